@@ -1,0 +1,83 @@
+"""Recorded events: one for each entry of a capture, with its secrets already replaced."""
+
+from typing import Literal, TypeAlias
+
+from attrs import field, frozen
+
+from rea_sim.values.json import Json
+
+
+@frozen
+class Body:
+    """A request or response body.
+
+    `json` has a `value`. `text` has `text`, and `binary` has base64 there. `missing` means that a body existed but
+    the capture dropped or cut it (`text` says which): unknown, never empty.
+    """
+
+    kind: Literal["none", "json", "text", "binary", "missing"] = "none"
+    media_type: str = ""
+    value: Json = None
+    text: str = ""
+    size: int = 0
+    """The bytes of its compact JSON, or of its text."""
+    exact: bool = True
+    """False for JSON that `inadmissible` keeps out of the state."""
+    prefix: str = ""
+    """An anti-hijacking prefix that stood before the JSON."""
+
+    @property
+    def usable(self) -> bool:
+        return self.kind == "json" and self.exact
+
+
+@frozen(eq=False)
+class Record:
+    """One exchange with the primary origin. Times are epoch seconds, or None on every record if any lacks them."""
+
+    ordinal: int
+    start: float | None
+    end: float | None
+    method: str
+    path: str
+    """As sent, not percent-decoded."""
+    query: tuple[tuple[str, str], ...] = ()
+    """Decoded pairs in their order, repeats kept."""
+    request: Body = Body()
+    status: int = 0
+    """0 when the call went unanswered."""
+    headers: dict[str, str] = field(factory=dict)
+    """Response headers by lower-case name, less cookies, credentials, and encoding and length headers."""
+    response: Body = Body()
+    cached: bool = False
+    """Answered from a client's cache, so possibly out of date."""
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status < 300
+
+
+@frozen(eq=False)
+class ReadRecorded(Record):
+    """A record whose method is not POST, PUT, PATCH or DELETE."""
+
+
+@frozen(eq=False)
+class WriteRecorded(Record):
+    """A POST, PUT, PATCH or DELETE, whatever it answered. The learner may yet find that it only reads."""
+
+
+@frozen(eq=False)
+class RecordSkipped:
+    """An entry that makes no tool, such as a page, an asset or a call to another origin."""
+
+    ordinal: int
+    start: float | None
+    end: float | None
+    reason: str
+    method: str = ""
+    url: str = ""
+    """Without its query and credentials."""
+
+
+Recorded: TypeAlias = ReadRecorded | WriteRecorded | RecordSkipped

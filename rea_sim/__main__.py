@@ -1,0 +1,3 @@
+from rea_sim.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Frozen descriptions of an application, and their pure behaviour."""

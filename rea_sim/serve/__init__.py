@@ -1,0 +1,1 @@
+"""Episodes, the tool catalog, and the adapters that put them on a wire."""

@@ -1,0 +1,1 @@
+"""JSON values, pointers, paths, clocks and shared vocabulary. Each has one owner here."""

@@ -1,0 +1,84 @@
+"""Timestamps: recognising them, and writing an instant in a recorded format."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from attrs import frozen
+
+from rea_sim.values.json import Json
+
+_ISO = re.compile(
+    r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ])([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?(Z|[+-][0-9]{2}(?::?[0-9]{2})?|)"
+)
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@frozen
+class ClockFormat:
+    """ISO-8601 with a separator, fraction digits and a zone; or, with `scale` ticks a second, a count since 1970."""
+
+    separator: str = "T"
+    digits: int = 0
+    zone: str = "Z"
+    scale: int = 0
+
+    def write(self, instant: float) -> Json:
+        if self.scale:
+            return int(instant * self.scale + 0.01)
+        local = _EPOCH + timedelta(seconds=instant + _offset(self.zone))
+        fraction = "." + f"{local.microsecond:06}".ljust(self.digits, "0")[: self.digits] if self.digits else ""
+        return local.isoformat(self.separator, "seconds")[:19] + fraction + self.zone
+
+    def resembles(self, other: "ClockFormat") -> bool:
+        """Equal but for trailing zeros, which some applications drop from a fraction."""
+        same_layout = (self.separator, self.zone, self.scale) == (other.separator, other.zone, other.scale)
+        return same_layout and (self.digits == other.digits or min(self.digits, other.digits) > 0)
+
+    def __str__(self) -> str:
+        if self.scale:
+            return "epoch seconds" if self.scale == 1 else "epoch milliseconds"
+        return f"YYYY-MM-DD{self.separator}hh:mm:ss{'.' + 'f' * self.digits if self.digits else ''}{self.zone}"
+
+
+@frozen
+class Timestamp:
+    instant: float
+    format: ClockFormat
+
+
+def timestamp(value: Json) -> Timestamp | None:
+    """The instant and format of a value that reads as a timestamp."""
+    if type(value) is str:
+        return _iso(value) if 19 <= len(value) <= 40 and value[4] == "-" else None
+    if type(value) is int:
+        for scale in (1, 1000):
+            if 10**9 <= value // scale < 4 * 10**9:
+                return Timestamp(value / scale, ClockFormat(scale=scale))
+    return None
+
+
+def instant_of(value: Json) -> float | None:
+    """The instant of a timestamp or a plain date."""
+    found = timestamp(value + "T00:00:00Z" if type(value) is str and _DATE.fullmatch(value) else value)
+    return found.instant if found else None
+
+
+@lru_cache(maxsize=1 << 14)
+def _iso(text: str) -> Timestamp | None:
+    if not (match := _ISO.fullmatch(text)):
+        return None
+    date, separator, time, fraction, zone = match.groups("")
+    try:
+        whole = (datetime.fromisoformat(f"{date}T{time}+00:00") - _EPOCH).total_seconds()
+    except ValueError:
+        return None
+    return Timestamp(whole - _offset(zone) + float("0." + fraction), ClockFormat(separator, len(fraction), zone))
+
+
+def _offset(zone: str) -> int:
+    if len(zone) < 3:
+        return 0
+    digits = zone[1:].replace(":", "").ljust(4, "0")
+    return (int(digits[:2]) * 3600 + int(digits[2:]) * 60) * (-1 if zone[0] == "-" else 1)
