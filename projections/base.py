@@ -1,0 +1,87 @@
+"""A loaded state with its indexes. It never changes, so every episode that starts from it shares it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from rea_sim.events.effects import StateLoaded
+from rea_sim.model.order import Order
+from rea_sim.model.state import Entity
+from rea_sim.values.json import Json, Object, as_text, dumps
+from rea_sim.values.paths import plainest
+from rea_sim.values.pointers import Pointer, each_at
+from rea_sim.values.tokens import sequence_value
+
+STATE_VERSION = 1
+
+
+def state_document(loaded: StateLoaded, entities: Iterable[Entity], documents: dict[str, Json]) -> Object:
+    return {
+        "rea_state": {
+            "version": STATE_VERSION,
+            "state_evidence_id": loaded.evidence_id,
+            "types": loaded.types,
+            "entities": [entity.document() for entity in entities],
+            "documents": [{"path": path, "value": value} for path, value in documents.items()],
+        }
+    }
+
+
+def index_terms(entity: Entity, pointer: Pointer) -> list[str]:
+    return [as_text(value) for value in each_at(entity.fields, pointer) if type(value) not in (dict, list)]
+
+
+class Base:
+    """Indexes are built on first use. Two threads may both build one; they build the same."""
+
+    def __init__(self, loaded: StateLoaded) -> None:
+        self.loaded = loaded
+        self.entities = {entity.key: entity for entity in loaded.entities}
+        self.groups: dict[tuple[str, str | None], list[Entity]] = {}
+        self.spellings: dict[tuple[str, str], list[str]] = {}
+        for entity in loaded.entities:
+            type, collection, _ = entity.key
+            if (type, collection) not in self.groups:
+                self.spellings.setdefault((type, plainest(collection)), []).append(collection)
+            self.groups.setdefault((type, collection), []).append(entity)
+            self.groups.setdefault((type, None), []).append(entity)
+        ranks = [entity.rank for entity in loaded.entities] or [0]
+        self.ranks = min(ranks), max(ranks)
+        self._orders: dict[tuple[str, str | None, Order], list[tuple[Any, Entity]]] = {}
+        self._values: dict[tuple[str, Pointer], dict[str, list[Entity]]] = {}
+        self._sequences: dict[tuple[str, str | None, str], list[tuple[int, Entity]]] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[StateLoaded]]:
+        return Base, (self.loaded,)
+
+    @cached_property
+    def size(self) -> int:
+        """The bytes of its state document."""
+        return len(dumps(state_document(self.loaded, self.loaded.entities, self.loaded.documents)))
+
+    def ordered(self, type: str, collection: str | None, order: Order) -> list[tuple[Any, Entity]]:
+        if (group := self.groups.get((type, collection))) is None:
+            return []
+        if (found := self._orders.get((type, collection, order))) is None:
+            found = self._orders[type, collection, order] = sorted((order.key(e), e) for e in group)
+        return found
+
+    def by_value(self, type: str, pointer: Pointer) -> dict[str, list[Entity]]:
+        if (found := self._values.get((type, pointer))) is None:
+            index = defaultdict(list)
+            for entity in self.groups.get((type, None), ()):
+                for term in dict.fromkeys(index_terms(entity, pointer)):
+                    index[term].append(entity)
+            found = self._values[type, pointer] = dict(index)
+        return found
+
+    def by_sequence(self, type: str, collection: str | None, field: str) -> list[tuple[int, Entity]]:
+        """The entities whose field is a sequence value, highest first."""
+        if (group := self.groups.get((type, collection))) is None:
+            return []
+        if (found := self._sequences.get((type, collection, field))) is None:
+            numbered = ((sequence_value(entity.fields.get(field)), entity) for entity in group)
+            found = sorted(((n, entity) for n, entity in numbered if n is not None), key=lambda pair: -pair[0])
+            self._sequences[type, collection, field] = found
+        return found

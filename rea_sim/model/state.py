@@ -1,0 +1,79 @@
+"""Entities, and the protocol through which the model reads any state."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple, Protocol, TypeAlias
+
+from rea_sim.model.order import STATE_ORDER, Order
+from rea_sim.values.json import Json, Object
+from rea_sim.values.pointers import Pointer
+
+Key: TypeAlias = tuple[str, str, str]
+"""An entity's type, collection and id."""
+
+ASIDE: Final = "\0"
+"""Begins the stored name of a value that belongs to an entity without being one of its fields: what one view alone
+shows under a field's name, a member beside it in an envelope, or the parent under which it is listed."""
+
+
+class Entity(NamedTuple):
+    """Never mutated, nor is anything in `fields`: versions of an entity share their values."""
+
+    key: Key
+    fields: Object
+    rank: int = 0
+    """Its place in the state's order."""
+    cited: tuple[int, ...] = ()
+    """The ordinals of the records that showed it, until it is written."""
+
+    @property
+    def type(self) -> str:
+        return self.key[0]
+
+    @property
+    def collection(self) -> str:
+        return self.key[1]
+
+    @property
+    def id(self) -> str:
+        return self.key[2]
+
+    @property
+    def path(self) -> str:
+        return path_of(self.key)
+
+    def document(self) -> Object:
+        """The entity as the state document holds it."""
+        key, fields = self.key, self.fields
+        written: Object = {"type": key[0], "collection": key[1], "id": key[2], "fields": fields}
+        if ASIDE in "".join(fields) and (aside := {n[1:]: v for n, v in fields.items() if n[:1] == ASIDE}):
+            written["fields"] = {name: value for name, value in fields.items() if name[:1] != ASIDE}
+            written["aside"] = aside
+        if self.cited:
+            written["record_ordinals"] = list(self.cited)
+        return written
+
+
+def path_of(key: Key) -> str:
+    return f"{key[1].rstrip('/')}/{key[2]}"
+
+
+class State(Protocol):
+    """A `collection` of None means every collection of the type."""
+
+    def entity(self, key: Key) -> Entity | None: ...
+
+    def entities(self, type: str, collection: str | None = None, order: Order = STATE_ORDER) -> Iterator[Entity]: ...
+
+    def count(self, type: str, collection: str | None = None) -> int: ...
+
+    def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
+        """The entities that hold a scalar at a pointer, compared as text."""
+
+    def spellings(self, type: str, collection: str) -> Sequence[str]:
+        """The known collections that may be other spellings of this one, earliest known first."""
+
+    def highest(self, type: str, collection: str | None, field: str, *, ever: bool) -> int | None:
+        """The largest sequence value of a field now; with `ever`, also at the last load or generated since."""
+
+    def document(self, path: str) -> Json:
+        """A document's value, or ABSENT."""

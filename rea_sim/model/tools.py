@@ -1,0 +1,90 @@
+"""Tools, calls of them, and the answers that calls get."""
+
+from typing import Any, NamedTuple
+
+from attrs import define, frozen
+
+from rea_sim.values import paths
+from rea_sim.values.json import ABSENT, Json, Object
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE")
+
+
+@frozen(eq=False)
+class Tool:
+    """One method at one path template."""
+
+    name: str
+    method: str
+    template: str
+    query_names: tuple[str, ...] = ()
+    statuses: tuple[int, ...] = ()
+    ordinals: tuple[int, ...] = ()
+    """Its records, in timeline order."""
+    writes: bool = False
+    """False for safe methods, and for a POST that the capture shows only reading."""
+
+    @property
+    def segments(self) -> tuple[str, ...]:
+        return paths.split(self.template)
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(segment[1:-1] for segment in self.segments if paths.is_parameter(segment))
+
+
+class Call(NamedTuple):
+    """A call of a tool, recorded or served."""
+
+    tool: Tool
+    values: tuple[str, ...] = ()
+    """The path parameters, as spelled in the path."""
+    query: tuple[tuple[str, str], ...] = ()
+    body: Json = ABSENT
+
+    @property
+    def path(self) -> str:
+        return paths.fill(self.tool.template, self.values)
+
+
+@define
+class Answer:
+    """What the application would answer, and where that comes from."""
+
+    status: int
+    content_type: str
+    body: Any
+    """A JSON value, or text. None when `kind` is `none`."""
+    state: Object
+    """Its provenance. `source` is `state`, `recording`, `inferred` (a learned refusal) or `refusal` (a 501)."""
+    record_ordinal: int | None = None
+    """The record whose status and envelope it has."""
+    exact_match: bool = True
+    kind: str = "json"
+    """`json`, `text`, `binary` (base64 text), `none`, or `missing` when the capture did not keep the body."""
+    headers: tuple[tuple[str, str], ...] = ()
+    """Headers that carry data, such as counts, links and `location`, by lower-case name. Links use the recorded origin."""
+    prefix: str = ""
+    """An anti-hijacking prefix to restore over HTTP."""
+
+    @property
+    def doubt(self) -> str | None:
+        """Why a client that reads no labels must not be given this answer, if so."""
+        if self.state["source"] != "recording":
+            return None
+        if not self.exact_match:
+            return "the capture holds no recording of exactly this call"
+        if self.state.get("stale"):
+            return "this call is answered from a recording, which a write has since made stale"
+        return "the capture did not keep the body of this response" if self.kind == "missing" else None
+
+    def to_json(self) -> Object:
+        return {
+            "status": self.status,
+            "content_type": self.content_type,
+            "body": self.body,
+            **({"body_kind": self.kind} if self.kind in ("binary", "missing") else {}),
+            **({"headers": dict(self.headers)} if self.headers else {}),
+            "replay": {"record_ordinal": self.record_ordinal, "exact_match": self.exact_match},
+            "state": self.state,
+        }

@@ -1,0 +1,93 @@
+"""The forms of values that applications generate: UUIDs, opaque tokens, sequence numbers and slugs."""
+
+import hashlib
+import re
+import string
+import uuid
+from collections.abc import Iterator
+
+from rea_sim.values.json import Json
+
+UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_OPAQUE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9_-]{16,64}")
+_DIGITS = re.compile(r"[0-9]{1,40}")
+_GROUPS = re.compile(r"[0-9]{2,12}(?:-[0-9]{2,12}){1,6}")
+_HEX = re.compile(r"[0-9a-f_-]+|[0-9A-F_-]+")
+_TIME_ORDERED = re.compile(r"[0-9a-f]{24}|[0-7][0-9A-HJKMNP-TV-Z]{25}|0[0-9A-HJKMNP-TV-Z]{12}|.{14}7.{21}")
+
+
+def is_uuid(value: Json) -> bool:
+    return type(value) is str and len(value) == 36 and UUID.fullmatch(value) is not None
+
+
+def is_opaque(value: Json) -> bool:
+    """16 to 64 letters, digits, `_` or `-`, with both letters and digits."""
+    return type(value) is str and _OPAQUE.fullmatch(value) is not None
+
+
+def is_digits(value: Json) -> bool:
+    return type(value) is str and _DIGITS.fullmatch(value) is not None
+
+
+def is_time_ordered(value: Json) -> bool:
+    """Whether an id has the form of an ObjectId, a ULID, a TSID or a version 7 UUID."""
+    return type(value) is str and _TIME_ORDERED.fullmatch(value) is not None and (len(value) != 36 or is_uuid(value))
+
+
+def is_grouped(value: Json) -> bool:
+    """Digit groups of one width, such as `000-005`."""
+    return type(value) is str and bool(_GROUPS.fullmatch(value)) and len(set(map(len, value.split("-")))) == 1
+
+
+def sequence_value(value: Json) -> int | None:
+    """The integer that a value spells: as itself, as digits, or as digit groups."""
+    if type(value) is int:
+        return value
+    return int(value.replace("-", "")) if is_digits(value) or is_grouped(value) else None
+
+
+def spell_like(number: int, example: Json) -> Json:
+    """A sequence value with the example's groups and padding. Digits that outgrow them lead."""
+    if type(example) is int:
+        return number
+    widths = [len(group) for group in example.split("-")]
+    if len(widths) == 1:
+        return str(number).zfill(widths[0] if example.startswith("0") else 0)
+    digits, tail = str(number).zfill(sum(widths)), sum(widths[1:])
+    return "-".join([digits[:-tail], *re.findall("." * widths[0], digits[-tail:])])
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+
+
+def delimited(token: str, text: str) -> Iterator[int]:
+    """Where `token` stands in `text` with no letter or digit touching it."""
+    start = text.find(token) if token else -1
+    while start >= 0:
+        end = start + len(token)
+        free = not text[start - 1 : start].isalnum() and not text[end : end + 1].isalnum()
+        if free:
+            yield start
+        start = text.find(token, end if free else start + 1)
+
+
+def holds_token(token: str, text: str) -> bool:
+    return next(delimited(token, text), None) is not None
+
+
+def uuid_from(seed: str, example: str = "") -> str:
+    """A version 4 UUID that depends on the seed alone, in the example's letter case."""
+    made = str(uuid.UUID(bytes=hashlib.sha256(seed.encode("utf-8", "replace")).digest()[:16], version=4))
+    return made.upper() if example.isupper() else made
+
+
+def token_from(seed: str, example: str) -> str:
+    """A token that depends on the seed alone, with the example's length, character classes and separators."""
+    noise = hashlib.sha256(seed.encode("utf-8", "replace")).digest()
+    while len(noise) < len(example):
+        noise += hashlib.sha256(noise).digest()
+    letters = 6 if _HEX.fullmatch(example) else 26
+    alphabets = (string.digits, string.ascii_lowercase[:letters], string.ascii_uppercase[:letters])
+    choices = (next((alphabet for alphabet in alphabets if c in alphabet), c) for c in example)
+    return "".join(alphabet[byte % len(alphabet)] for alphabet, byte in zip(choices, noise, strict=False))
