@@ -1,0 +1,103 @@
+"""A tool's named arguments, and the call that they stand for."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Final
+
+from rea_sim.errors import Refused
+from rea_sim.events.recorded import Record
+from rea_sim.model.tools import Call, Tool
+from rea_sim.values.json import ABSENT, Json, as_text, dumps, kind, parse, show
+
+TEXT_LIMIT: Final = 16 * 1024
+"""The most characters in a path or query argument. Servers refuse longer URLs too."""
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9_]+")
+# The AgentEnv gateway makes a pydantic model of the arguments, which cannot have fields with these names.
+_RESERVED = re.compile(r"model_(config|dump|validate|fields|computed|construct|copy|extra|json|param|post|rebuild)")
+
+
+def _plain(name: str) -> str:
+    """The name as every client takes it: ASCII letters, digits and `_`. A gateway drops one that begins with `_`."""
+    return _UNSAFE.sub("_", name).lstrip("_").rstrip("" if name.endswith("_") else "_")[:52]
+
+
+def _claim(name: str, place: str, taken: set[str]) -> str:
+    chosen = _plain(name)
+    if not chosen[:1].isalpha() or chosen in taken or _RESERVED.match(chosen):
+        stem = chosen = f"{place}_{chosen}".rstrip("_")
+        for number in range(2, len(taken) + 2):
+            if chosen in taken:
+                chosen = f"{stem}_{number}"
+    taken.add(chosen)
+    return chosen
+
+
+class Signature:
+    def __init__(self, tool: Tool, records: Sequence[Record]) -> None:
+        self.tool = tool
+        self.takes_body = tool.method in ("POST", "PUT", "PATCH") or any(r.request.kind != "none" for r in records)
+        taken = {"body"} if self.takes_body else set()
+        self.path = tuple(_claim(name, "path", taken) for name in tool.parameters)
+        # A name that needs no change chooses first, so that `_sort` never takes `sort` from its owner.
+        claimed = {n: _claim(n, "query", taken) for n in sorted(tool.query_names, key=lambda n: _plain(n) != n)}
+        self.query = {claimed[name]: name for name in tool.query_names}
+        """The application's name for each query argument."""
+        self._accepted = {name: name for name in tool.query_names if name not in taken} | self.query
+        self._names = taken
+        self.recorded: dict[str, dict[str, None]] = {name: {} for name in tool.query_names}
+        """The values that each query parameter was recorded with, in order."""
+        self.repeated: set[str] = set()
+        for record in records:
+            names = [name for name, _ in record.query]
+            if len(set(names)) < len(names):
+                self.repeated.update(name for name in names if names.count(name) > 1)
+            for name, value in record.query:
+                self.recorded.setdefault(name, {})[value] = None
+
+    def bind(self, arguments: Mapping[str, Json]) -> Call:
+        """The call that the arguments name. It shares the body with them."""
+        query: list[tuple[str, str]] = []
+        for name, value in arguments.items():
+            if name in self._accepted:
+                query += self._pairs(self._accepted[name], value)
+            elif name not in self._names:
+                raise self._invalid(f"has no argument {show(name)}")
+        body = arguments.get("body") if self.takes_body else None
+        values = tuple([self._segment(name, arguments.get(name)) for name in self.path])
+        return Call(self.tool, values, tuple(query), ABSENT if body is None else body)
+
+    def _segment(self, name: str, value: Json) -> str:
+        if value is None:
+            raise self._invalid(f"needs the argument {name}")
+        if type(value) is not int and (type(value) is not str or not value):
+            raise self._invalid(f"needs a non-empty string or an integer as {name}, not {show(value)}")
+        return self._bounded(name, str(value)).replace("/", "%2F")
+
+    def _pairs(self, name: str, value: Json) -> list[tuple[str, str]]:
+        if value is None:
+            return []
+        several = kind(value) == "array" and name in self.repeated
+        texts = [self._text(name, one) for one in (value if several else [value])]
+        self._bounded(name, "&".join(texts))
+        return [(name, text) for text in texts]
+
+    def _text(self, name: str, value: Json) -> str:
+        """A gateway parses a string that holds JSON, so an array or object is spelled back, as recorded if it was."""
+        if kind(value) in ("array", "object"):
+            wanted = dumps(value, sort=True)
+            for text in self.recorded[name]:
+                with suppress(ValueError):
+                    if text[:1] in "[{" and dumps(parse(text), sort=True) == wanted:
+                        return text
+        return as_text(value)
+
+    def _bounded(self, name: str, text: str) -> str:
+        if len(text) > TEXT_LIMIT:
+            raise Refused(f"{show(name)} is longer than {TEXT_LIMIT} characters; send less", "invalid_arguments")
+        return text
+
+    def _invalid(self, fault: str) -> Refused:
+        names = [*self.path, *self.query, *(["body"] if self.takes_body else [])]
+        return Refused(f"{self.tool.name} {fault}; it takes {', '.join(names) or 'none'}", "invalid_arguments")

@@ -1,0 +1,137 @@
+"""A branch of the log: one episode's commits, and the store that they fold to.
+
+The adapters and the public `Episode` all stand on this. Nothing is copied here: a body that comes in may be stored,
+and an answer that goes out shares its values with the store.
+"""
+
+from collections import deque
+from collections.abc import Mapping
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Protocol
+
+from rea_sim.engine.replay import replay
+from rea_sim.engine.serving import decide, ordered_entities
+from rea_sim.errors import ReaSimError, Refused, StateError
+from rea_sim.events.effects import Commit
+from rea_sim.model.tools import Answer, Call
+from rea_sim.projections.base import Base, state_document
+from rea_sim.projections.store import Store
+from rea_sim.serve.state import base_of
+from rea_sim.serve.trace import TRACE_LIMIT, TRACED_BODY_LIMIT, Note, Request
+from rea_sim.values.json import ABSENT, Json, Object, dumps
+
+if TYPE_CHECKING:
+    from rea_sim.serve.environment import Environment
+
+
+class Keeper(Protocol):
+    """Hears of each change before it happens, and may stop it by raising Refused."""
+
+    def committing(self, commit: Commit, call: Call, body_size: int) -> None: ...
+
+    def starting(self, base: Base) -> None: ...
+
+
+class Branch:
+    __slots__ = ("commits", "environment", "keeper", "lock", "notes", "store")
+
+    def __init__(self, environment: "Environment", base: Base | None = None, commits: list[Commit] | None = None):
+        self.environment = environment
+        self.commits = commits or []
+        self.store = Store.folding(base or environment.base, self.commits)
+        self.notes: deque[Note] = deque(maxlen=TRACE_LIMIT)
+        self.keeper: Keeper | None = None
+        self.lock = Lock()
+        """Reads take it too, since they build the store's indexes."""
+
+    def call(self, name: str, arguments: Mapping[str, Json]) -> Answer:
+        try:
+            call = self.environment.signature(name).bind(arguments)
+        except Refused as refusal:
+            self.note_refusal(name[:64], None, refusal)
+            raise
+        return self.answer(call)
+
+    def answer(self, call: Call, certain: bool = False) -> Answer:
+        """With `certain`, a recording that may not be this call's true answer is refused."""
+        tool = call.tool
+        request = tool.method, tool.template, call.values, call.query
+        sent = b"" if call.body is ABSENT else dumps(call.body)
+        # The copy drops the spare room that the serialiser leaves in its result.
+        kept = bytes(memoryview(sent)) if sent and len(sent) <= TRACED_BODY_LIMIT else b""
+        with self.lock:
+            try:
+                answer = self._decided(call, len(sent))
+                source = answer.state["source"]
+                if certain and source == "recording" and (doubt := answer.doubt):
+                    raise Refused(doubt)
+            except Refused as refusal:
+                self.notes.append((len(self.commits), tool.name, request, kept, None, "refusal", str(refusal)))
+                raise
+            self.notes.append((len(self.commits), tool.name, request, kept, answer.status, source, None))
+        return answer
+
+    def _decided(self, call: Call, body_size: int) -> Answer:
+        environment = self.environment
+        if reason := environment.replay_reason:
+            return replay(environment.model, call, reason)
+        answer, commit = decide(environment.model, self.store, call)
+        if commit is not None:
+            if self.keeper:
+                self.keeper.committing(commit, call, body_size)
+            self.store.commit(commit)
+            self.commits.append(commit)
+        return answer
+
+    def note_refusal(self, tool: str | None, request: Request | None, refusal: Refused) -> None:
+        """Traces a call that was refused before it reached the engine."""
+        with self.lock:
+            self.notes.append((len(self.commits), tool, request, b"", None, "refusal", str(refusal)))
+
+    def state(self) -> Object:
+        self._need_state()
+        with self.lock:
+            store = self.store
+            entities = ordered_entities(self.environment.model, store)
+            return state_document(store.base.loaded, entities, {**store.base.loaded.documents, **store.documents})
+
+    def load(self, document: Json) -> None:
+        self._need_state()
+        self._start(base_of(document, self.environment.model, self.environment.base.loaded))
+
+    def reset(self) -> None:
+        self._start(self.environment.base)
+
+    def _start(self, base: Base) -> None:
+        with self.lock:
+            if self.keeper:
+                self.keeper.starting(base)
+            self.store, self.commits = Store(base), []
+            self.notes.clear()
+
+    def _need_state(self) -> None:
+        if self.environment.replay_reason == "replay-only":
+            raise StateError("a replay-only environment has no state; serve the capture without that option")
+        if self.environment.replay_reason:
+            raise StateError("the state is unavailable, since it is past 32 MiB; leave routes out in rea-sim.toml")
+
+    def fork(self, step: int | None = None) -> "Branch":
+        with self.lock:
+            if step is None:
+                twin = Branch(self.environment)
+                twin.store, twin.commits, twin.notes = self.store.fork(), self.commits.copy(), self.notes.copy()
+                return twin
+            if type(step) is not int or not 0 <= step <= len(self.commits):
+                raise ReaSimError(f"the episode has no such step; choose an integer from 0 to {len(self.commits)}")
+            twin = Branch(self.environment, self.store.base, self.commits[:step])
+            twin.notes.extend(note for note in self.notes if note[0] <= step)
+            return twin
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        with self.lock:
+            base = None if self.store.base is self.environment.base else self.store.base
+            return self.environment, base, self.commits.copy(), list(self.notes)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        Branch.__init__(self, *state[:3])
+        self.notes.extend(state[3])

@@ -1,0 +1,83 @@
+"""Calls that arrive as requests at the application's own paths. Such a client reads no labels, so doubt is a 501."""
+
+from typing import Final
+from urllib.parse import parse_qsl, urlsplit
+
+from rea_sim.errors import Refused
+from rea_sim.model.tools import Answer, Call
+from rea_sim.serve.branch import Branch
+from rea_sim.values.json import ABSENT, MAX_DEPTH, Json, parse, show
+
+Query = tuple[tuple[str, str], ...]
+
+PROBLEM: Final = "application/problem+json"
+_DEEPEST: Final = 2 * MAX_DEPTH
+
+
+def answer_request(branch: Branch, method: str, path: str, query: Query, body: Json) -> Answer:
+    environment = branch.environment
+    found = environment.router.match(method, path)
+    if found is None or found[0].name not in environment.offered:
+        name = found[0].name if found and environment.keeps(found[0]) else None
+        unknown = Refused(f"no tool answers {show(f'{method} {path}')}; record such a call first", "unknown_tool")
+        refusal = environment.refusal_of(name) if name else unknown
+        branch.note_refusal(name, (method, path, None, query), refusal)
+        return problem(refusal)
+    try:
+        return branch.answer(Call(found[0], found[1], query, body), True)
+    except Refused as refusal:
+        return problem(refusal)
+
+
+def problem(refusal: Refused) -> Answer:
+    """A refusal as an RFC 9457 problem."""
+    body = {
+        "type": f"urn:rea-sim:refusal:{refusal.code}",
+        "title": "The simulator does not know the answer",
+        "status": 501,
+        "detail": str(refusal),
+        "code": refusal.code,
+    }
+    return Answer(501, PROBLEM, body, {"source": "refusal", "code": refusal.code}, None, False)
+
+
+def split_target(target: str) -> tuple[str, Query]:
+    if not target.startswith("/") and "://" in target:
+        parts = urlsplit(target)
+        return parts.path or "/", query_of(parts.query)
+    path, _, query = target.partition("#")[0].partition("?")
+    return path if path.startswith("/") else "/" + path, query_of(query)
+
+
+def query_of(text: str) -> Query:
+    if not text:
+        return ()
+    if "%" in text or "+" in text:
+        return tuple(parse_qsl(text, keep_blank_values=True))
+    return tuple([pair.partition("=")[::2] for pair in text.split("&") if pair])
+
+
+def body_of(data: bytes, must_be_json: bool = False) -> Json:
+    """The JSON value of a request body, or else its text."""
+    if not data:
+        return ABSENT
+    try:
+        return parse_bounded(data)
+    except ValueError as error:
+        if must_be_json:
+            raise Refused(f"the body is not JSON that can be read: {error}", "invalid_arguments") from None
+        return data.decode("utf-8", "replace")
+
+
+def parse_bounded(data: bytes) -> Json:
+    """JSON from a stranger. It nests little enough that no recursion over it can fail. Raises ValueError."""
+    value = parse(data)
+    if len(data) > 2 * _DEEPEST and type(value) in (dict, list) and data.count(b"[") + data.count(b"{") > _DEEPEST:
+        level = [value]
+        for _ in range(_DEEPEST):
+            members = (parent.values() if type(parent) is dict else parent for parent in level)
+            level = [member for group in members for member in group if type(member) in (dict, list)]
+            if not level:
+                return value
+        raise ValueError(f"nested deeper than {_DEEPEST} levels")
+    return value
