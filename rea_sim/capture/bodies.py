@@ -15,7 +15,7 @@ URLENCODED: Final = "application/x-www-form-urlencoded"
 BOUNDARY: Final = "rea-sim-boundary"
 """Stands for every multipart boundary, which is random and would make equal forms differ."""
 
-_NONE: Final = Body()
+NO_BODY: Final = Body()
 _PREFIX: Final = re.compile(r"(?:\)\]\}'?,?|while ?\((?:1|true)\);|for ?\(;;\);|\{\} ?&&|throw [^;\n]{1,60};)\s*")
 _JSON_START: Final = re.compile(r'\s*[\[{"0-9tfn-]')
 _DECLARED_BOUNDARY: Final = re.compile(r'boundary=(?:"([^"]+)"|([^;\s]+))', re.IGNORECASE)
@@ -38,7 +38,7 @@ def request_body(request: Object, headers: dict[str, str], attachments: Attachme
         # Some producers count the headers of a GET into its body size.
         declared = har.number(headers.get("content-length"))
         bodiless = declared == 0 or (declared < 0 and har.text(request, "method").upper() in ("GET", "HEAD"))
-        return Body("missing", media_type, text=_DROPPED) if size > 0 and not bodiless else _NONE
+        return Body("missing", media_type, text=_DROPPED) if size > 0 and not bodiless else NO_BODY
     if isinstance(sent, str) and har.essence(media_type) == URLENCODED:
         return text_body(sent, media_type)
     if har.essence(media_type).startswith("multipart/"):
@@ -57,7 +57,7 @@ def response_body(entry: Object, method: str, status: int, headers: dict[str, st
     response = har.part(entry, "response")
     content, media_type = har.part(response, "content"), response_type(response, headers)
     if method == "HEAD" or status in (204, 205):
-        return _NONE
+        return NO_BODY
     try:
         answer = payload(content, media_type, _coding(headers), attachments, chunked="_order" in entry)
     except Lost as lost:
@@ -67,11 +67,11 @@ def response_body(entry: Object, method: str, status: int, headers: dict[str, st
         return _body(answer, media_type, size)
     declared = har.number(headers.get("content-length"))
     if 300 <= status < 400 or declared == 0:
-        return _NONE
+        return NO_BODY
     # A browser that has let go of a body reports a size of 0, and no read answers with empty JSON.
     stated_empty = content.get("text") == "" or (size == 0 and not (method == "GET" and "json" in media_type.lower()))
     if size <= 0 and (declared < 0 or (_coding(headers) and "text" in content)) and (stated_empty or not media_type):
-        return _NONE
+        return NO_BODY
     return Body("missing", media_type, text=_DROPPED)
 
 

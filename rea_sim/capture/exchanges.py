@@ -38,10 +38,10 @@ class Exchange:
     path: str = ""
     query: tuple[tuple[str, str], ...] = ()
     request_headers: dict[str, str] = field(factory=dict)
-    request: Body = Body()
+    request: Body = bodies.NO_BODY
     status: int = 0
     headers: dict[str, str] = field(factory=dict)
-    response: Body = Body()
+    response: Body = bodies.NO_BODY
     cached: bool = False
     skip: str = ""
     """Why it makes no record, if it makes none."""
@@ -65,7 +65,7 @@ def exchange_of(ordinal: int, entry: Json, attachments: Attachments) -> Exchange
         exchange.request = bodies.request_body(request, exchange.request_headers, attachments)
         exchange.skip = _answer(exchange, entry, attachments)
     if exchange.skip:
-        exchange.response = Body()
+        exchange.response = bodies.NO_BODY
     return exchange
 
 

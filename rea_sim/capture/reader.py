@@ -7,9 +7,10 @@ from typing import Final
 
 from attrs import evolve
 
-from rea_sim.capture import limits, selection, sources
+from rea_sim.capture import limits, selection, sources, stored
 from rea_sim.capture.evidence import evidence_id
 from rea_sim.capture.exchanges import WRITE_METHODS, Exchange, exchange_of
+from rea_sim.capture.secrets import Secrets
 from rea_sim.capture.stream import entries_of
 from rea_sim.errors import CaptureError
 from rea_sim.events.capture import Capture
@@ -20,7 +21,7 @@ from rea_sim.values.text import printable
 
 _NO_OPTIONS: Final = Options()
 _TRANSPORT_HEADERS: Final = frozenset(
-    {"content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive", "set-cookie"}
+    {"content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive"}
 )
 
 
@@ -44,6 +45,8 @@ def _read(path: Path, options: Options, progress: Callable[[float], None]) -> Ca
     done, total, held = 0, sum(files.values()) + 1, 0
     for file, size in files.items():
         with sources.opened(file) as source:
+            if len(files) == 1 and source.starts_with(stored.MARK):
+                return stored.read_stored(source, options)
             for entry in entries_of(source):
                 exchange = exchange_of(len(exchanges), entry, source.attachments)
                 exchanges.append(exchange)
@@ -75,17 +78,22 @@ def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: 
     if others and options.origin is None:
         warnings.append(f"Simulating {origin}. JSON also came from {', '.join(others)}; --origin chooses another.")
     selection.skip_all_but(origin, exchanges)
+    secrets = Secrets(options.keep)
+    secrets.scrub(exchanges)
     timed = all(exchange.start is not None for exchange in exchanges if not exchange.skip)
     timeline = Timeline(_event(exchange, timed) for exchange in exchanges)
     options = evolve(options, origin=options.origin and origin)
     said = tuple(map(printable, (*warnings, *_losses(exchanges))))
-    return Capture(timeline, origin, evidence_id(timeline, origin, options), options, (), said)
+    return Capture(
+        timeline, origin, evidence_id(timeline, origin, options), options, tuple(map(printable, secrets.replaced)), said
+    )
 
 
 def _event(exchange: Exchange, timed: bool) -> Recorded:
     start, end = (exchange.start, exchange.end) if timed else (None, None)
     if exchange.skip:
-        url = exchange.origin + exchange.path
+        # Another service may keep a credential in its path, where nothing gives it away.
+        url = exchange.origin + ("" if exchange.skip == "other-origin" else exchange.path)
         return RecordSkipped(exchange.ordinal, start, end, exchange.skip, exchange.method, url)
     return (WriteRecorded if exchange.method in WRITE_METHODS else ReadRecorded)(
         ordinal=exchange.ordinal,

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import translate
+from functools import lru_cache
 from pathlib import Path
 
 from rea_sim.capture.exchanges import Exchange, origin_of
@@ -52,17 +53,20 @@ def _tag(header: str) -> str:
 
 def skip_ignored(exchanges: Sequence[Exchange], patterns: Sequence[str]) -> list[str]:
     """Skip what the patterns match, and return those that matched nothing."""
-    globs = {pattern: _glob(pattern) for pattern in patterns}
     unused = dict.fromkeys(patterns)
-    for exchange in exchanges if globs else ():
-        spellings = {exchange.path, paths.decoded(exchange.path), exchange.path.rstrip("/")}
-        for pattern, glob in globs.items():
-            if any(glob.match(f"{exchange.method} {path}") for path in spellings):
+    for pattern in patterns:
+        for exchange in exchanges:
+            if ignores(pattern, exchange.method, exchange.path):
                 exchange.skip = exchange.skip or "ignored"
                 unused.pop(pattern, None)
     return list(unused)
 
 
+def ignores(pattern: str, method: str, path: str) -> bool:
+    return any(_glob(pattern).match(f"{method} {spelled}") for spelled in (path, paths.decoded(path), path.rstrip("/")))
+
+
+@lru_cache(maxsize=256)
 def _glob(pattern: str) -> re.Pattern[str]:
     method, path = found.groups() if (found := re.fullmatch(r"([A-Za-z*]+) +(.*)", pattern)) else ("*", pattern)
     return re.compile(translate(f"{method.upper()} {path}"))

@@ -1,0 +1,115 @@
+"""The secrets met so far, where they recur in a text, and the stand-in of each."""
+
+import json
+import re
+import string
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Final, TypeAlias
+from urllib.parse import quote, quote_plus
+
+from rea_sim.capture.secrets import signs
+from rea_sim.values.tokens import is_uuid, token_from
+
+Spelling: TypeAlias = Callable[[str], str]
+Span: TypeAlias = tuple[int, int, str]
+"""A start, an end, and what goes between them."""
+
+SHORTEST: Final = 7
+"""No shorter secret is distinctive."""
+
+
+def percent_encoded(text: str) -> str:
+    return quote(text, safe="", errors="replace")
+
+
+_SPELLINGS: Final[tuple[Spelling, ...]] = (
+    str,
+    percent_encoded,
+    lambda text: quote(text, errors="replace"),
+    lambda text: quote_plus(text, errors="replace"),
+    lambda text: json.dumps(text)[1:-1],
+    lambda text: json.dumps(text)[1:-1].replace("/", "\\/"),
+)
+_PLAIN: Final = re.compile(r"[A-Za-z0-9_.~-]*")
+_STARTS: Final = re.compile(
+    rf"(?:(?<![A-Za-z0-9])|(?![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{{2}})|(?<=\\[nrt])|(?<=\\u00..))(?=(.{{{SHORTEST}}}))",
+    re.DOTALL,
+)
+_STRUCTURE: Final = frozenset(string.ascii_letters + string.digits + "-_.=+/: \r\n")
+_FEW: Final = 24
+
+
+class Known:
+    def __init__(self, key: bytes | None) -> None:
+        self.values: set[str] = set()
+        self.identities: set[str] = set()
+        self.cursors: set[str] = set()
+        self._key = key
+        self._possible: set[str] = set()
+        self._spellings: dict[str, tuple[str, Spelling]] = {}
+        self._lengths: dict[str, set[int]] = defaultdict(set)
+        self._stand_ins: dict[str, str] = {}
+        self._taken: set[str] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self.values or self._possible)
+
+    def add(self, value: str, *, sure: bool = True) -> None:
+        held = self.values if sure else self._possible
+        if value in held:
+            return
+        held.add(value)
+        if signs.is_distinctive(value):
+            for spell in _SPELLINGS[:1] if _PLAIN.fullmatch(value) else _SPELLINGS:
+                self._spellings.setdefault(spelled := spell(value), (value, spell))
+                self._lengths[spelled[:SHORTEST]].add(len(spelled))
+
+    def recurrences(self, text: str) -> Iterator[tuple[int, int, str, Spelling]]:
+        """Where a distinctive secret stands in a text, at the start of a word; with the secret and its spelling."""
+        if len(self._lengths) <= _FEW and not any(start in text for start in self._lengths):
+            return
+        # A look-up at each word keeps this linear in the text, however many secrets there are.
+        for word in _STARTS.finditer(text):
+            start = word.start()
+            for length in self._lengths.get(word[1], ()):
+                found = self._spellings.get(text[start : start + length]) if start + length <= len(text) else None
+                if found and self._spreads(found[0], text[start + length : start + length + 1]):
+                    yield start, start + length, *found
+
+    def _spreads(self, value: str, following: str) -> bool:
+        if value in self.values and signs.is_unmistakable(value):
+            return True
+        return value not in self.identities and not following.isalnum()
+
+    def stand_in(self, value: str) -> str:
+        if value not in self._stand_ins:
+            seed, shape = self._seed(value), _shape(value)
+            for attempt in range(1000):
+                made = _drawn(f"{seed} {attempt}", shape)
+                if made not in self._taken:
+                    break
+            self._stand_ins[value] = made
+            self._taken.add(made)
+        return self._stand_ins[value]
+
+    def _seed(self, value: str) -> str:
+        """The order of first use, which says nothing of the value; or a keyed hash, which outlasts a process."""
+        if self._key is None:
+            return f"stand-in {len(self._stand_ins)}"
+        import hmac
+
+        return hmac.digest(self._key, value.encode("utf-8", "surrogatepass"), "sha256").hex()
+
+
+def _shape(value: str) -> str:
+    """The value with one symbol for all symbols and one letter for all other letters, which would give it away."""
+    return "".join(c if c in _STRUCTURE else "É" if c.isupper() else "é" if c.isalpha() else "!" for c in value)
+
+
+def _drawn(seed: str, shape: str) -> str:
+    made = token_from(seed, shape)
+    if is_uuid(shape):
+        return made[:14] + shape[14] + made[15:]
+    # Digits must still spell a number of the same length.
+    return "1" + made[1:] if made.startswith("0") and shape.isdigit() else made

@@ -1,0 +1,174 @@
+"""Secrets in a whole exchange: its address, its headers and its bodies."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Final
+from urllib.parse import unquote
+
+from attrs import evolve
+
+from rea_sim.capture import bodies, har
+from rea_sim.capture.exchanges import Exchange
+from rea_sim.capture.secrets import signs
+from rea_sim.capture.secrets.known import Known
+from rea_sim.capture.secrets.signs import Sign
+from rea_sim.capture.secrets.walk import Walk
+from rea_sim.events.recorded import Body
+from rea_sim.values import pointers
+from rea_sim.values.json import Object
+
+_COOKIES: Final = ("cookie", "set-cookie", "set-cookie2")
+_AUTHORIZATIONS: Final = ("authorization", "proxy-authorization", "authentication", "authentication-info", "x-auth")
+
+
+class Secrets:
+    """Replaces secrets, each always by the same stand-in.
+
+    `keep` names members to leave alone. Without a `key`, a stand-in depends only on its secret's shape and on the
+    order of first use. With one, every `Secrets` that has that key gives the same stand-ins, so a recording can be
+    continued later. Keep the key away from the recording: with both, a weak password could be guessed.
+    """
+
+    def __init__(self, keep: Iterable[str] = (), key: bytes | None = None) -> None:
+        self._keep = tuple(keep)
+        self._known = Known(key)
+        self._learner = Walk(self._known, self._keep)
+        self._headers_met: set[tuple[str, str]] = set()
+        self._credential_headers: dict[str, bool] = {}
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+        self._part = ""
+        self._here: dict[str, None] = {}
+
+    @property
+    def replaced(self) -> tuple[str, ...]:
+        """Each place at which a secret was replaced or removed, with the first call that had it there."""
+        return tuple(
+            f"{place} ({self._first[place]}{f' and {count - 1} more' if count > 1 else ''})"
+            for place, count in self._counts.items()
+        )
+
+    def scrub_entry(self, entry: Object) -> Object:
+        """A copy of a HAR entry without credential headers and cookies, and with stand-ins for other secrets.
+
+        Entries are to be given in order. A secret is known from the first entry that gives it away.
+        """
+        from rea_sim.capture.secrets import entries
+
+        exchange = entries.decoded(entry)
+        self._learn(exchange)
+        walk, scrubbed = self._replacer(), evolve(exchange)
+        self._replace(walk, scrubbed)
+        return entries.rewritten(entry, exchange, scrubbed, walk, self._is_credential)
+
+    def scrub(self, exchanges: Sequence[Exchange]) -> None:
+        """Replace the secrets of a whole capture in place. Skipped exchanges give secrets away too."""
+        for exchange in exchanges:
+            self._learn(exchange)
+        walk = self._replacer()
+        for exchange in exchanges:
+            if not exchange.skip:
+                self._replace(walk, exchange)
+        for exchange in exchanges:
+            if exchange.skip:
+                exchange.path = walk.text(exchange.path)
+
+    def _replacer(self) -> Walk:
+        def report(at: pointers.Pointer) -> None:
+            self._here[f"{self._part} {pointers.spell(at)}".rstrip()] = None
+
+        return Walk(self._known, self._keep, report)
+
+    def _learn(self, exchange: Exchange) -> None:
+        walk = self._learner
+        walk.status = 0
+        if exchange.userinfo:
+            self._learn_login(unquote(exchange.userinfo))
+        walk.text(exchange.path)
+        for name, value in exchange.query:
+            walk.string(value, walk.sign(name, signs.sign_of_parameter))
+        self._learn_headers(exchange.request_headers)
+        _walked(walk, exchange.request)
+        self._learn_headers(exchange.headers)
+        walk.status = exchange.status
+        _walked(walk, exchange.response)
+
+    def _learn_headers(self, headers: dict[str, str]) -> None:
+        walk = self._learner
+        for name, value in [header for header in headers.items() if header not in self._headers_met]:
+            self._headers_met.add((name, value))
+            if name in _COOKIES:
+                self._learn_cookies(value, attributes=name != "cookie")
+            elif name in _AUTHORIZATIONS:
+                self._learn_authorization(value)
+            else:
+                walk.string(value, walk.sign(name))
+
+    def _learn_cookies(self, header: str, attributes: bool) -> None:
+        for line in header.split("\n"):
+            for cookie in line.split(";")[: 1 if attributes else None]:
+                name, _, value = cookie.strip().partition("=")
+                self._learner.string(unquote(value.strip('"')), self._learner.sign(name, signs.sign_of_cookie))
+
+    def _learn_authorization(self, header: str) -> None:
+        scheme, _, credentials = header.strip().partition(" ")
+        self._learner.string(credentials.strip() or scheme, Sign.LIKELY)
+        if scheme.lower() == "basic":
+            with suppress(ValueError):
+                self._learn_login(base64.b64decode(credentials).decode())
+
+    def _learn_login(self, login: str) -> None:
+        user, _, password = login.partition(":")
+        self._learner.string(user, Sign.POSSIBLE)
+        self._learner.string(password, Sign.SURE)
+
+    def _is_credential(self, header: str) -> bool:
+        if header not in self._credential_headers:
+            named = self._learner.sign(header) in (Sign.SURE, Sign.LIKELY, Sign.TOKEN)
+            self._credential_headers[header] = named or header in _COOKIES or header in _AUTHORIZATIONS
+        return self._credential_headers[header]
+
+    def _replace(self, walk: Walk, exchange: Exchange) -> None:
+        self._here = {"URL credentials": None} if exchange.userinfo else {}
+        for side, headers in ("request", exchange.request_headers), ("response", exchange.headers):
+            self._here.update((f"{side} header {name}", None) for name in headers if self._is_credential(name))
+        exchange.headers = {n: v for n, v in sorted(exchange.headers.items()) if not self._is_credential(n)}
+        if self._known:
+            self._replace_values(walk, exchange)
+        for place in self._here:
+            self._counts[place] += 1
+            self._first.setdefault(place, f"{exchange.method} {exchange.path[:120]}")
+
+    def _replace_values(self, walk: Walk, exchange: Exchange) -> None:
+        walk.status, self._part = 0, "path"
+        exchange.path = walk.text(exchange.path)
+        exchange.query = tuple(self._parameter(walk, name, value) for name, value in exchange.query)
+        self._part = "request body"
+        exchange.request = _walked(walk, exchange.request)
+        for name, value in exchange.headers.items():
+            self._part = f"response header {name}"
+            exchange.headers[name] = walk.string(value, walk.sign(name))
+        walk.status, self._part = exchange.status, "response body"
+        exchange.response = _walked(walk, exchange.response)
+
+    def _parameter(self, walk: Walk, name: str, value: str) -> tuple[str, str]:
+        self._part = "query"
+        name = walk.text(name)
+        self._part = f"query {name}"
+        return name, walk.string(value, walk.sign(name, signs.sign_of_parameter))
+
+
+def _walked(walk: Walk, body: Body) -> Body:
+    if body.kind == "json":
+        value = walk.json(body.value)
+        return body if value is body.value else bodies.json_body(value, body.media_type, body.prefix)
+    if body.kind == "text":
+        text = walk.text(body.text, form=har.essence(body.media_type) == bodies.URLENCODED)
+        return body if text is body.text else bodies.text_body(text, body.media_type)
+    if body.kind == "binary":
+        old = base64.b64decode(body.text).decode("latin-1")
+        new = walk.text(old)
+        return body if new is old else bodies.binary_body(new.encode("latin-1", "replace"), body.media_type)
+    return body

@@ -1,0 +1,177 @@
+"""One walk over values, taken twice: to learn the secrets, then to replace them.
+
+Learning comes first because a secret can appear in an ordinary place before the place that gives it away.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Final
+
+from rea_sim.capture.secrets import signs, texts
+from rea_sim.capture.secrets.known import SHORTEST, Known, Span
+from rea_sim.capture.secrets.signs import Sign
+from rea_sim.values.json import Json, Object
+from rea_sim.values.pointers import EACH, Pointer
+
+_SCHEME: Final = re.compile(r"(?:Bearer|Basic|Token|Bot|JWT|ApiKey) +(?=\S+$)", re.IGNORECASE)
+_NAMING: Final = (Sign.SURE, Sign.LIKELY, Sign.TOKEN, Sign.POSSIBLE)
+_DEEPEST_ENCODING: Final = 3
+
+
+class Walk:
+    """Learns when it has no `report`. With one it replaces, copying only what changes, and reports each place."""
+
+    def __init__(self, known: Known, keep: Iterable[str], report: Callable[[Pointer], None] | None = None) -> None:
+        self.status = 0
+        """Of the answer being walked, or 0 within a request."""
+        self._known = known
+        self._keep = frozenset(name.lower() for name in keep)
+        self._report = report
+        self._signs: dict[str, Sign | None] = {}
+        self._plain: set[str] = set()
+        self._at: list[str | int] = []
+
+    def sign(self, name: str, usual: Callable[[str], Sign | None] = signs.sign_of) -> Sign | None:
+        return Sign.KEPT if name.lower() in self._keep else usual(name)
+
+    def json(self, value: Json, sign: Sign | None = None) -> Json:
+        sort = type(value)
+        if sign is Sign.KEPT:
+            return value
+        if sort is str:
+            return self.string(value, sign)
+        if sort is dict:
+            return self._object(value, sign)
+        if sort is list:
+            return self._array(value, sign)
+        if sort is int and value >= 1000 and sign in (Sign.SURE, Sign.LIKELY):
+            return int(self.string(str(value), sign))
+        return value
+
+    def string(self, value: str, sign: Sign | None) -> str:
+        if sign is Sign.KEPT:
+            return value
+        if sign is Sign.IDENTITY:
+            self._known.identities.add(value)
+        elif sign and (new := self._named(value, sign, paging=False)) is not None:
+            return self._reported(value, new)
+        return self.text(value, paging=sign is Sign.PAGING)
+
+    def text(self, text: str, *, form: bool = False, paging: bool = False) -> str:
+        if len(text) < SHORTEST or (text in self._plain and not form):
+            return text
+        return self._reported(text, self._rewritten(text, form, paging, _DEEPEST_ENCODING))
+
+    def _is_secret(self, value: str, sign: Sign, paging: bool) -> bool:
+        """Whether a value under a name with this sign is a secret. What it shows is remembered."""
+        known = self._known
+        if value in known.values:
+            return sign in _NAMING and (sign is not Sign.POSSIBLE or not signs.is_ordinary(value))
+        if sign is Sign.PAGING or (sign is Sign.TOKEN and paging):
+            known.cursors.add(value)
+            return False
+        if signs.is_blank(value) or (sign is not Sign.SURE and value in known.cursors):
+            return False
+        if sign is Sign.POSSIBLE:
+            if signs.is_random(value):
+                known.add(value, sure=False)
+            return False
+        if (sign is not Sign.SURE and signs.is_ordinary(value)) or (
+            self.status and signs.is_message(value, failed=self.status >= 400)
+        ):
+            return False
+        known.add(value)
+        return True
+
+    def _object(self, members: Object, inherited: Sign | None) -> Object:
+        changed: Object = {}
+        cache, plain, at = self._signs, self._plain, self._at
+        paired = self._paired(members) if "value" in members or "Value" in members else None
+        at.append("")
+        for name, member in members.items():
+            sign = cache[name] if name in cache else cache.setdefault(name, self.sign(name))
+            if inherited or paired:
+                sign = self._in_context(name, sign, inherited, paired)
+            sort = type(member)
+            if sign or sort is dict or sort is list or (sort is str and member not in plain):
+                at[-1] = name
+                if (new := self.json(member, sign)) is not member:
+                    changed[name] = new
+        at.pop()
+        if self._report and not plain.issuperset(members):
+            names = [self._reported(name, self._rewritten(name, False, False, 0)) for name in members]
+            if names != list(members):
+                return dict(zip(names, (members | changed).values(), strict=True))
+        return members | changed if changed else members
+
+    def _paired(self, members: Object) -> Sign | None:
+        named = (self.sign(name) for label in signs.PAIR_NAMES if type(name := members.get(label)) is str)
+        return next((sign for sign in named if sign in (*_NAMING, Sign.KEPT)), None)
+
+    def _in_context(self, name: str, sign: Sign | None, inherited: Sign | None, paired: Sign | None) -> Sign | None:
+        if paired and name in ("value", "Value"):
+            return paired
+        if inherited is Sign.PAGING and sign is Sign.TOKEN:
+            return Sign.PAGING
+        if sign is not None:
+            return sign
+        if name in signs.CARRIERS or (inherited is Sign.PAGING and name in ("href", "url")):
+            return inherited if inherited is not Sign.IDENTITY else None
+        # As in `{"credentials": {"key": ...}}` and `{"secrets": {"MAIL": ...}}`.
+        return Sign.POSSIBLE if inherited in _NAMING and (name == "key" or name.isupper()) else None
+
+    def _array(self, elements: list[Json], sign: Sign | None) -> list[Json]:
+        self._at.append(EACH)
+        if len(elements) == 2 and type(elements[0]) is type(elements[1]) is str and self._is_pair(*elements):
+            walked = [elements[0], self.json(elements[1], self.sign(elements[0]))]
+        else:
+            walked = [self.json(element, sign) for element in elements]
+        self._at.pop()
+        return elements if all(new is old for new, old in zip(walked, elements, strict=True)) else walked
+
+    def _is_pair(self, name: str, value: str) -> bool:
+        """Tells `["Authorization", "Bearer 4f9a..."]` from a list of field names such as `["password", "email"]`."""
+        looks_secret = signs.is_distinctive(value) and not value.replace("_", "").isalpha()
+        return len(name) < 40 and self.sign(name) in _NAMING and looks_secret
+
+    def _rewritten(self, text: str, form: bool, paging: bool, depth: int) -> str:
+        spans: list[Span] = []
+        named = False
+        for start, end, name, sign, value, spell in texts.found_in(text, form=form):
+            named = True
+            if name.lower() in self._keep:
+                spans.append((start, end, text[start:end]))
+            elif sign and sign is not Sign.IDENTITY and (new := self._named(value, sign, paging)) is not None:
+                spans.append((start, end, spell(new)))
+            elif depth and spell is not str and (inner := self._rewritten(value, False, paging, depth - 1)) != value:
+                spans.append((start, end, spell(inner)))
+        if self._report:
+            recurring = self._known.recurrences(text)
+            spans += [(start, end, spell(self._stand_in(value))) for start, end, value, spell in recurring]
+        if not (spans or named):
+            self._plain.add(text)
+        return _spliced(text, spans) if spans and self._report else text
+
+    def _named(self, value: str, sign: Sign, paging: bool) -> str | None:
+        scheme = found.group() if (found := _SCHEME.match(value)) else ""
+        secret = value[len(scheme) :]
+        return scheme + self._stand_in(secret) if self._is_secret(secret, sign, paging) else None
+
+    def _stand_in(self, value: str) -> str:
+        return self._known.stand_in(value) if self._report else value
+
+    def _reported(self, old: str, new: str) -> str:
+        if new == old or not self._report:
+            return old
+        self._report(tuple(s if isinstance(s, int) else self._rewritten(s, False, False, 0) for s in self._at))
+        return new
+
+
+def _spliced(text: str, spans: list[Span]) -> str:
+    """The text with its spans filled in. Of two that overlap, the earlier and then the longer wins."""
+    pieces, done = [], 0
+    for start, end, new in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= done:
+            pieces += [text[done:start], new]
+            done = end
+    return "".join(pieces) + text[done:]
