@@ -47,7 +47,7 @@ def entity_size(entity: Entity | None) -> int:
 
 
 class Store:
-    __slots__ = ("_counts", "_indexes", "_spellings", "base", "changes", "counter", "documents", "growth", "marks", "ranks")
+    __slots__ = ("_counts", "_indexes", "_spellings", "base", "changes", "counter", "documents", "growth", "marks", "ranks", "tools")
 
     def __init__(self, base: Base) -> None:
         self.base = base
@@ -58,6 +58,8 @@ class Store:
         self.marks: dict[str, int] = {}
         self.ranks = base.ranks
         """The lowest and highest rank ever held."""
+        self.tools: frozenset[str] = frozenset()
+        """The tools that have written."""
         self.growth = 0
         """How many bytes the state document has gained."""
         self._counts: dict[Group, int] = {}
@@ -74,7 +76,7 @@ class Store:
     def fork(self) -> "Store":
         twin = Store(self.base)
         twin.changes, twin.documents, twin.marks = dict(self.changes), dict(self.documents), dict(self.marks)
-        twin.counter, twin.ranks, twin.growth = self.counter, self.ranks, self.growth
+        twin.counter, twin.ranks, twin.growth, twin.tools = self.counter, self.ranks, self.growth, self.tools
         twin._counts, twin._spellings = dict(self._counts), dict(self._spellings)
         return twin
 
@@ -85,6 +87,8 @@ class Store:
             self.apply(effect)
         self.counter = commit.counter
         self.marks.update(commit.marks)
+        if commit.tool not in self.tools:
+            self.tools |= {commit.tool}
 
     def apply(self, effect: Effect) -> None:
         if isinstance(effect, DocumentWritten):
@@ -106,8 +110,7 @@ class Store:
     def _reindex(self, key: Key, before: Entity | None, after: Entity | None) -> None:
         indexed = self.changes.get(key)
         for group in (key[0], key[1]), (key[0], None):
-            if (before is None) != (after is None):
-                self._counts[group] = self._counts.get(group, 0) + (1 if after else -1)
+            self._counts[group] = self._counts.get(group, 0) + (before is None) - (after is None)
             for index in self._indexes[group].values() if group in self._indexes else ():
                 if indexed:
                     index.discard(indexed)
@@ -168,6 +171,10 @@ class Store:
 
     def document(self, path: str) -> Json:
         return self.documents[path] if path in self.documents else self.base.loaded.documents.get(path, ABSENT)
+
+    def touched(self) -> list[tuple[str, str]]:
+        """The type and path of each collection that has been written."""
+        return [(type, collection) for type, collection in self._counts if collection]
 
     @property
     def size(self) -> int:

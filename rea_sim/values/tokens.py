@@ -91,3 +91,15 @@ def token_from(seed: str, example: str) -> str:
     alphabets = (string.digits, string.ascii_lowercase[:letters], string.ascii_uppercase[:letters])
     choices = (next((alphabet for alphabet in alphabets if c in alphabet), c) for c in example)
     return "".join(alphabet[byte % len(alphabet)] for alphabet, byte in zip(choices, noise, strict=False))
+
+
+def with_time(token: str, instant: float) -> str:
+    """A time-ordered id of the token's form that begins with the instant."""
+    milliseconds = int(instant * 1000)
+    if len(token) == 24:
+        return f"{milliseconds // 1000:08x}{token[8:]}"
+    if len(token) == 36:
+        return f"{milliseconds >> 16:08x}-{milliseconds & 0xFFFF:04x}-7{token[15:]}"
+    base32 = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+    head = "".join(base32[milliseconds >> shift & 31] for shift in range(45, -1, -5))
+    return head + "".join(c if c in base32 else "X" for c in token[10:])

@@ -1,0 +1,88 @@
+"""A write in the making: a state as it would be with some effects, which nobody else can see yet."""
+
+from collections.abc import Iterator, Sequence
+
+from rea_sim.events.effects import DocumentWritten, Effect, EntityCreated, EntityDeleted, EntityUpdated
+from rea_sim.model.order import STATE_ORDER, Order
+from rea_sim.model.state import Entity, Key, State
+from rea_sim.projections.base import index_terms
+from rea_sim.values.json import ABSENT, Json, Object, as_text, equal
+from rea_sim.values.pointers import Pointer
+from rea_sim.values.tokens import sequence_value
+
+
+class Draft:
+    __slots__ = ("changes", "documents", "ranks", "state")
+
+    def __init__(self, state: State, ranks: tuple[int, int] = (0, 0)) -> None:
+        self.state = state
+        self.ranks = ranks
+        self.changes: dict[Key, Entity | None] = {}
+        self.documents: dict[str, Json] = {}
+
+    def create(self, key: Key, fields: Object, first: bool = False) -> Entity:
+        low, high = self.ranks
+        self.ranks = (low - 1, high) if first else (low, high + 1)
+        entity = self.changes[key] = Entity(key, fields, self.ranks[0 if first else 1])
+        return entity
+
+    def replace(self, entity: Entity, fields: Object) -> Entity:
+        replaced = self.changes[entity.key] = Entity(entity.key, fields, entity.rank)
+        return replaced
+
+    def delete(self, entity: Entity) -> None:
+        self.changes[entity.key] = None
+
+    def effects(self) -> tuple[Effect, ...]:
+        effects: list[Effect] = [DocumentWritten(path, value) for path, value in self.documents.items()]
+        for key, after in self.changes.items():
+            before = self.state.entity(key)
+            if before and (after is None or after.rank != before.rank):
+                effects.append(EntityDeleted(key))
+            if after and (before is None or after.rank != before.rank):
+                effects.append(EntityCreated(key, after.fields, after.rank))
+            elif after and before:
+                removed = tuple(name for name in before.fields if name not in after.fields)
+                effects.append(EntityUpdated(key, changed_fields(before.fields, after.fields), removed))
+        return tuple(effects)
+
+    def _own(self, type: str, collection: str | None) -> list[Entity]:
+        return [e for key, e in self.changes.items() if e and key[0] == type and collection in (None, key[1])]
+
+    # The State protocol
+
+    def entity(self, key: Key) -> Entity | None:
+        return self.changes[key] if key in self.changes else self.state.entity(key)
+
+    def entities(self, type: str, collection: str | None = None, order: Order = STATE_ORDER) -> Iterator[Entity]:
+        kept = (entity for entity in self.state.entities(type, collection, order) if entity.key not in self.changes)
+        own = self._own(type, collection)
+        return iter(sorted([*kept, *own], key=order.key)) if own else kept
+
+    def count(self, type: str, collection: str | None = None) -> int:
+        keys = [key for key in self.changes if key[0] == type and collection in (None, key[1])]
+        return self.state.count(type, collection) + sum(bool(self.changes[k]) - bool(self.state.entity(k)) for k in keys)
+
+    def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
+        found = self.state.having(type, pointer, value)
+        if not self.changes:
+            return found
+        own = [entity for entity in self._own(type, None) if as_text(value) in index_terms(entity, pointer)]
+        return [entity for entity in found if entity.key not in self.changes] + own
+
+    def spellings(self, type: str, collection: str) -> Sequence[str]:
+        return self.state.spellings(type, collection)
+
+    def highest(self, type: str, collection: str | None, field: str, *, ever: bool) -> int | None:
+        found = self.state.highest(type, collection, field, ever=ever)
+        if not self.changes:
+            return found
+        own = [sequence_value(entity.fields.get(field)) for entity in self._own(type, collection)]
+        return max((value for value in (found, *own) if value is not None), default=None)
+
+    def document(self, path: str) -> Json:
+        return self.documents[path] if path in self.documents else self.state.document(path)
+
+
+def changed_fields(before: Object, after: Object) -> Object:
+    return {name: value for name, value in after.items() if not equal(before.get(name, ABSENT), value)}

@@ -1,0 +1,81 @@
+"""Answers to reads: from the state where a view allows, else from a recording."""
+
+from rea_sim.engine.replay import recorded_answer, replay
+from rea_sim.model.addresses import NotHeld
+from rea_sim.model.model import Model
+from rea_sim.model.state import Entity, State
+from rea_sim.model.tools import Answer, Call
+from rea_sim.model.views import DocumentView, ItemView, ListView, RecordedView
+from rea_sim.values import paths
+from rea_sim.values.json import ABSENT, Json, Object
+
+
+def state_answer(model: Model, ordinal: int, body: Json, state: Object, exact: bool = True) -> Answer:
+    """A rendered body, with the status and content type of a recording."""
+    record = model.records[ordinal]
+    return Answer(record.status, record.response.media_type, body, state, ordinal, exact, prefix=record.response.prefix)
+
+
+def provenance(view: str, entity: Entity) -> Object:
+    key = entity.key
+    return {"source": "state", "view": view, "type": key[0], "collection": key[1], "id": key[2]}
+
+
+def absence(model: Model, call: Call, error: NotHeld) -> Answer:
+    """What the application answered for an entity that it did not hold."""
+    if (ordinal := model.absences.get(call.tool.name)) is None:
+        raise error
+    record = model.records[ordinal]
+    exact = record.method == call.tool.method and paths.split(record.path) == paths.split(call.path)
+    return recorded_answer(record, {"source": "state", "view": "missing"}, exact)
+
+
+def missing_parent(model: Model, state: State, call: Call) -> Answer | None:
+    route, ordinal = model.parents[call.tool.name]
+    if route.find(state, call.values):
+        return None
+    why = f"the state holds no {route.type} entity at this path"
+    return recorded_answer(model.records[ordinal], {"source": "inferred", "guard": "missing-parent", "why": why}, False)
+
+
+def read(model: Model, state: State, call: Call) -> Answer:
+    view = model.views[call.tool.name]
+    if isinstance(view, ItemView):
+        answer = _item(model, state, view, call)
+    elif isinstance(view, RecordedView):
+        return replay(model, call, view.reason)
+    elif isinstance(view, ListView):
+        answer = _list(model, state, view, call)
+    else:
+        answer = _document(model, state, view, call)
+    return answer or replay(model, call, "unchecked-line")
+
+
+def _item(model: Model, state: State, view: ItemView, call: Call) -> Answer | None:
+    if (entity := view.find(state, call)) is None:
+        return absence(model, call, NotHeld(view.route.type, view.key(call)[2]))
+    if (look := view.look(call.query)) is None:
+        return None
+    exact = look.ordinal in entity.cited
+    return state_answer(model, look.ordinal, view.body(entity, look), provenance("item", entity), exact)
+
+
+def _list(model: Model, state: State, view: ListView, call: Call) -> Answer | None:
+    if (listing := view.listing(state, call)) is None or (source := listing.page.source) is None:
+        return None
+    body, headers = view.render(listing)
+    origin = {"source": "state", "view": "list", "type": source.type, "collection": source.collection}
+    if not listing.evaluated:
+        origin["membership"] = "recorded"
+    answer = state_answer(model, listing.line.ordinal, body, origin, listing.exact)
+    answer.headers = tuple(headers.items())
+    return answer
+
+
+def _document(model: Model, state: State, view: DocumentView, call: Call) -> Answer | None:
+    if not view.answers(call):
+        return None
+    if (value := state.document(view.path)) is ABSENT:
+        raise NotHeld("document", view.path)
+    origin = {"source": "state", "view": "document", "path": view.path}
+    return state_answer(model, view.ordinal, value, origin, bool(call.query) or not view.query)

@@ -1,0 +1,48 @@
+"""From a method and a path to a tool and its path values."""
+
+from collections.abc import Iterable, Mapping
+
+from rea_sim.model.tools import Tool
+from rea_sim.values import paths
+
+
+class _Node:
+    __slots__ = ("literals", "parameter", "tools")
+
+    def __init__(self) -> None:
+        self.literals: dict[str, _Node] = {}
+        self.parameter: _Node | None = None
+        self.tools: dict[str, Tool] = {}
+
+
+class Router:
+    """A literal segment wins over a parameter. A trailing slash makes no difference."""
+
+    def __init__(self, tools: Mapping[str, Tool] | Iterable[Tool]) -> None:
+        self._root = _Node()
+        for tool in tools.values() if isinstance(tools, Mapping) else tools:
+            node = self._root
+            for segment in tool.segments:
+                if paths.is_parameter(segment):
+                    node.parameter = node.parameter or _Node()
+                    node = node.parameter
+                else:
+                    node = node.literals.setdefault(paths.decoded(segment), _Node())
+            node.tools[tool.method] = tool
+
+    def match(self, method: str, path: str) -> tuple[Tool, tuple[str, ...]] | None:
+        return _descend(self._root, method, paths.split(path), 0, ())
+
+
+def _descend(
+    node: _Node, method: str, segments: tuple[str, ...], depth: int, values: tuple[str, ...]
+) -> tuple[Tool, tuple[str, ...]] | None:
+    if depth == len(segments):
+        return (node.tools[method], values) if method in node.tools else None
+    segment = segments[depth]
+    literal = node.literals.get(paths.decoded(segment))
+    if literal and (found := _descend(literal, method, segments, depth + 1, values)):
+        return found
+    if node.parameter and segment:
+        return _descend(node.parameter, method, segments, depth + 1, (*values, segment))
+    return None

@@ -1,0 +1,123 @@
+"""The bodies and queries that a write accepts."""
+
+from typing import Final
+
+from attrs import Factory, frozen
+
+from rea_sim.errors import Refused
+from rea_sim.model.state import ASIDE, Entity
+from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind, show
+from rea_sim.values.pointers import Pointer, at
+
+WHOLE: Final = ""
+"""The member name under which rules see a body that is an array."""
+
+
+def _invalid(message: str) -> Refused:
+    return Refused(message, "invalid_arguments")
+
+
+def quoted(name: str) -> str:
+    return show(name.removeprefix(ASIDE), 80)
+
+
+@frozen
+class Member:
+    """A name that begins with ASIDE stands beside the envelope, not inside it."""
+
+    name: str
+    kinds: frozenset[str] = frozenset()
+    """Its JSON types. Empty when it takes any."""
+    required: bool = False
+    choices: tuple[Json, ...] = ()
+    """When not empty, the only values that it takes."""
+    role: str = "stored"
+    """`stored`, `identity`, `held-clock`, `derived`, `fixed`, `replaced`, `write-only` or `selector`."""
+    found: tuple[tuple[str, Json], ...] = ()
+    """Fields that the entity must hold as the recorded call found them."""
+    query: tuple[tuple[str, str], ...] = ()
+    """The query without which the application may not read it."""
+    ordinals: tuple[int, ...] = ()
+
+    def check(self, value: Json, entity: Entity | None) -> None:
+        name = quoted(self.name)
+        if self.choices and not any(equal(value, choice) for choice in self.choices):
+            texts = [show(choice, 121) for choice in self.choices]
+            shown = "" if max(map(len, texts)) > 120 else ", " + " or ".join(texts)
+            raise Refused(f"{name} is accepted only with its recorded value{shown}")
+        if self.kinds and kind(value) not in self.kinds:
+            raise _invalid(f"{name} must be of JSON type {' or '.join(sorted(self.kinds))}, not {kind(value)}")
+        if entity is None:
+            return
+        if self.role == "identity" and as_text(value) != entity.id:
+            raise Refused(f"{name} must be the id that the call names, {show(entity.id)}")
+        if self.role == "held-clock" and not equal(value, held := entity.fields.get(self.name, ABSENT)):
+            raise Refused(f"{name} must be sent as the entity holds it, {show(held)}")
+        for field, found in self.found:
+            if not equal(entity.fields.get(field, ABSENT), found):
+                raise Refused(f"{name} is accepted only on an entity whose {field!r} is as recorded, {show(found)}")
+
+
+def unwrap(body: Json, envelope: Pointer) -> Object | None:
+    """The members of a body, or None when it is not wrapped that way."""
+    inner = at(body, envelope)
+    if type(inner) is not dict or (len(envelope) == 2 and len(at(body, envelope[:1])) != 1):
+        return None
+    return {**inner, **beside(body, envelope)}
+
+
+def beside(body: Json, envelope: Pointer) -> Object:
+    return {ASIDE + name: value for name, value in body.items() if name != envelope[0]} if envelope else {}
+
+
+@frozen
+class BodyForm:
+    members: dict[str, Member] = Factory(dict)
+    envelope: Pointer = ()
+    root: str = "object"
+    """`object`, `array`, or `none` for a call that takes no body."""
+    optional: bool = False
+    needs_one: bool = False
+    open: bool = False
+    """Any other member is stored as sent."""
+    reserved: frozenset[str] = frozenset()
+    """Fields that the application decides, which an open member may not name."""
+    query: tuple[tuple[str, str], ...] = ()
+
+    def members_of(self, body: Json) -> Object:
+        if self.root == "none":
+            if body is not ABSENT and body is not None and body != {}:
+                raise _invalid("this call takes no body")
+            return {}
+        if self.optional and (body is ABSENT or body is None):
+            return {}
+        if kind(body) != self.root:
+            raise _invalid(f"the body must be a JSON {self.root}")
+        if (members := {WHOLE: body} if self.root == "array" else unwrap(body, self.envelope)) is None:
+            wrapped = "[{...}]" if len(self.envelope) == 2 else "{...}"
+            raise _invalid(f"the body must wrap one object, as in {{{show(self.envelope[0])}: {wrapped}}}")
+        return members
+
+    def check_query(self, query: tuple[tuple[str, str], ...], members: Object) -> None:
+        needed = {pair for name in members if name in self.members for pair in self.members[name].query}
+        known = {*self.query, *(pair for member in self.members.values() for pair in member.query)}
+        if wrong := [pair for pair in query if pair not in known] or sorted(needed - set(query)):
+            recorded = "&".join(f"{name}={value}" for name, value in sorted(known))
+            allowed = f"only the recorded query, {show(recorded)}" if known else "no query"
+            raise Refused(f"query parameter {show(wrong[0][0])} differs from the recording: this call takes {allowed}")
+
+    def check(self, members: Object, entity: Entity | None) -> None:
+        for name, value in members.items():
+            if member := self.members.get(name):
+                member.check(value, entity)
+            elif not self.open or name in self.reserved or name[:1] == ASIDE:
+                raise Refused(f"member {quoted(name)} is not accepted; {self._accepted()}")
+        for name, member in self.members.items():
+            if member.required and name not in members:
+                raise _invalid(f"required member {quoted(name)} is missing; {self._accepted()}")
+        if self.needs_one and not members:
+            raise _invalid(f"the body needs at least one member; {self._accepted()}")
+
+    def _accepted(self) -> str:
+        names = ", ".join(map(quoted, list(self.members)[:60]))
+        return f"the accepted members are {names}" if names else "the recorded call sent none"

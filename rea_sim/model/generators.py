@@ -1,0 +1,23 @@
+"""The clock and the generators of one write. Everything drawn follows from the seed and the instant."""
+
+from rea_sim.values.json import Json
+
+
+class Draws:
+    __slots__ = ("_counts", "_seed", "estimated", "instant", "marks", "renewals")
+
+    def __init__(self, seed: str, instant: float) -> None:
+        self._seed = seed
+        self._counts: dict[str, int] = {}
+        self.instant = instant
+        self.marks: dict[tuple[str, str | None, str], int] = {}
+        """The highest value drawn from each sequence, by type, collection and field."""
+        self.renewals: dict[str, str] = {}
+        """The replacement of each UUID that this write renewed, in lower case."""
+        self.estimated: list[Json] = []
+        """The clock values written without a recorded one to take. The gate holds them only roughly."""
+
+    def seed(self, label: str) -> str:
+        """A seed that no other draw of this write has."""
+        count = self._counts[label] = self._counts.get(label, 0) + 1
+        return f"{self._seed}\n{label}\n{count}"

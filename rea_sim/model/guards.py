@@ -1,0 +1,111 @@
+"""Guards: the application's own refusals, each a predicate that no recorded success meets."""
+
+from typing import ClassVar
+
+from attrs import frozen
+
+from rea_sim.model.addresses import Part
+from rea_sim.model.bodies import quoted
+from rea_sim.model.rules.base import Rule, Scope
+from rea_sim.model.state import State
+from rea_sim.values.json import ABSENT, Json, equal, is_key, kind, show
+from rea_sim.values.tokens import is_digits
+
+
+class Predicate:
+    """Subclasses are frozen attrs classes."""
+
+    __slots__ = ()
+    name: ClassVar[str]
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+
+@frozen
+class Lacks(Predicate):
+    member: str
+    name = "missing-member"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        return self.member not in part.members
+
+    def describe(self) -> str:
+        return f"required member {quoted(self.member)} is missing"
+
+
+@frozen
+class WrongType(Predicate):
+    member: str
+    kinds: frozenset[str]
+    name = "wrong-type"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        value = part.members.get(self.member)
+        # Applications differ over null and over text that reads as a number or a flag, so those are only declined.
+        return value is not None and kind(value) not in self.kinds and not is_digits(value) and value not in _FLAGS
+
+    def describe(self) -> str:
+        return f"{quoted(self.member)} is not of JSON type {' or '.join(sorted(self.kinds))}"
+
+
+_FLAGS = ("true", "false")
+
+
+@frozen
+class Duplicate(Predicate):
+    field: str
+    rule: Rule
+    """The field's value, from what the call sends."""
+    name = "duplicate"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        value = self.rule.value(Scope({}, members=part.members))
+        holders = state.having(type, (self.field,), value) if is_key(value) else ()
+        own = part.entity.key if part.entity else None
+        return any(holder.collection == part.collection and holder.key != own for holder in holders)
+
+    def describe(self) -> str:
+        return f"another entity already has this {quoted(self.field)}"
+
+
+@frozen
+class Stale(Predicate):
+    member: str
+    name = "stale-version"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        if part.entity is None or self.member not in part.members:
+            return False
+        return not equal(part.members[self.member], part.entity.fields.get(self.member, ABSENT))
+
+    def describe(self) -> str:
+        return f"{quoted(self.member)} is not as the entity holds it"
+
+
+@frozen
+class InState(Predicate):
+    field: str
+    value: Json
+    name = "wrong-state"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        return part.entity is not None and equal(part.entity.fields.get(self.field, ABSENT), self.value)
+
+    def describe(self) -> str:
+        return f"the entity's {quoted(self.field)} is {show(self.value)}"
+
+
+@frozen
+class Guard:
+    predicate: Predicate
+    ordinal: int | None
+    """The recorded refusal that answers. None when the capture leaves the outcome open, and the call is declined."""
+    collection: str | None = None
+    """The one collection in which it holds, if it does not in all."""
+
+    def fires(self, state: State, type: str, part: Part) -> bool:
+        return self.collection in (None, part.collection) and self.predicate.holds(state, type, part)

@@ -1,0 +1,178 @@
+"""Invariants: what holds between fields and between entities, and how a write keeps it true.
+
+The state stores derived values, so a read only copies. Each invariant watches one type, and answers a change of one of
+its entities with the changes that follow from it.
+"""
+
+from collections.abc import Iterator
+from typing import Protocol, TypeAlias
+
+from attrs import frozen
+
+from rea_sim.errors import Refused
+from rea_sim.model.links import Link
+from rea_sim.model.order import Order, SortKey
+from rea_sim.model.rules.base import Rule, Scope, named
+from rea_sim.model.rules.transforms import narrowed
+from rea_sim.model.state import Entity, State
+from rea_sim.values.json import ABSENT, Json, Object, equal, show
+from rea_sim.values.pointers import EACH, Pointer, at, each_at, replace_at
+
+Consequence: TypeAlias = tuple[Entity, Object]
+"""An entity, and the fields that change in it."""
+
+
+class Invariant(Protocol):
+    @property
+    def watches(self) -> str:
+        """The type whose changes it follows."""
+
+    @property
+    def keeps(self) -> tuple[str, str]:
+        """The type and the field that it keeps true."""
+
+    def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]: ...
+
+    def describe(self) -> str: ...
+
+
+@frozen
+class Computed:
+    """A field that is a function of the entity's other fields. It is decided along with them."""
+
+    field: str
+    rule: Rule
+    inputs: tuple[str, ...]
+    only_if: Rule | None = None
+    """Where this is false, the field is free and writes decide it."""
+    ordinals: tuple[int, ...] = ()
+
+    def holds_for(self, scope: Scope) -> bool:
+        return self.only_if is None or self.only_if.value(scope) is True
+
+    def describe(self) -> str:
+        condition = f" (subject to {self.only_if.describe()})" if self.only_if else ""
+        return f"`{self.field}` is {self.rule.describe()}{condition}"
+
+
+@frozen
+class Embedding:
+    """A field that holds copies of other entities. A copy follows its original, and goes when it does."""
+
+    link: Link
+    outline: Object
+    """The members that a copy takes from its original."""
+    complete: bool
+    """False when a copy also has members that the original lacks."""
+    order: SortKey | None = None
+    null_if_empty: bool = False
+    ordinals: tuple[int, ...] = ()
+
+    @property
+    def watches(self) -> str:
+        return self.link.parent
+
+    @property
+    def keeps(self) -> tuple[str, str]:
+        return self.link.child, str(self.link.pointer[0])
+
+    def copy_of(self, state: State, original: Entity) -> Object:
+        taken: Object = narrowed(original.fields, self.outline)
+        if self.complete and len(taken) == len(self.outline):
+            return taken
+        for holder in state.having(self.link.child, self.link.pointer, original.fields.get(self.link.field)):
+            for copy in each_at(holder.fields, self.link.pointer[:-1]):
+                if self._is_copy(copy, original):
+                    return {**copy, **taken}
+        raise Refused(f"the capture does not show how {original.path} looks inside a {self.link.child} entity")
+
+    def arranged(self, copies: list[Json]) -> Json:
+        if (order := self.order) is not None:
+            copies = sorted(copies, key=lambda copy: order.of(copy.get(order.field) if type(copy) is dict else None))
+        return None if self.null_if_empty and not copies else copies
+
+    def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]:
+        if before is None:
+            return
+        field = self.keeps[1]
+        for holder in self.link.children(state, before):
+            yield holder, {field: self.refreshed(holder.fields[field], before, after)}
+
+    def refreshed(self, held: Json, before: Entity, after: Entity | None) -> Json:
+        taken = narrowed(after.fields, self.outline) if after else {}
+        if EACH not in self.link.pointer:
+            return {**held, **taken} if after else None
+        kept = (copy for copy in held if after or not self._is_copy(copy, before))
+        return self.arranged([{**copy, **taken} if self._is_copy(copy, before) else copy for copy in kept])
+
+    def _is_copy(self, copy: Json, original: Entity) -> bool:
+        return equal(at(copy, self.link.pointer[-1:]), original.fields.get(self.link.field))
+
+    def describe(self) -> str:
+        return f"`{self.keeps[1]}` embeds {self.link.parent} entities, and follows their changes"
+
+
+@frozen
+class Tally:
+    """A count of children. It moves by differences, so it stays true where the capture did not list them all."""
+
+    link: Link
+    pointer: Pointer
+    where: tuple[str, Json] | None = None
+    ordinals: tuple[int, ...] = ()
+
+    @property
+    def watches(self) -> str:
+        return self.link.child
+
+    @property
+    def keeps(self) -> tuple[str, str]:
+        return self.link.parent, str(self.pointer[0])
+
+    def counts(self, child: Entity) -> bool:
+        return self.where is None or equal(child.fields.get(self.where[0], ABSENT), self.where[1])
+
+    def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]:
+        moves: dict[tuple[str, str, str], int] = {}
+        for child, step in (before, -1), (after, 1):
+            for parent in self.link.parents(state, child) if child and self.counts(child) else ():
+                moves[parent.key] = moves.get(parent.key, 0) + step
+        for key, step in moves.items():
+            if step and (held := state.entity(key)) and type(count := at(held.fields, self.pointer)) is int:
+                yield held, {self.keeps[1]: replace_at(held.fields[self.keeps[1]], self.pointer[1:], count + step)}
+
+    def describe(self) -> str:
+        condition = f" whose `{self.where[0]}` is {show(self.where[1])}" if self.where else ""
+        return f"{named(self.pointer)} counts its {self.link.child} entities{condition}"
+
+
+@frozen
+class Gathering:
+    """A field that holds copies of all the entity's children."""
+
+    link: Link
+    field: str
+    outline: Object
+    order: Order
+    ordinals: tuple[int, ...] = ()
+
+    @property
+    def watches(self) -> str:
+        return self.link.child
+
+    @property
+    def keeps(self) -> tuple[str, str]:
+        return self.link.parent, self.field
+
+    def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]:
+        parents = {parent.key: parent for child in (before, after) if child for parent in self.link.parents(state, child)}
+        for parent in parents.values():
+            children = sorted(self.link.children(state, parent), key=self.order.key)
+            copies = [narrowed(child.fields, self.outline) for child in children]
+            # Copies of children that the state never held stay, since nothing has happened to them.
+            known = [*copies, narrowed(before.fields, self.outline) if before else None]
+            held = parent.fields.get(self.field)
+            yield parent, {self.field: copies + [copy for copy in held or () if copy not in known]}
+
+    def describe(self) -> str:
+        return f"`{self.field}` lists its {self.link.child} entities"

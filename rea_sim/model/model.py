@@ -1,0 +1,38 @@
+"""The model: all that was learned from one capture, and all that serving needs."""
+
+from typing import TYPE_CHECKING
+
+from attrs import Factory, frozen
+
+from rea_sim.model.invariants import Invariant
+from rea_sim.model.plans import Plan
+from rea_sim.model.tools import Tool
+from rea_sim.model.types import EntityType, Route
+from rea_sim.model.views import View
+from rea_sim.values.json import Object
+
+if TYPE_CHECKING:
+    from rea_sim.events.recorded import Record
+
+
+@frozen(eq=False)
+class Model:
+    evidence_id: str
+    origin: str
+    tools: dict[str, Tool]
+    records: dict[int, "Record"]
+    write_clock: float | None
+    types: dict[str, EntityType]
+    views: dict[str, View]
+    plans: dict[str, Plan] = Factory(dict)
+    invariants: dict[str, tuple[Invariant, ...]] = Factory(dict)
+    """By the type that they watch."""
+    initial_reads: frozenset[int] = frozenset()
+    absences: dict[str, int] = Factory(dict)
+    """By tool: the recording that answers when its entity is not held."""
+    parents: dict[str, tuple[Route, int]] = Factory(dict)
+    """By tool: the entity under whose path it lies, and the recording that answers when that is not held."""
+    spoilers: dict[str, frozenset[str]] = Factory(dict)
+    """By read tool: the write tools that change its answer in a way that is not modelled."""
+    touches: dict[str, Object] = Factory(dict)
+    """By item read tool: the fields that reading an entity sets."""

@@ -1,0 +1,140 @@
+"""Write plans: everything that is known about what one write tool does."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from attrs import Factory, frozen
+
+from rea_sim.model.addresses import Address
+from rea_sim.model.bodies import BodyForm
+from rea_sim.model.guards import Guard
+from rea_sim.model.links import Link
+from rea_sim.model.rules.base import Rule, Scope, named
+from rea_sim.values.json import ABSENT, Json, Object
+from rea_sim.values.pointers import Pointer
+
+
+@frozen
+class Assignment:
+    """How a write decides one field."""
+
+    field: str
+    label: str
+    """The rule's name in reports, such as `echo`, `clock` or `stamp`."""
+    rule: Rule
+    member: str | None = None
+    """When set, the rule applies only to calls that send this member."""
+    otherwise: Rule | None = None
+    """For calls that do not. None leaves the field alone."""
+    ordinals: tuple[int, ...] = ()
+    """The calls that license it."""
+
+    def rule_for(self, members: Object) -> Rule | None:
+        return self.rule if self.member is None or self.member in members else self.otherwise
+
+    def rules(self) -> Iterator[Rule]:
+        yield from self.rule.walk()
+        yield from self.otherwise.walk() if self.otherwise else ()
+
+    def describe(self) -> str:
+        unsent = f"; without {named((self.member or '',))}, {self.otherwise.describe()}" if self.otherwise else ""
+        return self.rule.describe() + unsent
+
+
+@frozen
+class Response:
+    kind: str
+    """`entity`, `identity`, `empty`, `recorded`, or `read` when it is what a read tool then answers."""
+    ordinal: int
+    """The recording whose status and content type it has."""
+    rule: Rule | None = None
+    read: str = ""
+    location: Rule | None = None
+
+    def body(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return self.rule.value(scope, seen) if self.rule else ABSENT
+
+
+@frozen
+class ParentEffect:
+    """The written entity's parents change too."""
+
+    link: Link
+    assignment: Assignment
+
+    def describe(self) -> str:
+        return f"`{self.assignment.field}` of its {self.link.parent} entity becomes {self.assignment.describe()}"
+
+
+@frozen
+class ChildrenEffect:
+    """What a delete does to the entities that name the deleted one."""
+
+    link: Link
+    action: str
+    """`delete`, `clear`, or `decline` when the capture leaves it open."""
+    ordinals: tuple[int, ...] = ()
+
+    def describe(self) -> str:
+        phrase = {"delete": "go with it", "clear": "lose their reference", "decline": "make it decline"}[self.action]
+        return f"its {self.link.child} entities {phrase}"
+
+
+@frozen
+class FirstChild:
+    """A create also makes a child."""
+
+    link: Link
+    assignments: tuple[Assignment, ...]
+
+    def describe(self) -> str:
+        return f"a {self.link.child} entity is created under it"
+
+
+SideEffect: TypeAlias = ParentEffect | ChildrenEffect | FirstChild
+
+
+@frozen(eq=False)
+class EntityPlan:
+    tool: str
+    effect: str
+    """`create`, `update` or `delete`."""
+    address: Address
+    form: BodyForm
+    response: Response
+    assignments: tuple[Assignment, ...] = ()
+    """Each after those whose fields it reads."""
+    tied: tuple[str, ...] | None = None
+    """The only path values for which it holds."""
+    keeps: frozenset[str] | None = None
+    """For a write that replaces the entity: the fields that survive unsent."""
+    guards: tuple[Guard, ...] = ()
+    side_effects: tuple[SideEffect, ...] = ()
+    creating: "EntityPlan | None" = None
+    """What an upsert does when its entity is not held."""
+    exemplar: int = 0
+
+    @property
+    def type(self) -> str:
+        return self.address.route.type
+
+
+@frozen(eq=False)
+class DocumentPlan:
+    tool: str
+    path: str
+    values: tuple[str, ...]
+    pointer: Pointer
+    """The object that it writes."""
+    form: BodyForm
+    response: Response
+    replaces: bool = False
+    defaults: Object = Factory(dict)
+    """What a replacing write leaves in the members that it does not send."""
+    assignments: tuple[Assignment, ...] = ()
+    guards: tuple[Guard, ...] = ()
+    exemplar: int = 0
+    effect = "document"
+
+
+Plan: TypeAlias = EntityPlan | DocumentPlan

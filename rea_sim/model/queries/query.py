@@ -1,0 +1,139 @@
+"""A learned query, and the page that it selects from a state."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from attrs import Factory, define, frozen
+
+from rea_sim.model.order import STATE_ORDER, Order, SortKey
+from rea_sim.model.queries.conditions import Test, Undecided
+from rea_sim.model.queries.roles import Filter, Request, Role
+from rea_sim.model.queries.syntax import Arguments, Name, Repeated
+from rea_sim.model.state import Entity, State
+from rea_sim.model.tools import Call
+from rea_sim.values.json import Json
+
+
+@define(eq=False)
+class Source:
+    """The entities that a path names, before any argument narrows them."""
+
+    state: State
+    type: str
+    collection: str
+    conditions: dict[str, str] = Factory(dict)
+
+    def entities(self, order: Order = STATE_ORDER) -> Iterator[Entity]:
+        if not self.conditions:
+            return self.state.entities(self.type, self.collection, order)
+        found = [self.state.having(self.type, (field,), text) for field, text in self.conditions.items()]
+        keys = set.intersection(*({entity.key for entity in holders} for holders in found))
+        return iter(sorted((e for e in found[0] if e.key in keys and e.collection == self.collection), key=order.key))
+
+    def count(self) -> int:
+        return sum(1 for _ in self.entities()) if self.conditions else self.state.count(self.type, self.collection)
+
+
+@define(eq=False)
+class Page:
+    entities: Sequence[Entity]
+    total: int
+    matches: Callable[[], Iterable[Entity]]
+    source: Source | None = None
+    request: Request = Factory(Request)
+    call: Call | None = None
+
+    @property
+    def start(self) -> int:
+        return self.request.offset + (self.request.page or 0) * (self.request.limit or 0)
+
+    @property
+    def complete(self) -> bool:
+        return len(self.entities) == self.total
+
+    @classmethod
+    def of(cls, entities: Sequence[Entity]) -> "Page":
+        return cls(entities, len(entities), lambda: entities)
+
+
+@frozen(eq=False)
+class Query:
+    roles: dict[Name, Role] = Factory(dict)
+    patterns: tuple[tuple[Name, Name, str], ...] = ()
+    """The parts before and after a field's name that make a filter on any field, and its operator."""
+    fields: frozenset[str] = frozenset()
+    """The fields that a pattern may name."""
+    defaults: Arguments = Factory(dict)
+    orders: tuple[Order, ...] = (STATE_ORDER,)
+    """Every default order that fits the capture."""
+    fold_case: tuple[bool, ...] = (True, False)
+    nulls_first: tuple[bool, ...] = (True, False)
+    """For an ascending sort that the call asks for."""
+    limit: int | None = None
+    ordinals: tuple[int, ...] = ()
+    """The records that it reproduces."""
+
+    def role(self, name: Name) -> Role | None:
+        if name in self.roles:
+            return self.roles[name]
+        for head, tail, operator in self.patterns:
+            if len(name) > len(head) and name[len(head)] in self.fields and name == (*head, name[len(head)], *tail):
+                return Filter((Test((name[len(head)],), operator),))
+        return None
+
+    def covers(self, arguments: Arguments) -> bool:
+        return all(self.role(name) and type(value) is not Repeated for name, value in arguments.items())
+
+    def request(self, arguments: Arguments) -> Request:
+        request = Request(limit=self.limit)
+        for name, value in {**self.defaults, **arguments}.items():
+            if (role := self.role(name)) is None or type(value) is Repeated:
+                raise Undecided(f"the capture does not show what {'.'.join(name)!r} selects")
+            role.apply(value, request)
+        if request.end is not None:
+            request.limit = max(request.end - request.offset, 0)
+        if request.page and request.limit is None:
+            raise Undecided("the capture does not show the size of a page")
+        return request
+
+    def page(self, source: Source, request: Request) -> Page:
+        pages = (self._page(source, request, order) for order in self._orders(request))
+        page = next(pages)
+        if any([e.key for e in rival.entities] != [e.key for e in page.entities] for rival in pages):
+            raise Undecided("the orders that fit the capture disagree about this list")
+        return page
+
+    def _orders(self, request: Request) -> Iterable[Order]:
+        if not request.sort:
+            if request.descending:
+                raise Undecided("the capture shows a direction only beside a sort")
+            return self.orders
+        terms = [(field, descending or request.descending) for field, descending in request.sort]
+        return [
+            Order((*(SortKey(field, down, nulls != down, fold) for field, down in terms), *self.orders[0].keys))
+            for fold in self.fold_case
+            for nulls in self.nulls_first
+        ]
+
+    @staticmethod
+    def _page(source: Source, request: Request, order: Order) -> Page:
+        page = Page((), 0, source.entities, source, request)
+        stop = None if request.limit is None else page.start + request.limit
+        if request.conditions or request.sort:
+            # A call's own sort gets no index: there is no bound on how many a client can ask for.
+            found = source.entities(STATE_ORDER if request.sort else order)
+            matches = [entity for entity in found if all(holds(entity.fields) for holds in request.conditions)]
+            if request.sort:
+                matches.sort(key=order.key)
+            page.entities, page.total, page.matches = matches[page.start : stop], len(matches), lambda: matches
+        else:
+            page.entities, page.total = list(islice(source.entities(order), page.start, stop)), source.count()
+        return page
+
+    def describe(self) -> dict[str, Json]:
+        return {
+            "parameters": {".".join(name): role.describe() for name, role in self.roles.items()},
+            "defaults": {".".join(name): value for name, value in self.defaults.items()},
+            "order": str(self.orders[0]),
+            "record_ordinals": list(self.ordinals),
+        }

@@ -1,0 +1,202 @@
+"""Rules made of other rules: text, objects, arrays, sums and cases."""
+
+from attrs import evolve, frozen
+
+from rea_sim.errors import Refused
+from rea_sim.model.rules.base import Rule, Scope
+from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, show
+from rea_sim.values.pointers import Pointer, at, leaves, replace_at
+
+
+@frozen
+class Template(Rule):
+    parts: tuple[str | Rule, ...]
+    escaped: bool = False
+    """The text is itself JSON, so what goes into it is escaped."""
+    name = "template"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        pieces = []
+        for part in self.parts:
+            if isinstance(part, Rule):
+                value = part.value(scope)
+                if not is_key(value) and value != "":
+                    return ABSENT
+                part = show(as_text(value), 1 << 30)[1:-1] if self.escaped else as_text(value)
+            pieces.append(part)
+        return "".join(pieces)
+
+    def describe(self) -> str:
+        return " + ".join(part.describe() if isinstance(part, Rule) else show(part, 60) for part in self.parts)
+
+
+@frozen
+class Patched(Rule):
+    """A recorded object or array, with a rule at each place that varies."""
+
+    base: Json
+    places: tuple[tuple[Pointer, Rule], ...]
+    name = "structure"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        built = self.base
+        for pointer, rule in self.places:
+            built = replace_at(built, pointer, rule.value(scope, at(seen, pointer)))
+        return built
+
+    def describe(self) -> str:
+        varying = "; ".join(f"{'/'.join(map(str, where)) or 'it'} is {rule.describe()}" for where, rule in self.places)
+        return f"as recorded, but {varying}" if varying else "as recorded"
+
+
+def aligned(elements: list[Json], seen: list[Json]) -> list[int]:
+    """For each element, the index of the recorded one that it most resembles."""
+    free = {index: [value for _, value in leaves(candidate)] for index, candidate in enumerate(seen)}
+    chosen = []
+    for element in elements:
+        own = [value for _, value in leaves(element)]
+        chosen.append(max(free, key=lambda index: (sum(value in free[index] for value in own), -index)))
+        del free[chosen[-1]]
+    return chosen
+
+
+@frozen
+class Each(Rule):
+    source: Rule
+    rule: Rule
+    unordered: bool = False
+    """The application returns the elements in any order."""
+    name = "each"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        elements = self.source.value(scope)
+        if type(elements) is not list:
+            return ABSENT
+        recorded = type(seen) is list and len(seen) == len(elements)
+        places = aligned(elements, seen) if recorded and self.unordered else range(len(elements))
+        built: list[Json] = [None] * len(elements)
+        for position, (element, place) in enumerate(zip(elements, places, strict=True)):
+            within = evolve(scope, element=element, position=position)
+            built[place] = self.rule.value(within, seen[place] if recorded else ABSENT)
+            if built[place] is ABSENT:
+                raise Refused(f"the capture shows no element of {self.source.describe()} like {show(element)}")
+        return built
+
+    def describe(self) -> str:
+        return f"for each of {self.source.describe()}: {self.rule.describe()}"
+
+
+def _sum(left: Json, right: Json) -> Json:
+    return left + right if type(left) in (int, float) and type(right) in (int, float) else ABSENT
+
+
+def _merge(left: Json, right: Json) -> Json:
+    return {**(left if type(left) is dict else {}), **right} if type(right) is dict else ABSENT
+
+
+def _array(value: Json) -> list[Json]:
+    return value if type(value) is list else [] if value is None or value is ABSENT else [value]
+
+
+def _union(left: Json, right: Json) -> Json:
+    return ABSENT if right is ABSENT else [*_array(left), *(x for x in _array(right) if x not in _array(left))]
+
+
+def _without(left: Json, right: Json) -> Json:
+    return ABSENT if right is ABSENT else [x for x in _array(left) if x not in _array(right)]
+
+
+OPERATORS = {"plus": _sum, "merged with": _merge, "joined with": _union, "without": _without}
+
+
+@frozen
+class Combined(Rule):
+    left: Rule
+    operator: str
+    right: Rule
+    name = "combined"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return OPERATORS[self.operator](self.left.value(scope), self.right.value(scope))
+
+    def describe(self) -> str:
+        return f"{self.left.describe()} {self.operator} {self.right.describe()}"
+
+
+@frozen
+class Fallback(Rule):
+    """The first rule's value, unless that is null or absent."""
+
+    first: Rule
+    second: Rule
+    name = "fallback"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        value = self.first.value(scope, seen)
+        return self.second.value(scope, seen) if value is None or value is ABSENT else value
+
+    def describe(self) -> str:
+        return f"{self.first.describe()}, else {self.second.describe()}"
+
+
+@frozen
+class IsSet(Rule):
+    operand: Rule
+    name = "is-set"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return not is_empty(self.operand.value(scope))
+
+    def describe(self) -> str:
+        return f"whether {self.operand.describe()} is set"
+
+
+@frozen
+class Differs(Rule):
+    left: Rule
+    right: Rule
+    name = "differs"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return not equal(self.left.value(scope), self.right.value(scope))
+
+    def describe(self) -> str:
+        return f"whether {self.left.describe()} differs from {self.right.describe()}"
+
+
+@frozen
+class Case(Rule):
+    subject: Rule
+    cases: tuple[tuple[Json, Rule], ...]
+    name = "case"
+
+    def branch(self, scope: Scope) -> Rule:
+        subject = self.subject.value(scope)
+        for value, rule in self.cases:
+            if equal(value, subject):
+                return rule
+        raise Refused(
+            f"the capture does not show what {scope.field!r} becomes when {self.subject.describe()} is {show(subject)}; "
+            f"it shows {', '.join(show(value) for value, _ in self.cases)}"
+        )
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return self.branch(scope).value(scope, seen)
+
+    def describe(self) -> str:
+        branches = "; ".join(f"{show(value)}: {rule.describe()}" for value, rule in self.cases)
+        return f"by {self.subject.describe()} ({branches})"
+
+
+@frozen
+class Declined(Rule):
+    """A case in which the hypotheses that fit the capture disagree."""
+
+    why: str
+    name = "declined"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        raise Refused(self.why)
+
+    def describe(self) -> str:
+        return "declined"

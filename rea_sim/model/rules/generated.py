@@ -1,0 +1,145 @@
+"""Rules for values that the application makes up: clocks, sequences, UUIDs and tokens."""
+
+import math
+
+from attrs import frozen
+
+from rea_sim.errors import Refused
+from rea_sim.model.rules.base import Rule, Scope, named
+from rea_sim.values import tokens
+from rea_sim.values.clocks import ClockFormat, timestamp
+from rea_sim.values.json import ABSENT, Json
+from rea_sim.values.pointers import Pointer, at, generalised, leaves, replace_at
+
+CLOCK_WINDOW = 600
+"""How far, in seconds, a recorded timestamp may lie from its call and still be the application's clock."""
+
+
+@frozen
+class Clock(Rule):
+    format: ClockFormat
+    name = "clock"
+    generates = True
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        now = scope.draws.instant
+        moment = None if seen is ABSENT else timestamp(seen)
+        if moment and moment.format.resembles(self.format) and abs(moment.instant - now) <= CLOCK_WINDOW:
+            kept = seen == scope.before.get(scope.field) and moment.instant < math.floor(now)
+            if not kept:
+                return seen
+        written = self.format.write(now)
+        scope.draws.estimated.append(written)
+        return written
+
+    def describe(self) -> str:
+        return f"the time of the write, as {self.format}"
+
+
+@frozen
+class NestedClock(Rule):
+    """The object that the entity holds, with the write's clock in some members."""
+
+    clocks: tuple[tuple[Pointer, Clock], ...]
+    name = "nested-clock"
+    generates = True
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        held = scope.before.get(scope.field)
+        if type(held) is not dict:
+            raise Refused(f"this write stamps the object in {scope.field!r}, and the entity holds none")
+        for pointer, clock in self.clocks:
+            held = replace_at(held, pointer, clock.value(scope, at(seen, pointer)))
+            scope.draws.estimated.append(at(held, pointer))  # Some applications answer one instant and store another.
+        return held
+
+    def describe(self) -> str:
+        return "as held, with the time of the write in " + ", ".join(named(pointer) for pointer, _ in self.clocks)
+
+
+@frozen
+class Sequence(Rule):
+    example: Json
+    per_collection: bool
+    identity: bool = False
+    """Applications skip ids, so any recorded one is taken."""
+    name = "sequence"
+    generates = True
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        sequence = scope.type, scope.collection if self.per_collection else None, scope.field
+        recorded = tokens.sequence_value(seen) if type(seen) is type(self.example) else None
+        if recorded is not None and (self.identity or seen == self._after(scope.state.highest(*sequence, ever=False))):
+            number, spelled = recorded, seen
+        else:
+            number = (scope.state.highest(*sequence, ever=True) or 0) + 1
+            spelled = tokens.spell_like(number, self.example)
+        scope.draws.marks[sequence] = max(number, scope.draws.marks.get(sequence, number))
+        return spelled
+
+    def _after(self, highest: int | None) -> Json:
+        return tokens.spell_like((highest or 0) + 1, self.example)
+
+    def describe(self) -> str:
+        return f"the next number in its {'collection' if self.per_collection else 'type'}"
+
+
+@frozen
+class Unique(Rule):
+    """A UUID, or a token of the example's form."""
+
+    example: str
+    timed: bool = False
+    """The token begins with the time, so later ones sort after earlier ones."""
+    name = "unique"
+    generates = True
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        if self.has_form(seen) and seen != scope.before.get(scope.field):
+            return seen
+        make = tokens.uuid_from if tokens.is_uuid(self.example) else tokens.token_from
+        for _ in range(1000):
+            made = make(scope.draws.seed(scope.field), self.example)
+            if self.timed:
+                made = tokens.with_time(made, scope.draws.instant)
+            if not scope.state.having(scope.type, (scope.field,), made):
+                return made
+        raise Refused(f"every {scope.field!r} of the recorded form is taken", "resource_constraint")
+
+    def has_form(self, value: Json) -> bool:
+        if tokens.is_uuid(self.example):
+            return tokens.is_uuid(value)
+        return type(value) is str and len(value) == len(self.example)
+
+    def describe(self) -> str:
+        return "a new UUID" if tokens.is_uuid(self.example) else f"a new token of {len(self.example)} characters"
+
+
+@frozen
+class Renewed(Rule):
+    """The held value, with a new UUID at each of some pointers."""
+
+    pointers: tuple[Pointer, ...]
+    name = "renewed"
+    generates = True
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        renewed = held = scope.before.get(scope.field, ABSENT)
+        for pointer, old in leaves(held):
+            if tokens.is_uuid(old) and generalised(pointer) in self.pointers:
+                renewed = replace_at(renewed, pointer, self._replacement(scope, old, at(seen, pointer)))
+        return renewed
+
+    @staticmethod
+    def _replacement(scope: Scope, old: str, seen: Json) -> str:
+        renewals = scope.draws.renewals
+        if old.lower() not in renewals:
+            fresh = tokens.is_uuid(seen) and seen.lower() not in (old.lower(), *renewals.values())
+            renewals[old.lower()] = seen.lower() if fresh else tokens.uuid_from(scope.draws.seed("renewed"))
+        new = renewals[old.lower()]
+        if type(seen) is str and seen.lower() == new:
+            return seen
+        return new.upper() if old.isupper() else new
+
+    def describe(self) -> str:
+        return "as held, with new UUIDs at " + ", ".join(map(named, self.pointers))

@@ -1,0 +1,132 @@
+"""Rules that read a value from somewhere: the call, the entity, or an entity linked to it."""
+
+from attrs import frozen
+
+from rea_sim.errors import Refused
+from rea_sim.model.links import Link
+from rea_sim.model.rules.base import Rule, Scope, named
+from rea_sim.model.state import Entity
+from rea_sim.values.json import ABSENT, Json, show
+from rea_sim.values.pointers import Pointer, at
+
+
+@frozen
+class Constant(Rule):
+    constant: Json
+    name = "constant"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return self.constant
+
+    def describe(self) -> str:
+        return show(self.constant)
+
+
+@frozen
+class Sent(Rule):
+    """A value in the body: an echo under the field's own name, a copy under another."""
+
+    pointer: Pointer
+    name = "copy"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return at(scope.members, self.pointer)
+
+    def describe(self) -> str:
+        return f"the sent {named(self.pointer)}"
+
+
+@frozen
+class PathValue(Rule):
+    index: int
+    name = "path"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return scope.values[self.index] if self.index < len(scope.values) else ABSENT
+
+    def describe(self) -> str:
+        return f"path value {self.index + 1}"
+
+
+@frozen
+class Field(Rule):
+    pointer: Pointer
+    name = "field"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return at(scope.fields, self.pointer)
+
+    def describe(self) -> str:
+        return f"its {named(self.pointer)}"
+
+
+@frozen
+class Before(Rule):
+    pointer: Pointer
+    name = "before"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return at(scope.before, self.pointer)
+
+    def describe(self) -> str:
+        return f"its former {named(self.pointer)}"
+
+
+@frozen
+class Element(Rule):
+    """Within Each: part of the element at hand."""
+
+    pointer: Pointer = ()
+    name = "element"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return at(scope.element, self.pointer)
+
+    def describe(self) -> str:
+        return f"the element's {named(self.pointer)}" if self.pointer else "the element"
+
+
+@frozen
+class Position(Rule):
+    first: int = 0
+    name = "position"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return self.first + scope.position
+
+    def describe(self) -> str:
+        return f"the element's position, from {self.first}"
+
+
+@frozen
+class Linked(Rule):
+    """A field of the entity's parent."""
+
+    link: Link
+    pointer: Pointer
+    name = "linked"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        parents = self.link.parents(scope.state, Entity((scope.type, scope.collection, ""), scope.fields))
+        if not parents:
+            raise Refused(f"the state holds no {self.link.parent} entity for this one to take {named(self.pointer)} from")
+        return at(parents[0].fields, self.pointer)
+
+    def describe(self) -> str:
+        return f"{named(self.pointer)} of its {self.link.parent} entity"
+
+
+@frozen
+class Shared(Rule):
+    """The value that the other entities of the collection hold."""
+
+    field: str
+    name = "shared"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        for sibling in scope.state.entities(scope.type, scope.collection):
+            return sibling.fields.get(self.field, ABSENT)
+        raise Refused(f"{self.field!r} comes from the other entities of {scope.collection}, and it holds none")
+
+    def describe(self) -> str:
+        return "what the rest of its collection holds"

@@ -1,0 +1,106 @@
+"""Small functions of one value. A new transform is one entry in TRANSFORMS."""
+
+import html
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from attrs import frozen
+
+from rea_sim.model.order import comparable
+from rea_sim.model.rules.base import Rule, Scope
+from rea_sim.values.clocks import ClockFormat, timestamp
+from rea_sim.values.json import ABSENT, Json
+from rea_sim.values.tokens import is_digits, slug
+
+
+def plain_text(markup: str) -> str:
+    return html.unescape(re.sub(r"<[^<>]*>", "", markup)).strip()
+
+
+class Function(NamedTuple):
+    takes: tuple[type, ...]
+    apply: Callable[[Json], Json]
+    phrase: str
+
+
+_NULL = type(None)
+
+TRANSFORMS: dict[str, Function] = {
+    "slug": Function((str,), slug, "the slug of {}"),
+    "text": Function((str,), plain_text, "the text of {}, markup aside"),
+    "trim": Function((str,), str.strip, "{} without outer spaces"),
+    "lower": Function((str,), str.lower, "{} in lower case"),
+    "upper": Function((str,), str.upper, "{} in upper case"),
+    "unprefixed": Function((str,), lambda text: text.lstrip("#@+/"), "{} without a leading sign"),
+    "string": Function((int,), str, "{} as a string"),
+    "integer": Function((str,), lambda text: int(text) if is_digits(text) else ABSENT, "{} as a number"),
+    "not": Function((bool,), lambda flag: not flag, "the opposite of {}"),
+    "sorted": Function((list,), lambda array: sorted(array, key=comparable), "{}, sorted"),
+    "keys": Function((dict,), sorted, "the member names of {}"),
+    "first": Function((list, _NULL), lambda array: array[0] if array else None, "the first of {}"),
+    "length": Function((list, str), len, "the length of {}"),
+    "null-if-empty": Function((list, str, dict, _NULL), lambda value: value or None, "{}, or null when empty"),
+    "empty-if-null": Function((list, _NULL), lambda array: array or [], "{}, or [] when null"),
+}
+
+
+@frozen
+class Transform(Rule):
+    function: str
+    operand: Rule
+    name = "transform"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        operand, function = self.operand.value(scope), TRANSFORMS[self.function]
+        if type(operand) in function.takes:
+            return function.apply(operand)
+        return None if operand is None else ABSENT
+
+    def describe(self) -> str:
+        return TRANSFORMS[self.function].phrase.format(self.operand.describe())
+
+
+@frozen
+class Reformatted(Rule):
+    operand: Rule
+    format: ClockFormat
+    name = "clock-format"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        operand = self.operand.value(scope)
+        return self.format.write(moment.instant) if (moment := timestamp(operand)) else operand
+
+    def describe(self) -> str:
+        return f"{self.operand.describe()}, as {self.format}"
+
+
+def narrowed(value: Json, outline: Json) -> Json:
+    """`value` with only the members that the outline has. An outline of None keeps everything."""
+    if outline is None:
+        return value
+    if type(value) is list:
+        return [narrowed(element, outline) for element in value]
+    if type(value) is dict:
+        return {name: narrowed(member, outline[name]) for name, member in value.items() if name in outline}
+    return value
+
+
+def outline_of(values: list[Json]) -> Json:
+    """The members that some values have, at every depth."""
+    objects = [x for value in values for x in (value if type(value) is list else [value]) if type(x) is dict]
+    names = dict.fromkeys(name for found in objects for name in found)
+    return {name: outline_of([found[name] for found in objects if name in found]) for name in names} or None
+
+
+@frozen
+class Narrowed(Rule):
+    operand: Rule
+    outline: Json
+    name = "narrowed"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return narrowed(self.operand.value(scope), self.outline)
+
+    def describe(self) -> str:
+        return f"{self.operand.describe()}, with only {', '.join(self.outline or ())}"

@@ -1,0 +1,70 @@
+"""Shapes: how one view, or one write's answer, shows an entity."""
+
+from attrs import evolve, frozen
+
+from rea_sim.errors import Refused
+from rea_sim.model.rules.base import Rule, Scope, named
+from rea_sim.model.state import ASIDE
+from rea_sim.values.json import ABSENT, Json, Object
+from rea_sim.values.pointers import at
+
+
+class Incomplete(Refused):
+    """The entity lacks a field that every recording of the shape had."""
+
+
+@frozen(eq=False)
+class Shape:
+    shown: frozenset[str]
+    required: frozenset[str]
+    spelled: tuple[tuple[str, Rule], ...] = ()
+    """Fields that this shape does not show as they are stored."""
+    hidden: frozenset[str] | None = None
+    """For a type that stores any member: the fields left out. Every other is shown."""
+
+    def shows(self, field: str) -> bool:
+        return field in self.shown or (self.hidden is not None and field not in self.hidden and field[:1] != ASIDE)
+
+    def render(self, fields: Object, scope: Scope | None = None, seen: Json = ABSENT) -> Object:
+        shown = fields if fields.keys() <= self.shown else {name: fields[name] for name in fields if self.shows(name)}
+        if self.spelled:
+            shown, scope = dict(shown), scope or Scope(fields)
+            for name, rule in self.spelled:
+                shown[name] = rule.value(scope, at(seen, (name,)))
+                if shown[name] is ABSENT:
+                    del shown[name]
+        if not self.required <= shown.keys():
+            lacking = ", ".join(named((name,)) for name in sorted(self.required - shown.keys()))
+            raise Incomplete(f"the capture never showed {lacking} of this entity, which every recorded answer has")
+        return shown
+
+
+@frozen
+class Shown(Rule):
+    """The written entity, within a write's answer."""
+
+    shape: Shape
+    name = "entity"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return self.shape.render(scope.fields, scope, seen)
+
+    def describe(self) -> str:
+        return "the entity"
+
+
+@frozen
+class EachWritten(Rule):
+    """One element for each entity that a bulk call wrote."""
+
+    rule: Rule
+    name = "entities"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return [
+            self.rule.value(evolve(scope, fields=entity.fields), at(seen, (index,)))
+            for index, entity in enumerate(scope.page.entities)
+        ]
+
+    def describe(self) -> str:
+        return f"for each entity written, {self.rule.describe()}"

@@ -1,0 +1,100 @@
+"""Entity types, and the routes at which their entities are found."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from rea_sim.model.invariants import Computed
+from rea_sim.model.links import PARENT, Link
+from rea_sim.model.order import STATE_ORDER, Order
+from rea_sim.model.state import Entity, Key, State
+from rea_sim.values import paths
+from rea_sim.values.json import Object, as_text
+
+
+@frozen(eq=False)
+class EntityType:
+    template: str
+    """Its collection template, which names it."""
+    id_field: str
+    volatile: frozenset[str] = frozenset()
+    order: Order = STATE_ORDER
+    inserts_first: bool = False
+    computed: tuple[Computed, ...] = ()
+    """Each after those that it reads."""
+    spellings: tuple[str, ...] = ()
+    """The collections of its checked list lines, which keep their spelling though they hold nothing."""
+    parent: Link | None = None
+    """The link to the entity under whose path its collections lie."""
+
+    def document(self) -> Object:
+        return {"collection_template": self.template, "id_field": self.id_field, "volatile_fields": sorted(self.volatile)}
+
+
+@frozen
+class Route:
+    """How the values in one tool's path name a collection of a type, and perhaps an entity in it."""
+
+    type: str
+    collection_from: tuple[int, ...] = ()
+    """For each parameter of the type's template, the path value that fills it."""
+    key_from: int | None = None
+    key_field: str = ""
+    """The field that the key is matched with, when it is not the identity."""
+    filters: tuple[tuple[int, str], ...] = ()
+    """Path values that a field of the entity must equal."""
+    parent_template: str = ""
+    """The part of the path that entities keep as their parent, when no field names it."""
+    pinned: str = ""
+    """The collection, when the path names none."""
+
+    def spelled(self, values: Sequence[str]) -> str:
+        """The collection as the path spells it."""
+        if self.pinned or not self.collection_from:
+            return self.pinned or self.type
+        return paths.fill(self.type, [values[index] for index in self.collection_from])
+
+    def collections(self, state: State, values: Sequence[str], listed: Sequence[str] = ()) -> list[str]:
+        """The known spellings that the path fits, best first; failing that, its own."""
+        own = self.spelled(values)
+        if not self.collection_from:
+            return [own]
+        known = state.spellings(self.type, own)
+        if own in known and len(known) == 1:
+            return [own]
+        wanted = paths.split(own)
+        others = [other for other in listed if other == own or "%" in other or "%" in own]
+        fitting = [other for other in dict.fromkeys([*known, *others]) if paths.same_values(paths.split(other), wanted)]
+
+        def preference(collection: str) -> tuple[int, bool, int]:
+            first = next(state.entities(self.type, collection), None)
+            return -paths.verbatim_count(paths.split(collection), wanted), first is None, first.rank if first else 0
+
+        return sorted(fitting, key=preference) or [own]
+
+    def conditions(self, values: Sequence[str]) -> dict[str, str]:
+        """What the path says of an entity's fields, as text."""
+        found = {field: paths.decoded(values[index]) for index, field in self.filters}
+        if self.parent_template:
+            found[PARENT] = paths.fill(self.parent_template, [paths.decoded(value) for value in values])
+        return found
+
+    def admits(self, entity: Entity, values: Sequence[str]) -> bool:
+        return all(as_text(entity.fields.get(field)) == text for field, text in self.conditions(values).items())
+
+    def key(self, values: Sequence[str]) -> Key:
+        """The key that the path spells, whether or not it is held."""
+        return self.type, self.spelled(values), paths.decoded(values[self.key_from or 0])
+
+    def find(self, state: State, values: Sequence[str]) -> Entity | None:
+        written = values[self.key_from or 0]
+        for collection in self.collections(state, values):
+            for name in (paths.decoded(written), written) if "%" in written else (written,):
+                if self.key_field:
+                    holders = state.having(self.type, (self.key_field,), name)
+                    found = next((entity for entity in holders if entity.collection == collection), None)
+                else:
+                    found = state.entity((self.type, collection, name))
+                if found and (not (self.filters or self.parent_template) or self.admits(found, values)):
+                    return found
+        return None

@@ -1,0 +1,117 @@
+"""The vocabulary that many APIs share. No other module names a field, a parameter or a path word."""
+
+import re
+from functools import lru_cache
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+IDENTITY_NAMES = ("id", "uid", "uuid", "_id", "key", "slug", "name")
+KEY_WORDS = _set("id uid uuid guid key slug name login username handle code number pk sku")
+LIST_MEMBERS = ("data", "items", "results", "records", "rows", "entries", "values", "content")
+
+READ_OPERATIONS = _set("list get count aggregate info search find read query schema describe fetch lookup")
+WRITE_WORDS = _set(
+    "create insert update modify replace delete remove upsert add set save put patch write import upload destroy "
+    "edit append clear drop purge reset move rename merge truncate store register submit new send"
+)
+OPERATION_MEMBERS = ("operation", "op", "action")
+CONTAINER_OPERATIONS = _set("batch bulk multi transaction")
+QUERY_WORDS = _set(
+    "search query list find lookup count aggregate stats statistics ids selection discover filter paginate browse "
+    "autocomplete suggest"
+)
+FILLER_WORDS = _set("data info results")
+SESSION_SEGMENTS = _set("auth-refresh auth-with-password login logout refresh token")
+DELETE_WORDS = _set("delete remove destroy")
+ACTION_WORDS = _set(
+    "archive unarchive close reopen open publish unpublish activate deactivate enable disable start stop pause "
+    "resume cancel approve reject restore lock unlock pin unpin copy clone duplicate export complete run retry"
+)
+FIXED_SEGMENTS = (
+    _set("me self current all api rest batch bulk settings config status health version default latest summary")
+    | QUERY_WORDS
+    | WRITE_WORDS
+    | ACTION_WORDS
+    | SESSION_SEGMENTS
+)
+
+LIMIT_NAMES = _set("limit perpage pagesize size maxresults take top first pagelimit")
+OFFSET_NAMES = _set("offset start skip startat startindex pageoffset")
+PAGE_NAMES = _set("page pagenumber pageno")
+END_NAMES = _set("end")
+CURSOR_NAMES = _set("cursor pagetoken nexttoken after")
+SORT_NAMES = _set("sort sortby order orderby ordering")
+DIRECTION_NAMES = _set("order direction dir sortorder sortdirection sortdir")
+SEARCH_NAMES = _set("q query search term text keyword keywords")
+SELECT_NAMES = _set("fields select keys only")
+VARIANT_NAMES = SELECT_NAMES | _set("expand include includes embed formats with populate view brief depth")
+EVERYTHING = _set("all any *")
+COUNTER_WORDS = _set("total count")
+CLAUSE_FIELDS = _set("columnname column field property attribute key name")
+CLAUSE_OPERATORS = _set("condition operator op comparator")
+OPERATOR_WORDS = {
+    **dict.fromkeys(("eq", "equals", "exact", "is"), "eq"),
+    **dict.fromkeys(("ne", "neq", "not"), "ne"),
+    **dict.fromkeys(("gte", "ge", "min", "since"), "gte"),
+    **dict.fromkeys(("lte", "le", "max", "until"), "lte"),
+    **dict.fromkeys(("gt", "after"), "gt"),
+    **dict.fromkeys(("lt", "before"), "lt"),
+    **dict.fromkeys(("in", "any"), "in"),
+    **dict.fromkeys(("like", "ilike", "contains", "icontains", "ic"), "contains"),
+    "all": "all",
+}
+
+CREATION_WORDS = _set("created creation create inserted added")
+MODIFICATION_WORDS = _set("modified updated edited changed")
+
+_WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_BASE = re.compile(r"api|rest|v[0-9]+([._][0-9]+)*((alpha|beta)[0-9]*)?|[0-9]+(\.[0-9]+)+")
+
+
+@lru_cache(maxsize=1 << 13)
+def words(name: str) -> tuple[str, ...]:
+    """A name's words in lower case, split on punctuation and on case."""
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def squashed(name: str) -> str:
+    """A name's letters and digits, in lower case."""
+    return "".join(words(name))
+
+
+def singular(word: str) -> str:
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "ches", "shes")):
+        return word[:-2]
+    return word[:-1] if word.endswith("s") and not word.endswith("ss") else word
+
+
+def stems(name: str) -> tuple[str, ...]:
+    return tuple(map(singular, words(name)))
+
+
+def is_base(segment: str) -> bool:
+    """Whether a path segment only says that this is an API, or which version."""
+    return _BASE.fullmatch(segment.lower()) is not None
+
+
+def is_reference(name: str) -> bool:
+    """Whether a name ends in `Id` or `_id`."""
+    return len(name) > 2 and name.endswith(("Id", "_id"))
+
+
+def referent(name: str) -> str:
+    """A reference's name without its suffix."""
+    return name[:-2].rstrip("_") if is_reference(name) else name
+
+
+def is_key_name(name: str) -> bool:
+    return bool(words(name)) and words(name)[-1] in KEY_WORDS
+
+
+def names_creation(name: str) -> bool:
+    return not CREATION_WORDS.isdisjoint(words(name))
