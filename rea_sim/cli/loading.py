@@ -56,7 +56,7 @@ def load_environment(
 
     options = options_for(capture, config=config, origin=origin, keep=tuple(keep))
     with _progress("Reading the capture") as say:
-        read = read_capture(capture, options)
+        read = read_capture(capture, options, lambda share: say(f"Reading the capture: {share:.0%}"))
         say(f"Learning from {len(read.timeline):,} records")
         return Environment.learned_from(read, replay_only=replay_only, include=include, exclude=exclude)
 

@@ -1,0 +1,114 @@
+"""The catalog: each offered tool's description, input schema and hints, within one budget.
+
+Schemas keep to what the strictest clients take: one type for each value, `items` on every array, `properties` on
+every object, a description on every argument, and no empty `required` or `enum`.
+"""
+
+from typing import TYPE_CHECKING, Final
+
+from attrs import frozen
+
+from rea_sim.errors import Refused
+from rea_sim.events.recorded import Record
+from rea_sim.model.tools import SAFE_METHODS, Tool
+from rea_sim.serve.arguments import Signature
+from rea_sim.serve.descriptions import describe, names, quoted, sample
+from rea_sim.serve.schemas import object_schema, schema_of_kind
+from rea_sim.values import paths
+from rea_sim.values.json import Object, dumps, kind
+
+if TYPE_CHECKING:
+    from rea_sim.serve.environment import Environment
+
+CATALOG_BUDGET: Final = 2 * 1024 * 1024
+"""The bytes of all definitions together, as `tools/list` sends them."""
+
+_EXAMPLE_BYTES: Final = 120
+
+
+@frozen
+class ToolDefinition:
+    name: str
+    description: str
+    input_schema: Object
+    annotations: dict[str, bool]
+    method: str
+    path_template: str
+
+    def to_json(self) -> Object:
+        """As MCP lists it."""
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": self.input_schema,
+            "annotations": self.annotations,
+        }
+
+
+def catalog(environment: "Environment") -> tuple[ToolDefinition, ...]:
+    definitions, spent = [], 0
+    for tool in environment.offered.values():
+        definition = _definition(environment, tool)
+        if (spent := spent + len(dumps(definition.to_json())) + 1) > CATALOG_BUDGET:
+            raise Refused(
+                f"the catalog passes its budget of 2 MiB at tool {len(definitions) + 1:,} of "
+                f"{len(environment.offered):,}; trim it with --include or --exclude",
+                "resource_constraint",
+            )
+        definitions.append(definition)
+    return tuple(definitions)
+
+
+def _definition(environment: "Environment", tool: Tool) -> ToolDefinition:
+    model, signature = environment.model, environment.signature(tool.name)
+    records = [model.records[ordinal] for ordinal in tool.ordinals]
+    description = describe(tool, records, model.evidence_id)
+    properties, required = _path_arguments(signature, records), list(signature.path)
+    properties |= {argument: _query_argument(signature, name) for argument, name in signature.query.items()}
+    if signature.takes_body and (body := _recorded_body(records)):
+        properties["body"] = body
+    schema = object_schema(properties, required, closed=True)
+    return ToolDefinition(tool.name, description, schema, _hints(tool), tool.method, tool.template)
+
+
+def _hints(tool: Tool) -> dict[str, bool]:
+    return {
+        "readOnlyHint": not tool.writes,
+        **({"destructiveHint": True} if tool.method == "DELETE" else {}),
+        "idempotentHint": tool.method in (*SAFE_METHODS, "PUT", "DELETE"),
+        "openWorldHint": False,
+    }
+
+
+def _path_arguments(signature: Signature, records: list[Record]) -> Object:
+    tool = signature.tool
+    recorded = [paths.values_in(tool.template, record.path) for record in records if record.succeeded][:50]
+    return {
+        argument: {
+            "type": "string",
+            "description": f"Path parameter {quoted(name)}." + _examples([values[index] for values in recorded]),
+        }
+        for index, (argument, name) in enumerate(zip(signature.path, tool.parameters, strict=True))
+    }
+
+
+def _query_argument(signature: Signature, name: str) -> Object:
+    repeats = " An array sends it once for each element." if name in signature.repeated else ""
+    examples = _examples(list(signature.recorded[name]))
+    return {"type": "string", "description": f"Query parameter {quoted(name)}.{examples}{repeats}"}
+
+
+def _examples(values: list[str]) -> str:
+    shown = (quoted(value, _EXAMPLE_BYTES) for value in dict.fromkeys(values))
+    return f" Recorded with {sample(shown, _EXAMPLE_BYTES)}." if values else ""
+
+
+def _recorded_body(records: list[Record]) -> Object | None:
+    """The body of a tool that no plan describes."""
+    sent = [record.request for record in records if record.request.kind != "none"]
+    values = [body.value for body in sent if body.kind == "json"]
+    if not values:
+        return {"type": "string", "description": "The request body, as text."} if sent else None
+    members = dict.fromkeys(name for value in values if kind(value) == "object" for name in value)
+    seen = f" Recorded with the members {names(members)}." if members else ""
+    return {**schema_of_kind(kind(values[0]), values[0]), "description": f"The JSON request body.{seen}"}

@@ -1,0 +1,71 @@
+"""The episode API: making, forking, inspecting and dropping a server's episodes."""
+
+from typing import Final
+
+from rea_sim.errors import ReaSimError, Refused
+from rea_sim.events.codec import encode_commit
+from rea_sim.serve.episode import Episode
+from rea_sim.serve.hosting import Host, Hosted
+from rea_sim.serve.requests import parse_bounded
+from rea_sim.serve.wire import HttpError, Response, json_response, only
+from rea_sim.values.json import Json, Object
+
+API_PATH: Final = "/_rea/episodes"
+EPISODE_PREFIX: Final = "/_rea/e/"
+"""With an episode's id after it, the root of that episode's own /mcp, /agentenv and mirror."""
+
+_STATUSES: Final = {"not_found": 404, "resource_constraint": 429}
+
+
+def episode_api(host: Host, method: str, path: str, data: bytes, root: str) -> Response:
+    """`root` is the URL at which the client found the server."""
+    id, _, action = path.removeprefix(API_PATH).strip("/").partition("/")
+    try:
+        if not id:
+            only(method, "GET", "POST")
+            if method == "GET":
+                return json_response({"episodes": [_summary(hosted, root) for hosted in host.all()]})
+            return json_response(_summary(host.create(_option(data, "state")), root), 201)
+        return _at_episode(host, host.find(id), method, action, data, root)
+    except ReaSimError as error:
+        raise turned_away(error) from None
+
+
+def turned_away(error: ReaSimError) -> HttpError:
+    return HttpError(_STATUSES.get(error.code, 400) if isinstance(error, Refused) else 400, str(error))
+
+
+def _at_episode(host: Host, hosted: Hosted, method: str, action: str, data: bytes, root: str) -> Response:
+    if not action:
+        only(method, "GET", "DELETE")
+        if method == "GET":
+            return json_response(_summary(hosted, root))
+        host.drop(hosted)
+        return 204, (), b""
+    if action == "fork":
+        only(method, "POST")
+        return json_response(_summary(host.fork(hosted, _option(data, "step")), root), 201)
+    if action not in ("diff", "log", "trace"):
+        raise HttpError(404, "an episode has /fork, /diff, /log and /trace")
+    only(method, "GET")
+    if action == "log":
+        return json_response({"commits": [encode_commit(commit) for commit in hosted.branch.commits]})
+    episode = Episode(hosted.branch)
+    if action == "diff":
+        return json_response(episode.diff().to_json())
+    return json_response({"calls": [call.to_json() for call in episode.trace()]})
+
+
+def _summary(hosted: Hosted, root: str) -> Object:
+    url = root + EPISODE_PREFIX + hosted.id
+    return {"id": hosted.id, "url": url, "mcp_url": f"{url}/mcp", "steps": len(hosted.branch.commits)}
+
+
+def _option(data: bytes, name: str) -> Json:
+    try:
+        body = parse_bounded(data) if data else {}
+    except ValueError as error:
+        raise HttpError(400, f"the body is not JSON that can be read: {error}") from None
+    if type(body) is not dict or not body.keys() <= {name}:
+        raise HttpError(400, f'send no body, or an object whose only member is "{name}"')
+    return body.get(name)

@@ -1,0 +1,138 @@
+"""A server's episodes: their limits, and their journal. One thread uses this, the server's own."""
+
+import secrets
+from collections import OrderedDict
+from contextlib import suppress
+from itertools import accumulate
+from time import monotonic
+from typing import Final
+
+from rea_sim.errors import Refused
+from rea_sim.events.effects import Commit
+from rea_sim.model.tools import Call
+from rea_sim.projections.base import Base
+from rea_sim.serve.branch import Branch
+from rea_sim.serve.environment import Environment
+from rea_sim.serve.journal import DEFAULT, Journal
+from rea_sim.serve.journal_writer import JournalWriter, name_of
+from rea_sim.serve.settings import Settings
+from rea_sim.values.json import ABSENT, Json, dumps, show
+
+WRITE_CHARGE: Final = 1024
+"""What a write counts for against the log's limit, besides its request body."""
+
+
+class Hosted:
+    """One episode of a server. It is its branch's keeper."""
+
+    __slots__ = ("branch", "charges", "host", "id", "used")
+
+    def __init__(self, host: "Host", id: str, branch: Branch, charges: list[int]) -> None:
+        self.host, self.id, self.branch = host, id, branch
+        self.charges = charges
+        """The size of the log at each step."""
+        self.used = monotonic()
+        branch.keeper = self
+
+    def committing(self, commit: Commit, call: Call, body_size: int) -> None:
+        host, charge = self.host, self.charges[-1] + WRITE_CHARGE + body_size
+        if charge > host.log_limit:
+            limit = f"{host.settings.max_log_mib:g} MiB"
+            raise Refused(f"the episode's log is full at {limit}; reset it, or raise --max-log", "resource_constraint")
+        if host.journal:
+            host.journal.committed(self._still_held(), commit, call)
+        self.charges.append(charge)
+
+    def starting(self, base: Base) -> None:
+        if self.host.journal:
+            self.host.journal.started(self._still_held(), base)
+        self.charges = [0]
+
+    def _still_held(self) -> str:
+        """An episode can be dropped while a request to it waits for its body."""
+        return self.host.find(self.id).id
+
+
+class Host:
+    def __init__(self, environment: Environment, settings: Settings) -> None:
+        self.environment, self.settings = environment, settings
+        self.log_limit = settings.max_log_mib * 1024 * 1024
+        self.default = Hosted(self, DEFAULT, Branch(environment), [0])
+        self._others: OrderedDict[str, Hosted] = OrderedDict()
+        """Least recently used first."""
+        self.warnings: list[str] = []
+        self.journal = JournalWriter(settings.journal, environment.evidence_id) if settings.journal else None
+        if self.journal:
+            found, self.journal.found = self.journal.found, Journal("")
+            self._restore(found)
+            if DEFAULT not in found.episodes:
+                self.journal.started(DEFAULT, environment.base)
+
+    def _restore(self, journal: Journal) -> None:
+        self.warnings += journal.warnings
+        initial = self.environment.base
+        bases = {journal.states.get(name_of(initial.loaded)): initial}
+        for id, segment in journal.episodes.items():
+            if segment.start not in bases:
+                bases[segment.start] = Base(segment.start)
+            sizes = (WRITE_CHARGE + (0 if e.body is ABSENT else len(dumps(e.body))) for e in segment.entries)
+            branch = Branch(self.environment, bases[segment.start], segment.commits)
+            self._others[id] = Hosted(self, id, branch, list(accumulate(sizes, initial=0)))
+        self.default = self._others.pop(DEFAULT, self.default)
+
+    def find(self, id: str) -> Hosted:
+        if id == DEFAULT:
+            return self.default
+        self._expire()
+        if (hosted := self._others.get(id)) is None:
+            idle = f"{self.settings.idle_seconds:g} s"
+            raise Refused(
+                f"there is no episode {show(id)}; one idle for {idle} is dropped, so make another", "not_found"
+            )
+        hosted.used = monotonic()
+        self._others.move_to_end(id)
+        return hosted
+
+    def all(self) -> list[Hosted]:
+        self._expire()
+        return [self.default, *self._others.values()]
+
+    def create(self, state: Json = None) -> Hosted:
+        id, branch = self._new_id(), Branch(self.environment)
+        if state is not None:
+            branch.load(state)
+        if self.journal:
+            self.journal.started(id, branch.store.base)
+        return self._others.setdefault(id, Hosted(self, id, branch, [0]))
+
+    def fork(self, parent: Hosted, step: int | None = None) -> Hosted:
+        id, branch = self._new_id(), parent.branch.fork(step)
+        if self.journal:
+            self.journal.forked(id, parent.id, len(branch.commits))
+        return self._others.setdefault(id, Hosted(self, id, branch, parent.charges[: len(branch.commits) + 1]))
+
+    def drop(self, hosted: Hosted) -> None:
+        if hosted is self.default:
+            raise Refused("the default episode cannot be dropped; send it data/reset", "invalid_arguments")
+        if self.journal:
+            self.journal.dropped(hosted.id)
+        del self._others[hosted.id]
+
+    def _new_id(self) -> str:
+        """Random, since knowing an episode's URL is what lets a client act on it."""
+        self._expire()
+        if len(self._others) >= (limit := self.settings.max_episodes):
+            raise Refused(
+                f"the server holds {limit} episodes; drop one, or raise --max-episodes", "resource_constraint"
+            )
+        return secrets.token_hex(12)
+
+    def _expire(self) -> None:
+        since = monotonic() - self.settings.idle_seconds
+        with suppress(Refused):  # With the journal's disk full they stay, until there is room to say that they went.
+            while self._others and (oldest := next(iter(self._others.values()))).used < since:
+                self.drop(oldest)
+
+    def close(self) -> None:
+        if self.journal:
+            self.journal.close()

@@ -1,0 +1,144 @@
+"""Writing a journal. A change is one line, handed whole to the operating system before the change is made."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, Final
+from weakref import WeakKeyDictionary
+
+from rea_sim.errors import Refused
+from rea_sim.events.codec import encode_state
+from rea_sim.events.effects import Commit, StateLoaded
+from rea_sim.model.tools import Call
+from rea_sim.projections.base import Base
+from rea_sim.serve.journal import FILE_NAME, Entry, Journal, JournalError, header, line, read_journal
+from rea_sim.values.json import dumps
+
+COMPACT_FROM: Final = 16 * 1024 * 1024
+
+
+def name_of(state: StateLoaded) -> str:
+    return hashlib.sha256(dumps(encode_state(state))).hexdigest()[:32]
+
+
+class JournalWriter:
+    def __init__(self, folder: Path, evidence_id: str) -> None:
+        self.path = folder / FILE_NAME
+        self._names: WeakKeyDictionary[Base, str] = WeakKeyDictionary()
+        self._torn = False
+        self._lock = _locked(folder)
+        try:
+            self.found = self._read(evidence_id)
+            """What the journal held when it was opened."""
+            self._open(self.found.size, self.found.states)
+        except (OSError, JournalError) as error:
+            self._lock.close()
+            raise _unwritable(folder, error) if isinstance(error, OSError) else error from None
+        self._compact_at = COMPACT_FROM
+
+    def _read(self, evidence_id: str) -> Journal:
+        if not self.path.exists() or not self.path.stat().st_size:
+            self._replace([header(evidence_id)])
+        found = read_journal(self.path)
+        if found.evidence_id != evidence_id:
+            raise JournalError(
+                f"{self.path} belongs to another capture, or to other options ({found.evidence_id[:15]}…); "
+                "serve that one, or name another folder"
+            )
+        return found
+
+    def _open(self, size: int, states: Iterable[str]) -> None:
+        self._file = self.path.open("ab", buffering=0)
+        self._file.truncate(size)
+        self._size, self._states = size, set(states)
+
+    def _replace(self, lines: Iterable[bytes]) -> int:
+        """Swaps in a new file, whole or not at all."""
+        draft = self.path.with_suffix(".new")
+        try:
+            with draft.open("wb") as file:
+                size = sum(map(file.write, lines))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.path)
+        finally:
+            draft.unlink(missing_ok=True)
+        return size
+
+    def started(self, episode: str, base: Base) -> None:
+        self._compact_if_due()
+        if (name := self._names.get(base)) is None:
+            name = self._names[base] = name_of(base.loaded)
+        state = b"" if name in self._states else line("state", name=name, state=encode_state(base.loaded))
+        self._append(state + line("started", episode=episode, state=name))
+        self._states.add(name)
+
+    def forked(self, episode: str, parent: str, step: int) -> None:
+        self._append(line("forked", episode=episode, parent=parent, step=step))
+
+    def committed(self, episode: str, commit: Commit, call: Call) -> None:
+        self._append(Entry(commit, call.tool.method, call.path, call.query, call.body).line(episode))
+
+    def dropped(self, episode: str) -> None:
+        self._compact_if_due()
+        self._append(line("dropped", episode=episode))
+
+    def _append(self, data: bytes) -> None:
+        try:
+            if self._torn:
+                self._file.truncate(self._size)
+            self._torn, rest = True, memoryview(data)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError as error:
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            message = f"the journal cannot be written ({error.strerror}), so nothing changed; make room and try again"
+            raise Refused(message, "resource_constraint") from None
+        self._torn = False
+        self._size += len(data)
+
+    def _compact_if_due(self) -> None:
+        """Only resets and drops free anything. Waiting for the file to double keeps the cost per line constant."""
+        if self._size < self._compact_at or self._torn:
+            return
+        with suppress(OSError, JournalError):  # The old file is whole, and goes on serving.
+            journal = read_journal(self.path)
+            used = {segment.start for segment in journal.episodes.values()}
+            size = self._replace(journal.lines())
+            self._file.close()
+            self._open(size, (name for name, state in journal.states.items() if state in used))
+        self._compact_at = max(COMPACT_FROM, 2 * self._size)
+
+    def close(self) -> None:
+        with suppress(OSError), self._lock, self._file:
+            os.fsync(self._file.fileno())
+
+
+def _locked(folder: Path) -> BinaryIO:
+    """The operating system holds the lock, and so frees it however the process ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = (folder / "lock").open("ab")
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        lock.close()
+        raise JournalError(f"another server is writing the journal in {folder}; stop it, or name another") from None
+    return lock
+
+
+def _unwritable(folder: Path, error: OSError) -> JournalError:
+    return JournalError(f"cannot keep a journal in {folder}: {error.strerror}; name a folder that can be written")

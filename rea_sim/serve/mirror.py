@@ -1,0 +1,102 @@
+"""The HTTP mirror: answers at the application's own paths, with no link that leads back to the real one."""
+
+import base64
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Final
+from urllib.parse import quote
+
+from rea_sim.errors import Refused
+from rea_sim.model.tools import Answer
+from rea_sim.serve.branch import Branch
+from rea_sim.serve.requests import answer_request, body_of, query_of
+from rea_sim.serve.wire import Header, HttpError, Response
+from rea_sim.values.json import ABSENT, dumps
+
+_NEVER_SERVED: Final = ("set-cookie", "content-type", "content-length", "content-encoding", "transfer-encoding")
+_HEADER_NAME = re.compile(r"[a-z0-9!#$%&'*+.^_`|~-]+")
+_PRINTABLE: Final = "".join(map(chr, range(32, 127)))
+_ROOTED_LINK = re.compile(rb"<(?=/(?!/))")
+# A recorded page must not run its scripts on the origin that also holds the data plane.
+_INERT: Final = (b"content-security-policy", b"sandbox"), (b"x-content-type-options", b"nosniff")
+
+
+@lru_cache(maxsize=1024)
+def _whole(origin: bytes) -> re.Pattern[bytes]:
+    """An origin, where it does not begin a longer host or port."""
+    default = b"(?::443)?" if origin.startswith(b"https:") else b"(?::80)?"
+    return re.compile(re.escape(origin) + default + rb"(?![\w-]|\.[\w-]|:[0-9])")
+
+
+def moved(data: bytes, old: bytes, new: bytes) -> bytes:
+    """`data` with one origin in place of another. `new` holds no backslash: it is a checked Host, or a URL's origin."""
+    return _whole(old).sub(new, data) if old in data else data
+
+
+class Mirror:
+    def __init__(self, origin: str) -> None:
+        self._recorded = quote(origin, ":/[]").encode()
+
+    def respond(
+        self,
+        branch: Branch,
+        method: str,
+        path: str,
+        query: bytes,
+        headers: Mapping[bytes, bytes],
+        data: bytes,
+        own: bytes,
+    ) -> Response:
+        """`own` is the URL at which the client found the mirror."""
+        recorded = self._recorded
+        pairs = query_of(query.decode("utf-8", "replace")) if query else ()
+        if b"http" in query:
+            pairs = tuple((name, moved(value.encode(), own, recorded).decode()) for name, value in pairs)
+        try:
+            sent = body_of(moved(data, own, recorded), b"json" in headers.get(b"content-type", b"")) if data else ABSENT
+        except Refused as refusal:
+            branch.note_refusal(None, (method, path, None, pairs), refusal)
+            raise HttpError(400, str(refusal)) from None
+        answer = answer_request(branch, method, path, pairs, sent)
+        state = answer.state
+        labels = _labels(answer.content_type, answer.kind, state["source"], state.get("view"), answer.record_ordinal)
+        if answer.headers:
+            labels = [*labels, *self._headers(answer, own)]
+        if answer.kind == "json":
+            body = answer.prefix.encode() + dumps(answer.body) if answer.prefix else dumps(answer.body)
+        elif answer.kind == "text":
+            body = answer.body.encode("utf-8", "replace")
+        else:
+            return answer.status, labels, base64.b64decode(answer.body) if answer.kind == "binary" else b""
+        return answer.status, labels, moved(body, recorded, own)
+
+    def _headers(self, answer: Answer, own: bytes) -> list[Header]:
+        served = []
+        for name, text in answer.headers:
+            if name not in _NEVER_SERVED and _HEADER_NAME.fullmatch(name):
+                value = moved(_header_value(text), self._recorded, own)
+                served.append((name.encode(), _under(own, name, value) if own.count(b"/") > 2 else value))
+        return served
+
+
+def _under(own: bytes, name: str, value: bytes) -> bytes:
+    """A link from the root would leave the episode that is served under a prefix."""
+    if name in ("location", "content-location") and value[:1] == b"/" and value[:2] != b"//":
+        return own + value
+    return _ROOTED_LINK.sub(b"<" + own, value) if name == "link" else value
+
+
+def _header_value(text: str) -> bytes:
+    plain = text if text.isascii() and text.isprintable() else quote(text, _PRINTABLE, errors="replace")
+    return plain.strip().encode()
+
+
+@lru_cache(maxsize=4096)
+def _labels(content_type: str, kind: str, source: str, view: str | None, ordinal: int | None) -> Sequence[Header]:
+    provenance = source + (f"; view={view}" if view else "") + ("" if ordinal is None else f"; record={ordinal}")
+    if kind in ("json", "text"):  # Whatever it was recorded in, text goes out as UTF-8.
+        content_type = re.sub(r'(?i)charset=(?!"?utf-8)[^;]*', "charset=utf-8", content_type)
+    typed = [(b"content-type", _header_value(content_type))] if content_type else []
+    inert = _INERT if kind != "none" and "json" not in content_type.partition(";")[0] else ()
+    return (*typed, (b"rea-sim-source", provenance.encode()), *inert)
