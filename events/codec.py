@@ -39,7 +39,9 @@ def decode_effect(written: Json) -> Effect:
     if (name := member(written, "effect", "string")) not in _EFFECTS:
         raise ValueError(f"unknown effect {name!r}")
     cls, wanted = _EFFECTS[name]
-    members = {m: tuple(member(written, m, k)) if k == "array" else member(written, m, k) for m, k in wanted.items()}
+    members: Object = {
+        m: tuple(member(written, m, k)) if k == "array" else member(written, m, k) for m, k in wanted.items()
+    }
     if cls is not DocumentWritten:
         members["key"] = _key(written)
     return cls(**members)

@@ -3,14 +3,14 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from rea_sim.cli.loading import capture_options, load_environment, trimming_options
+from rea_sim.cli.loading import Command, capture_options, load_environment, trimming_options
 from rea_sim.values.text import printable
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def _token(context: click.Context, parameter: click.Parameter, value: str | None
     return value and value.strip()
 
 
-def _option(*names: str, **more: Any) -> Any:
+def _option(*names: str, **more: Any) -> Callable[[Command], Command]:
     return click.option(*names, show_default="default" in more, show_envvar="envvar" in more, **more)
 
 

@@ -10,12 +10,14 @@ from attrs import frozen
 
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
+from rea_sim.model.contract import Contract, contract
 from rea_sim.model.tools import SAFE_METHODS, Tool
 from rea_sim.serve.arguments import Signature
+from rea_sim.serve.contracts import body_schema, fixed_query_schema, sentences
 from rea_sim.serve.descriptions import describe, names, quoted, sample
 from rea_sim.serve.schemas import object_schema, schema_of_kind
 from rea_sim.values import paths
-from rea_sim.values.json import Object, dumps, kind
+from rea_sim.values.json import Object, clone, dumps, kind
 
 if TYPE_CHECKING:
     from rea_sim.serve.environment import Environment
@@ -46,7 +48,8 @@ class ToolDefinition:
 
 
 def catalog(environment: "Environment") -> tuple[ToolDefinition, ...]:
-    definitions, spent = [], 0
+    definitions: list[ToolDefinition] = []
+    spent = 0
     for tool in environment.offered.values():
         definition = _definition(environment, tool)
         if (spent := spent + len(dumps(definition.to_json())) + 1) > CATALOG_BUDGET:
@@ -62,13 +65,26 @@ def catalog(environment: "Environment") -> tuple[ToolDefinition, ...]:
 def _definition(environment: "Environment", tool: Tool) -> ToolDefinition:
     model, signature = environment.model, environment.signature(tool.name)
     records = [model.records[ordinal] for ordinal in tool.ordinals]
-    description = describe(tool, records, model.evidence_id)
-    properties, required = _path_arguments(signature, records), list(signature.path)
-    properties |= {argument: _query_argument(signature, name) for argument, name in signature.query.items()}
-    if signature.takes_body and (body := _recorded_body(records)):
-        properties["body"] = body
-    schema = object_schema(properties, required, closed=True)
+    plan = None if environment.replay_reason else model.plans.get(tool.name)
+    terms = contract(plan) if plan else None
+    description = describe(tool, records, model.evidence_id) + (f". {' '.join(sentences(terms))}" if terms else "")
+    # A fixed value in a schema is the model's own, and callers may change what they are given.
+    schema = clone(_input_schema(signature, records, terms))
     return ToolDefinition(tool.name, description, schema, _hints(tool), tool.method, tool.template)
+
+
+def _input_schema(signature: Signature, records: list[Record], terms: Contract | None) -> Object:
+    properties, required = _path_arguments(signature, records), list(signature.path)
+    for argument, name in signature.query.items():
+        if terms and (values := [v for n, v in dict.fromkeys((*terms.query, *terms.optional_query)) if n == name]):
+            properties[argument] = fixed_query_schema(name, values, name in dict(terms.query))
+        elif not terms or terms.selects:
+            properties[argument] = _query_argument(signature, name)
+    sent = [record.request.value for record in records if record.succeeded]
+    if signature.takes_body and (body := body_schema(terms, sent) if terms else _recorded_body(records)):
+        properties["body"] = body
+        required += ["body"] if terms and not terms.optional else []
+    return object_schema(properties, required)
 
 
 def _hints(tool: Tool) -> dict[str, bool]:
@@ -106,7 +122,7 @@ def _examples(values: list[str]) -> str:
 def _recorded_body(records: list[Record]) -> Object | None:
     """The body of a tool that no plan describes."""
     sent = [record.request for record in records if record.request.kind != "none"]
-    values = [body.value for body in sent if body.kind == "json"]
+    values = [body.value for body in sent if body.kind == "json" and body.value is not None]
     if not values:
         return {"type": "string", "description": "The request body, as text."} if sent else None
     members = dict.fromkeys(name for value in values if kind(value) == "object" for name in value)

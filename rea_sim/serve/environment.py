@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rea_sim.engine.router import Router
+from rea_sim.engine.serving import STATE_LIMIT
 from rea_sim.errors import ReaSimError, Refused
 from rea_sim.events.capture import Capture
 from rea_sim.events.effects import StateLoaded
@@ -17,7 +18,6 @@ from rea_sim.projections.base import Base
 from rea_sim.serve.arguments import Signature
 from rea_sim.serve.branch import Branch
 from rea_sim.serve.episode import Episode
-from rea_sim.serve.state import STATE_LIMIT
 from rea_sim.values.json import Object, show
 
 if TYPE_CHECKING:

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 from typing import Final
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from rea_sim.engine.serving import STATE_LIMIT
 from rea_sim.errors import StateError
 from rea_sim.serve.requests import parse_bounded
 from rea_sim.serve.rpc import invalid_params
 from rea_sim.serve.settings import Settings
-from rea_sim.serve.state import STATE_LIMIT
 from rea_sim.values.json import Json, Object, kind, show
 
 FETCH_SECONDS: Final = 30.0

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from rea_sim.values.json import Json, Object, kind
 
 
-def object_schema(properties: Object, required: Sequence[str] = (), *, closed: bool = False) -> Object:
+def object_schema(properties: Object, required: Sequence[str] = ()) -> Object:
     return {
         "type": "object",
         "properties": properties,
         **({"required": list(required)} if required else {}),
-        **({"additionalProperties": False} if closed else {}),
     }
 
 

@@ -1,8 +1,9 @@
 """State documents on their way in. A fault is named by its pointer, and is found before anything changes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
+from rea_sim.engine.serving import STATE_LIMIT
 from rea_sim.errors import StateError
 from rea_sim.events.effects import StateLoaded
 from rea_sim.model.state import ASIDE, Entity, Key
@@ -13,8 +14,6 @@ from rea_sim.values.pointers import Pointer, spell
 
 if TYPE_CHECKING:
     from rea_sim.model.model import Model
-
-STATE_LIMIT: Final = 32 * 1024 * 1024
 
 
 def base_of(document: Json, model: "Model", initial: StateLoaded) -> Base:

@@ -1,0 +1,143 @@
+"""A served write's contract, said twice: in its description, and in its input schema."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from rea_sim.model.bodies import Member
+from rea_sim.model.contract import Contract
+from rea_sim.serve.descriptions import names, quoted, sample
+from rea_sim.serve.schemas import object_schema, schema_of_kind
+from rea_sim.values.json import Json, Object, dumps, kind
+from rea_sim.values.pointers import EACH, Pointer, each_at
+
+SHORT_VALUE: Final = 120
+
+_EFFECTS: Final = {
+    "create": "creates an entity of type",
+    "update": "updates an entity of type",
+    "delete": "deletes an entity of type",
+    "document": "writes the document",
+}
+_ROLES: Final = {
+    "identity": "Must be the entity's own id.",
+    "held-clock": "Must be sent as the entity holds it.",
+    "selector": "Names what to write.",
+    "replaced": "The application stores a value of its own in its place.",
+}
+
+
+def sentences(contract: Contract) -> Iterator[str]:
+    upsert = ", or creates it if it is not held" if contract.upserts else ""
+    yield f"Applies its effect to the served state: {_EFFECTS[contract.effect]} {quoted(contract.target)}{upsert}."
+    if layout := _layout(contract):
+        yield layout
+    yield from _members(contract.members, "body members")
+    yield from _members(contract.beside, "members beside the envelope")
+    if contract.open:
+        yield "Other members are stored as sent."
+    if contract.selects:
+        yield "It writes every entity that its arguments select."
+    if contract.query:
+        yield f"Its recording sent the query {_pairs(contract.query)}, which is the default and all that it takes."
+    if contract.optional_query:
+        yield f"Some members need the recorded query {_pairs(contract.optional_query)}."
+
+
+def _layout(contract: Contract) -> str:
+    if contract.root == "none":
+        return "It takes no body."
+    if contract.many:
+        place = f"The body's member {quoted(contract.envelope[0])}" if contract.envelope else "The body"
+        return f"{place} is an array of objects, one for each entity."
+    if contract.root == "array":
+        return f"The body is an array{f' of ids, each a {contract.element_kind}' if contract.element_kind else ''}."
+    if contract.envelope:
+        wrapped = "[{…}]" if len(contract.envelope) == 2 else "{…}"
+        return f"The body wraps one object, as in {{{quoted(contract.envelope[0])}: {wrapped}}}."
+    return "The body may be left out." if contract.optional else ""
+
+
+def _members(members: Sequence[Member], noun: str) -> Iterator[str]:
+    if required := [member.name for member in members if member.required]:
+        yield f"Required {noun}: {names(required)}."
+    if free := [member.name for member in members if not member.choices]:
+        yield f"Accepted {noun}: {names(free)}."
+    if fixed := [member for member in members if member.choices]:
+        shown = (quoted(m.name) + (f" = {values}" if (values := _choices(m)) else "") for m in fixed)
+        yield f"Accepted only with the recorded value: {sample(shown)}."
+
+
+def _is_short(value: Json) -> bool:
+    return len(dumps(value).decode()) <= SHORT_VALUE
+
+
+def _choices(member: Member) -> str:
+    """The values that a member takes, if they are short enough to show."""
+    return " or ".join(map(quoted, member.choices[:8])) if all(map(_is_short, member.choices)) else ""
+
+
+def _pairs(query: Sequence[tuple[str, str]]) -> str:
+    return sample(quoted(f"{name}={value}") for name, value in query)
+
+
+def fixed_query_schema(name: str, values: Sequence[str], defaults: bool) -> Object:
+    """Some clients reject an empty string among literals, so one is only described."""
+    shown = " or ".join(quoted(value, SHORT_VALUE) for value in values)
+    description = f"Query parameter {quoted(name)}. Must be {shown}{', which is the default' if defaults else ''}."
+    return {"type": "string", **({"enum": list(values)} if all(values) else {}), "description": description}
+
+
+def body_schema(contract: Contract, sent: Sequence[Json]) -> Object | None:
+    """`sent` holds the recorded bodies, which show what the elements of an array are."""
+    if contract.root == "none":
+        return None
+    if contract.root == "array" and not contract.many:
+        ids = {"type": "array", "items": {"type": contract.element_kind}}
+        schema = ids if contract.element_kind else schema_of_kind("array", next(filter(None, sent), None))
+    else:
+        schema = _wrapped(contract, sent)
+    return {**schema, "description": "The JSON request body."}
+
+
+def _wrapped(contract: Contract, sent: Sequence[Json]) -> Object:
+    inside: Pointer = (*contract.envelope, EACH) if contract.many else contract.envelope
+    schema = _object(contract, contract.members, [found for body in sent for found in each_at(body, inside)])
+    for depth in reversed(range(len(inside))):
+        if isinstance(step := inside[depth], int):
+            schema = {"type": "array", "items": schema, "minItems": 1, **({} if step == EACH else {"maxItems": 1})}
+        else:
+            outer = _object(contract, () if depth else contract.beside, sent)
+            schema = object_schema({step: schema, **outer["properties"]}, [step, *outer.get("required", ())])
+    return schema
+
+
+def _object(contract: Contract, members: Sequence[Member], sent: Sequence[Json]) -> Object:
+    properties = {}
+    for member in members:
+        example = next((value for body in sent for value in each_at(body, (member.name,)) if value), None)
+        properties[member.name] = _member_schema(contract, member, example)
+    return object_schema(properties, [member.name for member in members if member.required])
+
+
+def _member_schema(contract: Contract, member: Member, example: Json) -> Object:
+    kinds = sorted(set(map(kind, member.choices)) or member.kinds)
+    schema = schema_of_kind(kinds[0], example) if len(kinds) == 1 else {}
+    if member.role == "selector" and kinds == ["array"] and contract.element_kind:
+        schema["items"] = {"type": contract.element_kind}
+    notes = [_ROLES.get(member.role, "")]
+    if literal := _literal(member.choices):
+        schema |= literal
+    elif member.choices:
+        notes.append(f"Must equal the recorded value{f', {values}' if (values := _choices(member)) else ''}.")
+    elif not schema:
+        notes.append(f"A JSON {' or '.join(kinds)}." if kinds else "Any JSON value.")
+    return {**schema, "description": text} if (text := " ".join(filter(None, notes))) else schema
+
+
+def _literal(choices: Sequence[Json]) -> Object:
+    """Some clients reject a boolean or an empty string as a literal, and an `enum` of anything but strings."""
+    if not choices or not all(_is_short(value) and type(value) is not bool and value != "" for value in choices):
+        return {}
+    if len(choices) == 1:
+        return {"const": choices[0]}
+    return {"enum": list(choices)} if all(type(value) is str for value in choices) else {}
