@@ -45,8 +45,8 @@ class Exchange:
     cached: bool = False
     skip: str = ""
     """Why it makes no record, if it makes none."""
-    maybe_page: bool = False
-    """A redirect or an HTML error: a page unless it lies under a route that answers with JSON."""
+    skip_outside_api: str = ""
+    """Why it makes none unless it lies under a route that answers with JSON: a redirect, an HTML error, a download."""
 
     @property
     def answers_json(self) -> bool:
@@ -163,7 +163,10 @@ def _not_data(exchange: Exchange, role: str, media_type: str) -> str:
     navigated = role in ("document", "iframe") or accept.startswith("text/html")
     if (html and exchange.status < 300 and not asks_json) or (navigated and exchange.status != 304):
         return "page"
-    exchange.maybe_page = (html or 300 <= exchange.status < 400) and not asks_json and role not in ("xhr", "fetch")
+    if exchange.response.kind == "binary":
+        exchange.skip_outside_api = "static"
+    elif (html or 300 <= exchange.status < 400) and not asks_json and role not in ("xhr", "fetch"):
+        exchange.skip_outside_api = "page"
     return ""
 
 

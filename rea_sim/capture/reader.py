@@ -1,5 +1,6 @@
 """From a path to a capture."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -29,10 +30,16 @@ def read_capture(
     path: str | Path, options: Options = _NO_OPTIONS, progress: Callable[[float], None] | None = None
 ) -> Capture:
     """Read a HAR, a folder of consecutive HARs or a stored capture. `progress` is told the share read, up to 1."""
+    # Parsed JSON has no cycles, and collections over a growing heap would make a large read superlinear.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         capture = _read(Path(path), options, progress or (lambda share: None))
     except CaptureError as error:
         raise CaptureError(printable(str(error))) from None
+    finally:
+        if collecting:
+            gc.enable()
     if progress:
         progress(1.0)
     return capture

@@ -103,8 +103,8 @@ def skip_all_but(origin: str, exchanges: Sequence[Exchange]) -> None:
     for exchange in exchanges:
         if exchange.origin.startswith("http") and exchange.origin != origin and exchange.skip != "ignored":
             exchange.skip = "other-origin"
-        elif exchange.maybe_page and not exchange.skip and paths.split(exchange.path)[:1] not in roots:
-            exchange.skip = "page"
+        elif exchange.skip_outside_api and paths.split(exchange.path)[:1] not in roots:
+            exchange.skip = exchange.skip or exchange.skip_outside_api
 
 
 def _nothing_to_simulate(exchanges: Sequence[Exchange], capture: Path) -> CaptureError:

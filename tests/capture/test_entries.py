@@ -168,6 +168,7 @@ def test_a_multipart_boundary_makes_no_difference(event):
         (entry("/app.js.map", {"version": 3}), "static"),
         (entry("/favicon.ico", status=404, content=typed("text/plain", "no")), "static"),
         (entry("/site.json", {}, _resourceType="manifest"), "static"),
+        (entry("/setup.bin", content=typed("", b64(b"\xff\0"), encoding="base64")), "static"),
         (entry("https://tracker.example/api/things"), "other-origin"),
     ],
 )

@@ -211,3 +211,13 @@ def test_places_are_listed_without_values(read):
     call = f"(GET {capture.timeline.records()[0].path} and 1 more)"
     assert capture.replaced == (f"request header cookie {call}", f"path {call}", f"response body /*/token {call}")
     assert SECRET not in call
+
+
+def test_a_download_from_the_api_loses_a_secret_that_it_repeats(read):
+    download = entry(
+        "/api/export", content=typed("application/x-thing", b64(b"\xff\0" + SECRET.encode()), encoding="base64")
+    )
+
+    first, second = read(entry(answer={"token": SECRET}), download).timeline
+
+    assert base64.b64decode(second.response.text) == b"\xff\0" + first.response.value["token"].encode()

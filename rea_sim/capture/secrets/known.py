@@ -9,6 +9,7 @@ from typing import Final, TypeAlias
 from urllib.parse import quote, quote_plus
 
 from rea_sim.capture.secrets import signs
+from rea_sim.values.json import Json, dumps
 from rea_sim.values.tokens import is_uuid, token_from
 
 Spelling: TypeAlias = Callable[[str], str]
@@ -37,7 +38,8 @@ _STARTS: Final = re.compile(
     re.DOTALL,
 )
 _STRUCTURE: Final = frozenset(string.ascii_letters + string.digits + "-_.=+/: \r\n")
-_FEW: Final = 24
+_FEW: Final = 64
+_BLOCK: Final = 4096
 
 
 class Known:
@@ -65,17 +67,33 @@ class Known:
                 self._spellings.setdefault(spelled := spell(value), (value, spell))
                 self._lengths[spelled[:SHORTEST]].add(len(spelled))
 
+    def may_recur_in(self, value: Json) -> bool:
+        """A quick test that spares most bodies a second walk."""
+        if len(self._lengths) > _FEW:
+            return True
+        written = dumps(value) if self._lengths else b""
+        return any(dumps(beginning)[1:-1] in written for beginning in self._lengths)
+
     def recurrences(self, text: str) -> Iterator[tuple[int, int, str, Spelling]]:
         """Where a distinctive secret stands in a text, at the start of a word; with the secret and its spelling."""
-        if len(self._lengths) <= _FEW and not any(start in text for start in self._lengths):
-            return
-        # A look-up at each word keeps this linear in the text, however many secrets there are.
-        for word in _STARTS.finditer(text):
+        for word in self._words(text):
             start = word.start()
             for length in self._lengths.get(word[1], ()):
                 found = self._spellings.get(text[start : start + length]) if start + length <= len(text) else None
                 if found and self._spreads(found[0], text[start + length : start + length + 1]):
                     yield start, start + length, *found
+
+    def _words(self, text: str) -> Iterator[re.Match[str]]:
+        """The starts of words at which a secret may stand."""
+        if len(self._lengths) > _FEW:
+            # A look-up at each word keeps this linear in the text, however many secrets there are.
+            yield from _STARTS.finditer(text)
+            return
+        for beginning in self._lengths:
+            at = -1
+            while (at := text.find(beginning, at + 1)) >= 0:
+                if word := _STARTS.match(text, at):
+                    yield word
 
     def _spreads(self, value: str, following: str) -> bool:
         if value in self.values and signs.is_unmistakable(value):
@@ -108,7 +126,7 @@ def _shape(value: str) -> str:
 
 
 def _drawn(seed: str, shape: str) -> str:
-    made = token_from(seed, shape)
+    made = "".join(token_from(f"{seed} {at}", shape[at : at + _BLOCK]) for at in range(0, len(shape), _BLOCK))
     if is_uuid(shape):
         return made[:14] + shape[14] + made[15:]
     # Digits must still spell a number of the same length.

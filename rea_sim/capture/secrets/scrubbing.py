@@ -58,19 +58,18 @@ class Secrets:
         from rea_sim.capture.secrets import entries
 
         exchange = entries.decoded(entry)
-        self._learn(exchange)
+        sighted = self._learn(exchange)
         walk, scrubbed = self._replacer(), evolve(exchange)
-        self._replace(walk, scrubbed)
+        self._replace(walk, scrubbed, sighted)
         return entries.rewritten(entry, exchange, scrubbed, walk, self._is_credential)
 
     def scrub(self, exchanges: Sequence[Exchange]) -> None:
         """Replace the secrets of a whole capture in place. Skipped exchanges give secrets away too."""
-        for exchange in exchanges:
-            self._learn(exchange)
+        sightings = [self._learn(exchange) for exchange in exchanges]
         walk = self._replacer()
-        for exchange in exchanges:
+        for exchange, sighted in zip(exchanges, sightings, strict=True):
             if not exchange.skip:
-                self._replace(walk, exchange)
+                self._replace(walk, exchange, sighted)
         for exchange in exchanges:
             if exchange.skip:
                 exchange.path = walk.text(exchange.path)
@@ -81,7 +80,8 @@ class Secrets:
 
         return Walk(self._known, self._keep, report)
 
-    def _learn(self, exchange: Exchange) -> None:
+    def _learn(self, exchange: Exchange) -> bool:
+        """Learn an exchange's secrets, and say whether a name in its bodies suggested one."""
         walk = self._learner
         walk.status = 0
         if exchange.userinfo:
@@ -90,10 +90,12 @@ class Secrets:
         for name, value in exchange.query:
             walk.string(value, walk.sign(name, signs.sign_of_parameter))
         self._learn_headers(exchange.request_headers)
-        _walked(walk, exchange.request)
         self._learn_headers(exchange.headers)
+        before = walk.sightings
+        _walked(walk, exchange.request)
         walk.status = exchange.status
         _walked(walk, exchange.response)
+        return walk.sightings > before
 
     def _learn_headers(self, headers: dict[str, str]) -> None:
         walk = self._learner
@@ -130,28 +132,31 @@ class Secrets:
             self._credential_headers[header] = named or header in _COOKIES or header in _AUTHORIZATIONS
         return self._credential_headers[header]
 
-    def _replace(self, walk: Walk, exchange: Exchange) -> None:
+    def _replace(self, walk: Walk, exchange: Exchange, sighted: bool) -> None:
         self._here = {"URL credentials": None} if exchange.userinfo else {}
         for side, headers in ("request", exchange.request_headers), ("response", exchange.headers):
             self._here.update((f"{side} header {name}", None) for name in headers if self._is_credential(name))
         exchange.headers = {n: v for n, v in sorted(exchange.headers.items()) if not self._is_credential(n)}
         if self._known:
-            self._replace_values(walk, exchange)
+            self._replace_values(walk, exchange, sighted)
         for place in self._here:
             self._counts[place] += 1
             self._first.setdefault(place, f"{exchange.method} {exchange.path[:120]}")
 
-    def _replace_values(self, walk: Walk, exchange: Exchange) -> None:
+    def _replace_values(self, walk: Walk, exchange: Exchange, sighted: bool) -> None:
         walk.status, self._part = 0, "path"
         exchange.path = walk.text(exchange.path)
         exchange.query = tuple(self._parameter(walk, name, value) for name, value in exchange.query)
         self._part = "request body"
-        exchange.request = _walked(walk, exchange.request)
+        exchange.request = self._body(walk, exchange.request, sighted)
         for name, value in exchange.headers.items():
             self._part = f"response header {name}"
             exchange.headers[name] = walk.string(value, walk.sign(name))
         walk.status, self._part = exchange.status, "response body"
-        exchange.response = _walked(walk, exchange.response)
+        exchange.response = self._body(walk, exchange.response, sighted)
+
+    def _body(self, walk: Walk, body: Body, sighted: bool) -> Body:
+        return _walked(walk, body) if sighted or body.kind != "json" or self._known.may_recur_in(body.value) else body
 
     def _parameter(self, walk: Walk, name: str, value: str) -> tuple[str, str]:
         self._part = "query"
@@ -169,6 +174,6 @@ def _walked(walk: Walk, body: Body) -> Body:
         return body if text is body.text else bodies.text_body(text, body.media_type)
     if body.kind == "binary":
         old = base64.b64decode(body.text).decode("latin-1")
-        new = walk.text(old)
+        new = walk.text(old) if body.media_type.startswith("multipart/") else walk.opaque(old)
         return body if new is old else bodies.binary_body(new.encode("latin-1", "replace"), body.media_type)
     return body

@@ -57,6 +57,8 @@ _IDENTITIES: Final = _set("email id login name slug uid username uuid")
 _PRESENTED: Final = _set("code key ticket")
 _CREDENTIAL_COOKIE: Final = re.compile("sess|sid|auth|token|jwt|[cx]srf|remember|secret|key|pass", re.IGNORECASE)
 
+_STEMS: Final = (*_LIKELY, *_POSSIBLE, "key", "pass", "pw", "secret", "sess", "token")
+
 CARRIERS: Final = _TRAILING | _set("data first plain_text second text")
 """Members that carry their parent's secret, as in `{"password": {"new": ...}}`."""
 PAIR_NAMES: Final = ("name", "key", "Name", "Key", "field")
@@ -87,6 +89,12 @@ def sign_of(name: str) -> Sign | None:
     if last == "cursor" or words == ["link"] or (_PAGING | _LINKS).issuperset(words) > _LINKS.issuperset(words):
         return Sign.PAGING
     return Sign.IDENTITY if len(words) == 1 and last in _IDENTITIES else None
+
+
+def may_name_a_secret(text: str) -> bool:
+    """A quick test that spares most texts a search for names."""
+    lowered = text.lower()
+    return any(stem in lowered for stem in _STEMS)
 
 
 def sign_of_parameter(name: str) -> Sign | None:

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from urllib.parse import unquote, unquote_plus
 
 from rea_sim.capture.secrets.known import Spelling, percent_encoded
-from rea_sim.capture.secrets.signs import Sign, sign_of, sign_of_parameter
+from rea_sim.capture.secrets.signs import Sign, may_name_a_secret, sign_of, sign_of_parameter
 
 
 class Found(NamedTuple):
@@ -35,13 +35,19 @@ _EVIDENT: Final = (
     ("@", re.compile(r"://[^\s/:@\"']{0,200}+:([^\s/@\"']{1,4096}+)@")),
     ("eyJ", re.compile(r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]*[\w-])", re.ASCII)),
     ("earer ", re.compile(r"\b[Bb]earer ((?=[\w.~+/-]*[0-9])[\w.~+/-]{16,}=*)", re.ASCII)),
-    ("PRIVATE KEY", re.compile(r"PRIVATE KEY-----\s+([A-Za-z0-9+/=\s]+[A-Za-z0-9+/=])\s+-----END")),
+    ("PRIVATE KEY", re.compile(r"PRIVATE KEY-----\s++([A-Za-z0-9+/=\s]+[A-Za-z0-9+/=])\s+-----END")),
 )
 
 
 def found_in(text: str, *, form: bool = False) -> Iterator[Found]:
     if not _WORTH_A_LOOK.search(text):
         return
+    yield from _evident(text)
+    if form or may_name_a_secret(text):
+        yield from _named(text, form)
+
+
+def _named(text: str, form: bool) -> Iterator[Found]:
     if "=" in text:
         yield from _parameters(text, form and not text.startswith(("{", "[")))
     if '"' in text or "'" in text:
@@ -50,6 +56,9 @@ def found_in(text: str, *, form: bool = False) -> Iterator[Found]:
         for match in pattern.finditer(text) if mark in text else ():
             if sign := sign_of(match[1]):
                 yield Found(*match.span(2), match[1], sign, match[2])
+
+
+def _evident(text: str) -> Iterator[Found]:
     for mark, pattern in _EVIDENT:
         for match in pattern.finditer(text) if mark in text else ():
             value = unquote(match[1])

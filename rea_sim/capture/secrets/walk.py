@@ -16,6 +16,7 @@ from rea_sim.values.pointers import EACH, Pointer
 _SCHEME: Final = re.compile(r"(?:Bearer|Basic|Token|Bot|JWT|ApiKey) +(?=\S+$)", re.IGNORECASE)
 _NAMING: Final = (Sign.SURE, Sign.LIKELY, Sign.TOKEN, Sign.POSSIBLE)
 _DEEPEST_ENCODING: Final = 3
+_LONGEST_REMEMBERED: Final = 16_384
 
 
 class Walk:
@@ -24,6 +25,8 @@ class Walk:
     def __init__(self, known: Known, keep: Iterable[str], report: Callable[[Pointer], None] | None = None) -> None:
         self.status = 0
         """Of the answer being walked, or 0 within a request."""
+        self.sightings = 0
+        """How many values it has met under a name that suggests a secret."""
         self._known = known
         self._keep = frozenset(name.lower() for name in keep)
         self._report = report
@@ -62,9 +65,14 @@ class Walk:
             return text
         return self._reported(text, self._rewritten(text, form, paging, _DEEPEST_ENCODING))
 
+    def opaque(self, data: str) -> str:
+        """Bytes, as Latin-1, that name nothing but may repeat a secret."""
+        return self._reported(data, _spliced(data, self._recurring(data))) if self._report else data
+
     def _is_secret(self, value: str, sign: Sign, paging: bool) -> bool:
         """Whether a value under a name with this sign is a secret. What it shows is remembered."""
         known = self._known
+        self.sightings += sign in _NAMING
         if value in known.values:
             return sign in _NAMING and (sign is not Sign.POSSIBLE or not signs.is_ordinary(value))
         if sign is Sign.PAGING or (sign is Sign.TOKEN and paging):
@@ -146,11 +154,14 @@ class Walk:
             elif depth and spell is not str and (inner := self._rewritten(value, False, paging, depth - 1)) != value:
                 spans.append((start, end, spell(inner)))
         if self._report:
-            recurring = self._known.recurrences(text)
-            spans += [(start, end, spell(self._stand_in(value))) for start, end, value, spell in recurring]
-        if not (spans or named):
+            spans += self._recurring(text)
+        if not (spans or named) and len(text) < _LONGEST_REMEMBERED:
             self._plain.add(text)
         return _spliced(text, spans) if spans and self._report else text
+
+    def _recurring(self, text: str) -> list[Span]:
+        found = sorted(self._known.recurrences(text), key=lambda place: place[:2])
+        return [(start, end, spell(self._stand_in(value))) for start, end, value, spell in found]
 
     def _named(self, value: str, sign: Sign, paging: bool) -> str | None:
         scheme = found.group() if (found := _SCHEME.match(value)) else ""
