@@ -221,3 +221,16 @@ def test_a_download_from_the_api_loses_a_secret_that_it_repeats(read):
     first, second = read(entry(answer={"token": SECRET}), download).timeline
 
     assert base64.b64decode(second.response.text) == b"\xff\0" + first.response.value["token"].encode()
+
+
+@pytest.mark.parametrize(("value", "status"), [("secret", 200), ("my secret password", 200), ("longerthanaword", 401)])
+def test_a_password_that_only_an_answer_shows_is_replaced(event, value, status):
+    assert event(entry(answer={"password": value}, status=status)).response.value["password"] != value
+
+
+def test_json_inside_a_string_is_still_json(event):
+    inner = json.dumps({"secret": 'two\n"lines"'})
+
+    secret = json.loads(event(entry(answer=[inner])).response.value[0])["secret"]
+
+    assert (len(secret), "lines" in secret) == (11, False)

@@ -24,13 +24,17 @@ def percent_encoded(text: str) -> str:
     return quote(text, safe="", errors="replace")
 
 
+def escaped(text: str) -> str:
+    return json.dumps(text)[1:-1]
+
+
 _SPELLINGS: Final[tuple[Spelling, ...]] = (
     str,
     percent_encoded,
     lambda text: quote(text, errors="replace"),
     lambda text: quote_plus(text, errors="replace"),
-    lambda text: json.dumps(text)[1:-1],
-    lambda text: json.dumps(text)[1:-1].replace("/", "\\/"),
+    escaped,
+    lambda text: escaped(text).replace("/", "\\/"),
 )
 _PLAIN: Final = re.compile(r"[A-Za-z0-9_.~-]*")
 _STARTS: Final = re.compile(

@@ -115,8 +115,8 @@ _MASK: Final = re.compile(
     r"|\{\{.*\}\}|\$\{.*\}|<[A-Za-z _-]*>|https?://.*"
 )
 _WORDS: Final = re.compile(r"[A-Z]?[a-z]{1,11}|[A-Z]{1,11}|[0-9]{1,3}|[^\s]+(?: [^\s]+)+")
-_MESSAGE: Final = re.compile(r"[A-Za-z_.]+|[^\s]+(?: [^\s]+)+")
-_LABEL: Final = re.compile(r"(?:.* )?(?:password|secret|token|key)s?(?:[ .?!:].*)?", re.IGNORECASE)
+_MESSAGE: Final = re.compile(r"[A-Za-z]{1,11}|[A-Za-z]+(?:[_.][A-Za-z]+)+|[^\s]+(?: [^\s]+)+")
+_LABEL: Final = re.compile(r"(?=[A-Z])(?:.* )?(?i:password|secret|token|key)s?(?:[.?!:]?(?: .*)?)")
 _RANDOM: Final = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[\w.~+/=%:|-]{16,}")
 _MIXED: Final = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]).{7,}|(?=.*[A-Za-z])(?=.*(?:[\W_]|[a-z][A-Z])).{8,}", re.DOTALL)
 _COMMON: Final = re.compile(r"(?:admin|changeme|demo|guest|pass|password|root|secret|test|user)[0-9!]{0,4}", re.I)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Final, NamedTuple
 from urllib.parse import unquote, unquote_plus
 
-from rea_sim.capture.secrets.known import Spelling, percent_encoded
+from rea_sim.capture.secrets.known import Spelling, escaped, percent_encoded
 from rea_sim.capture.secrets.signs import Sign, may_name_a_secret, sign_of, sign_of_parameter
 
 
@@ -82,4 +82,4 @@ def _quoted(text: str) -> Iterator[Found]:
             value = raw = match[group]
             with suppress(ValueError):
                 value = json.loads(f'"{raw}"') if "\\" in raw else raw
-            yield Found(*match.span(group), match[1], sign, value)
+            yield Found(*match.span(group), match[1], sign, value, str if value == raw else escaped)
