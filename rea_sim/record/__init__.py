@@ -1,0 +1,1 @@
+"""Recording a capture through a reverse proxy."""
