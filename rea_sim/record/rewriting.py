@@ -37,7 +37,7 @@ class Crossing:
     application: str
 
     def inward(self, request: Request) -> Request:
-        headers = _end_to_end(request)
+        headers = _end_to_end(request).updated({"Host": self.application.partition("://")[2]})
         # A body that cannot be decompressed cannot be scrubbed, and so could not be kept.
         codings = [c.strip() for c in headers.get("accept-encoding").split(",") if c.strip().startswith(_READABLE)]
         headers = headers.updated({"Accept-Encoding": ", ".join(codings) or "identity"})

@@ -1,0 +1,1 @@
+"""Measuring a simulator against what the real application answered."""
