@@ -59,20 +59,19 @@ class App:
         host, origin = headers.get(b"host", b""), headers.get(b"origin")
         cors: list[Header] | None = None
         try:
-            if host not in self._guards.passed:
-                self._guards.check_host(host)
+            root = self._guards.roots.get(host) or self._guards.check_host(host)
             if origin is not None:
                 cors = self._guards.check_origin(origin, host)
             method, path = scope["method"], scope["raw_path"].decode("utf-8", "replace")
-            branch, root = self.host.default.branch, b"http://" + host
+            branch, reserved = self.host.default.branch, path[:6] == "/_rea/"
             if cors and method == "OPTIONS" and b"access-control-request-method" in headers:
                 response = preflight(headers)
-            elif path.startswith(API_PATH):
+            elif reserved and path.startswith(API_PATH):
                 self._guards.check_token(headers)
                 data = await _json_body(receive, headers, STATE_BODY_LIMIT)
                 response = episode_api(self.host, method, path, data, root.decode())
             else:
-                if path.startswith(EPISODE_PREFIX):
+                if reserved and path.startswith(EPISODE_PREFIX):
                     branch, root, path = self._under_prefix(root, path)
                 if path in self._own:
                     response = await self._own_route(branch, method, path, headers, receive)

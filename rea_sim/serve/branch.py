@@ -63,7 +63,7 @@ class Branch:
             try:
                 answer = self._decided(call, len(sent))
                 source = answer.state["source"]
-                if certain and source == "recording" and (doubt := answer.doubt):
+                if certain and source == "recording" and (doubt := answer.doubt or _unsendable(answer)):
                     raise Refused(doubt)
             except Refused as refusal:
                 self.notes.append((len(self.commits), tool.name, request, kept, None, "refusal", str(refusal)))
@@ -135,3 +135,7 @@ class Branch:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Branch.__init__(self, *state[:3])
         self.notes.extend(state[3])
+
+
+def _unsendable(answer: Answer) -> str | None:
+    return None if 200 <= answer.status < 600 else f"the recorded status, {answer.status}, is no final HTTP status"

@@ -27,16 +27,19 @@ class Guards:
         self._any_host = not is_loopback(settings.host) and not self._named
         self._origins = {origin.lower().rstrip("/").encode() for origin in settings.allow_origins}
         self._token = settings.control_token.encode() if settings.control_token else None
-        self.passed: set[bytes] = set()
-        """Host values already accepted."""
+        self.roots: dict[bytes, bytes] = {}
+        """What `check_host` gave for each Host already accepted."""
 
-    def check_host(self, host: bytes) -> None:
+    def check_host(self, host: bytes) -> bytes:
+        """The URL at which the client found the server."""
         if not _AUTHORITY.fullmatch(host):
             raise HttpError(400, "the Host header is missing or malformed")
         if not (self._any_host or self._is_own(host)):
             raise HttpError(421, f"this server does not answer as {host.decode()}; name it with --allow-host")
-        if len(self.passed) < _REMEMBERED:
-            self.passed.add(host)
+        root = b"http://" + host
+        if len(self.roots) < _REMEMBERED:
+            self.roots[host] = root
+        return root
 
     def _is_own(self, host: bytes) -> bool:
         found = _AUTHORITY.fullmatch(host.lower())

@@ -6,6 +6,7 @@ and every request names its revision in `_meta`. The SDK is not used: it costs s
 
 import base64
 import re
+import traceback
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Final
@@ -14,6 +15,7 @@ from rea_sim.errors import Refused
 from rea_sim.serve.branch import Branch
 from rea_sim.serve.environment import Environment
 from rea_sim.serve.rpc import (
+    INTERNAL_ERROR,
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
     RpcError,
@@ -45,7 +47,7 @@ Headers = Mapping[bytes, bytes]
 
 def _whole(data: bytes) -> bytes:
     """JSON text with U+FFFD for each lone surrogate, which strict clients cannot read."""
-    if b"\\ud" not in data:
+    if data.find(b"\\ud") < 0:
         return data
     return _ESCAPE.sub(lambda found: found[0] if len(found[0]) == 2 else "\ufffd".encode(), data)
 
@@ -78,6 +80,9 @@ class Mcp:
             return 200, reply(message, _whole(dumps(self._result(method, params, modern))))
         except RpcError as error:
             return error.status, _whole(error.reply(message))
+        except Exception:  # One call's fault must not end a stdio server, and every episode's state with it.
+            traceback.print_exc()
+            return 500, _whole(RpcError(INTERNAL_ERROR, "rea-sim failed on this call; see its log").reply(message))
 
     def _result(self, method: str, params: Object, modern: bool) -> Object:
         complete = {"resultType": "complete", **_CACHING} if modern else {}

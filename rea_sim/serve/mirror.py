@@ -10,7 +10,7 @@ from urllib.parse import quote
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
 from rea_sim.serve.branch import Branch
-from rea_sim.serve.requests import answer_request, body_of, query_of
+from rea_sim.serve.requests import Query, answer_request, body_of, query_of
 from rea_sim.serve.wire import Header, HttpError, Response
 from rea_sim.values.json import ABSENT, dumps
 
@@ -31,7 +31,11 @@ def _whole(origin: bytes) -> re.Pattern[bytes]:
 
 def moved(data: bytes, old: bytes, new: bytes) -> bytes:
     """`data` with one origin in place of another. `new` holds no backslash: it is a checked Host, or a URL's origin."""
-    return _whole(old).sub(new, data) if old in data else data
+    # On bytes, `in` first tries its operand as an integer, which costs more than this search.
+    if data.find(old) < 0:
+        return data
+    # Nearly always a path follows, and then no pattern is needed.
+    return data.replace(old, new) if data.count(old) == data.count(old + b"/") else _whole(old).sub(new, data)
 
 
 class Mirror:
@@ -50,11 +54,13 @@ class Mirror:
     ) -> Response:
         """`own` is the URL at which the client found the mirror."""
         recorded = self._recorded
-        pairs = query_of(query.decode("utf-8", "replace")) if query else ()
-        if b"http" in query:
-            pairs = tuple((name, moved(value.encode(), own, recorded).decode()) for name, value in pairs)
+        pairs = self._query(query.decode("utf-8", "replace"), own) if query else ()
         try:
-            sent = body_of(moved(data, own, recorded), b"json" in headers.get(b"content-type", b"")) if data else ABSENT
+            sent = (
+                body_of(moved(data, own, recorded), headers.get(b"content-type", b"").find(b"json") >= 0)
+                if data
+                else ABSENT
+            )
         except Refused as refusal:
             branch.note_refusal(None, (method, path, None, pairs), refusal)
             raise HttpError(400, str(refusal)) from None
@@ -70,6 +76,11 @@ class Mirror:
         else:
             return answer.status, labels, base64.b64decode(answer.body) if answer.kind == "binary" else b""
         return answer.status, labels, moved(body, recorded, own)
+
+    def _query(self, text: str, own: bytes) -> Query:
+        if "http" not in text:
+            return query_of(text)
+        return tuple((name, moved(value.encode(), own, self._recorded).decode()) for name, value in query_of(text))
 
     def _headers(self, answer: Answer, own: bytes) -> list[Header]:
         served = []

@@ -63,6 +63,7 @@ def serve_http(app: App, bound: socket.socket) -> None:
         timeout_graceful_shutdown=3,
     )
     gc.freeze()  # The model lives as long as the server, so the collector need never walk it.
+    gc.set_threshold(20_000)  # Writes pile up objects and make no cycles, so frequent collections find nothing.
     uvicorn.Server(config).run([bound])
 
 

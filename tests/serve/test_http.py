@@ -52,6 +52,11 @@ def test_recorded_text_is_served_inert_with_its_prefix_and_without_cookies():
     assert (note.text, note.headers["content-security-policy"]) == (f"é {server.url}/x", "sandbox")
 
 
+def test_a_recorded_status_that_http_does_not_have_is_a_501():
+    server = InProcess(Story().get("/api/me", {}).get("/api/odd", {"blocked": True}, 999).load())
+    assert server.request("GET", "/api/odd").status_code == 501
+
+
 def test_ready_is_the_servers_unless_the_application_has_it(server):
     assert server.request("GET", "/ready").json() == {"ready": True}
     theirs = Story().get("/ready", {"db": "up"}).load()

@@ -48,6 +48,14 @@ def test_an_inferred_answer_is_a_tool_error_that_keeps_its_content(server, monke
     assert server.create("Kelp").status_code == 409
 
 
+def test_a_fault_in_the_simulator_is_an_internal_error_of_that_call_alone(server, monkeypatch, capsys):
+    with monkeypatch.context() as patch:
+        patch.setattr("rea_sim.serve.branch.decide", lambda *arguments: 1 / 0)
+        assert server.rpc("/mcp", "tools/call", DELETE).json()["error"]["code"] == -32603
+    assert "ZeroDivisionError" in capsys.readouterr().err
+    assert server.titles() == ["Tides", "Reefs"]
+
+
 def test_long_integers_keep_their_digits_and_lone_surrogates_are_replaced():
     server = InProcess(Story().get("/api/me", {"n": 2**70 + 1, "name": "a\ud800", "path": "\\ud800"}).load())
     assert text_of(server.tool("get_me"))["body"] == {"n": 2**70 + 1, "name": "a\ufffd", "path": "\\ud800"}
