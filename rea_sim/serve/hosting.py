@@ -40,16 +40,16 @@ class Hosted:
             limit = f"{host.settings.max_log_mib:g} MiB"
             raise Refused(f"the episode's log is full at {limit}; reset it, or raise --max-log", "resource_constraint")
         if host.journal:
-            host.journal.committed(self._still_held(), commit, call)
+            host.journal.committed(self.held_id(), commit, call)
         self.charges.append(charge)
 
     def starting(self, base: Base) -> None:
         if self.host.journal:
-            self.host.journal.started(self._still_held(), base)
+            self.host.journal.started(self.held_id(), base)
         self.charges = [0]
 
-    def _still_held(self) -> str:
-        """An episode can be dropped while a request to it waits for its body."""
+    def held_id(self) -> str:
+        """Raises Refused if it was dropped while a request to it was under way: the journal must not name it again."""
         return self.host.find(self.id).id
 
 
@@ -108,7 +108,7 @@ class Host:
     def fork(self, parent: Hosted, step: int | None = None) -> Hosted:
         id, branch = self._new_id(), parent.branch.fork(step)
         if self.journal:
-            self.journal.forked(id, parent.id, len(branch.commits))
+            self.journal.forked(id, parent.held_id(), len(branch.commits))
         return self._others.setdefault(id, Hosted(self, id, branch, parent.charges[: len(branch.commits) + 1]))
 
     def drop(self, hosted: Hosted) -> None:
