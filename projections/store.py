@@ -47,7 +47,19 @@ def entity_size(entity: Entity | None) -> int:
 
 
 class Store:
-    __slots__ = ("_counts", "_indexes", "_spellings", "base", "changes", "counter", "documents", "growth", "marks", "ranks", "tools")
+    __slots__ = (
+        "_counts",
+        "_indexes",
+        "_spellings",
+        "base",
+        "changes",
+        "counter",
+        "documents",
+        "growth",
+        "marks",
+        "ranks",
+        "tools",
+    )
 
     def __init__(self, base: Base) -> None:
         self.base = base

@@ -61,7 +61,9 @@ class Draft:
 
     def count(self, type: str, collection: str | None = None) -> int:
         keys = [key for key in self.changes if key[0] == type and collection in (None, key[1])]
-        return self.state.count(type, collection) + sum(bool(self.changes[k]) - bool(self.state.entity(k)) for k in keys)
+        return self.state.count(type, collection) + sum(
+            bool(self.changes[k]) - bool(self.state.entity(k)) for k in keys
+        )
 
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
         found = self.state.having(type, pointer, value)

@@ -17,7 +17,11 @@ def recorded_answer(record: Record, state: Object, exact: bool = True) -> Answer
     return Answer(
         status=record.status,
         content_type=response.media_type,
-        body=response.value if response.kind == "json" else response.text if response.kind in ("text", "binary") else None,
+        body=response.value
+        if response.kind == "json"
+        else response.text
+        if response.kind in ("text", "binary")
+        else None,
         state=state,
         record_ordinal=record.ordinal,
         exact_match=exact,

@@ -9,7 +9,7 @@ from rea_sim.engine.replay import recorded_answer, replay
 from rea_sim.engine.staleness import is_stale
 from rea_sim.errors import Refused
 from rea_sim.events.effects import Commit, EntityUpdated, mark_name
-from rea_sim.model.addresses import AtCollection, AtItem, ByArgument, NotHeld
+from rea_sim.model.addresses import NotHeld, is_bulk
 from rea_sim.model.generators import Draws
 from rea_sim.model.model import Model
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan, Response
@@ -37,13 +37,13 @@ def decide(model: Model, store: Store, call: Call) -> tuple[Answer, Commit | Non
     try:
         return _write(model, store, plan, call)
     except NotHeld as error:
-        if isinstance(plan, EntityPlan) and isinstance(plan.address, AtItem | ByArgument):
+        if isinstance(plan, EntityPlan) and not is_bulk(plan.address):
             return absence(model, call, error), None
         raise
     except writing.Guarded as error:
         if (guard := error.guard).ordinal is None:
             raise
-        state = {"source": "inferred", "guard": guard.predicate.name, "why": str(error)}
+        state: Object = {"source": "inferred", "guard": guard.predicate.name, "why": str(error)}
         return recorded_answer(model.records[guard.ordinal], state, False), None
 
 
@@ -79,22 +79,15 @@ def _write(model: Model, store: Store, plan: Plan, call: Call) -> tuple[Answer, 
 
 
 def _write_entities(model: Model, draft: Draft, plan: EntityPlan, call: Call, draws: Draws) -> Answer:
-    plan, parts = writing.address(model, draft, plan, call)
-    writing.admit(draft, plan, call, parts)
+    plan, parts = writing.choose(model, draft, plan, call)
     written = [writing.perform(model, draft, plan, call, part, draws, {}) for part in parts]
     entities = [entity for each in written if (entity := each.after or each.before)]
-    state = provenance(plan.effect, entities[0]) if entities else {"source": "state", "view": plan.effect}
+    state: Object = provenance(plan.effect, entities[0]) if entities else {"source": "state", "view": plan.effect}
     scope = written[0].scope if written else Scope({}, draft, draws=draws)
-    if is_bulk(plan):
+    if is_bulk(plan.address):
         state["ids"] = [entity.id for entity in entities]
         scope.page = Page.of(entities)
     return _respond(model, plan.response, call, scope, state)
-
-
-def is_bulk(plan: EntityPlan) -> bool:
-    if isinstance(plan.address, AtCollection):
-        return plan.address.elements is not None
-    return not isinstance(plan.address, AtItem | ByArgument)
 
 
 def _respond(model: Model, response: Response, call: Call, scope: Scope, state: Object) -> Answer:
@@ -135,6 +128,8 @@ def ordered_entities(model: Model, store: Store) -> list[Entity]:
                 if entity.type == type.template:
                     places.setdefault(entity.collection, []).append(index)
             for indexes in places.values():
-                for index, entity in zip(indexes, sorted((entities[i] for i in indexes), key=type.order.key), strict=True):
+                for index, entity in zip(
+                    indexes, sorted((entities[i] for i in indexes), key=type.order.key), strict=True
+                ):
                     entities[index] = entity
     return entities

@@ -25,7 +25,9 @@ class Guarded(Refused):
 
     def __init__(self, guard: Guard) -> None:
         why = guard.predicate.describe()
-        super().__init__(why if guard.ordinal is not None else f"{why}, and the capture does not show what happens then")
+        super().__init__(
+            why if guard.ordinal is not None else f"{why}, and the capture does not show what happens then"
+        )
         self.guard = guard
 
 
@@ -39,22 +41,30 @@ class Written(NamedTuple):
     scope: Scope
 
 
-def address(model: Model, draft: Draft, plan: EntityPlan, call: Call) -> tuple[EntityPlan, list[Part]]:
-    """The plan that applies, which for an upsert depends on the state, and the entities that the call names."""
+def address(model: Model, draft: Draft, plan: EntityPlan, call: Call) -> list[Part]:
+    """The entities that a call names. Raises unless the plan explains the call."""
     if plan.tied is not None and not paths.same_values(call.values, plan.tied):
         where = paths.fill(call.tool.template, plan.tied)
         raise OutsideCollection(f"what this call stores was learned in one collection, so it is served only at {where}")
-    try:
-        parts = plan.address.parts(draft, model.types[plan.type], plan.form, call)
-    except NotHeld:
-        if plan.creating is None:
-            raise
-        return address(model, draft, plan.creating, call)
-    return plan, parts
+    parts = plan.address.parts(draft, model.types[plan.type], plan.form, call)
+    _admit(draft, plan, call, parts)
+    return parts
 
 
-def admit(draft: Draft, plan: EntityPlan, call: Call, parts: Sequence[Part]) -> None:
-    """Raise unless the plan explains the call."""
+def choose(model: Model, draft: Draft, plan: EntityPlan, call: Call) -> tuple[EntityPlan, list[Part]]:
+    """The first of a tool's plans that explains a call."""
+    errors: list[Refused] = []
+    for candidate in (plan, *plan.alternatives):
+        if errors and candidate.effect != plan.effect and not isinstance(errors[0], NotHeld):
+            continue  # An upsert creates only what is not held.
+        try:
+            return candidate, address(model, draft, candidate, call)
+        except Refused as error:
+            errors.insert(0 if candidate.effect != plan.effect else len(errors), error)
+    raise errors[0]
+
+
+def _admit(draft: Draft, plan: EntityPlan, call: Call, parts: Sequence[Part]) -> None:
     query = () if isinstance(plan.address, ByQuery) else call.query
     if isinstance(plan.address, ByArgument) and plan.address.in_query:
         query = tuple(pair for pair in query if pair[0] != plan.address.name)
@@ -83,6 +93,8 @@ def perform(
         values = tuple(map(paths.decoded, plan.tied or ()))
     held = before.fields if before else {}
     scope = Scope(dict(held), draft, part.members, held, plan.type, part.collection, values, draws)
+    if part.original:
+        scope.element = part.original.fields
     after = None
     if before and plan.effect == "delete":
         remove(model, draft, draws, before, plan)

@@ -28,6 +28,8 @@ class Part(NamedTuple):
     collection: str
     entity: Entity | None
     members: Object
+    original: Entity | None = None
+    """The entity that a create copies."""
 
 
 class Address(Protocol):
@@ -52,11 +54,16 @@ class AtCollection:
     route: Route
     elements: Pointer | None = None
     """Where the body holds an array of objects, when one call creates several."""
+    copies: Route | None = None
+    """Where the path names an entity to copy."""
 
     def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
         collection = self.route.collections(state, call.values, type.spellings)[0]
+        original = self.copies.find(state, call.values) if self.copies else None
+        if self.copies and original is None:
+            raise NotHeld(type.template, self.copies.key(call.values)[2])
         if self.elements is None:
-            return [Part(collection, None, form.members_of(call.body))]
+            return [Part(collection, None, form.members_of(call.body), original)]
         objects = _elements(call.body, self.elements, "object")
         return [Part(collection, None, {**element, **beside(call.body, self.elements)}) for element in objects]
 
@@ -192,3 +199,10 @@ def path_values(address: Address, call: Call, collection: str) -> tuple[str, ...
         for index, value in zip(address.route.collection_from, held, strict=False):
             values[index] = value
     return tuple(map(paths.decoded, values))
+
+
+def is_bulk(address: Address) -> bool:
+    """Whether one call may write several entities."""
+    if isinstance(address, AtCollection):
+        return address.elements is not None
+    return not isinstance(address, AtItem | ByArgument)

@@ -5,6 +5,7 @@ from typing import Final
 from attrs import Factory, frozen
 
 from rea_sim.errors import Refused
+from rea_sim.model.rules.transforms import tags_of
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind, show
 from rea_sim.values.pointers import Pointer, at
@@ -37,6 +38,8 @@ class Member:
     """Fields that the entity must hold as the recorded call found them."""
     query: tuple[tuple[str, str], ...] = ()
     """The query without which the application may not read it."""
+    markup: frozenset[str] = frozenset()
+    """When its text is taken out of markup: the recorded arrangements of tags, which are all that it takes."""
     ordinals: tuple[int, ...] = ()
 
     def check(self, value: Json, entity: Entity | None) -> None:
@@ -47,6 +50,8 @@ class Member:
             raise Refused(f"{name} is accepted only with its recorded value{shown}")
         if self.kinds and kind(value) not in self.kinds:
             raise _invalid(f"{name} must be of JSON type {' or '.join(sorted(self.kinds))}, not {kind(value)}")
+        if self.markup and type(value) is str and tags_of(value) not in self.markup:
+            raise Refused(f"{name} is accepted only with the recorded markup, {show(min(self.markup))}")
         if entity is None:
             return
         if self.role == "identity" and as_text(value) != entity.id:

@@ -1,5 +1,7 @@
 """What a client needs to know to call a served write."""
 
+from functools import reduce
+
 from attrs import evolve, frozen
 
 from rea_sim.model.addresses import AtCollection, ByArgument, ByElements, ByIds, ByQuery
@@ -54,7 +56,31 @@ def contract(plan: Plan) -> Contract:
         query=form.query,
         optional_query=tuple(sorted({pair for member in members for pair in member.query})),
     )
-    return common if isinstance(plan, DocumentPlan) else _addressed(common, plan)
+    if isinstance(plan, DocumentPlan):
+        return common
+    return reduce(_widened, map(contract, plan.alternatives), _addressed(common, plan))
+
+
+def _widened(first: Contract, second: Contract) -> Contract:
+    """A contract that admits the calls of both."""
+    return evolve(
+        first,
+        members=_either(first.members, second.members),
+        beside=_either(first.beside, second.beside),
+        optional=first.optional or second.optional,
+        open=first.open or second.open,
+    )
+
+
+def _either(first: tuple[Member, ...], second: tuple[Member, ...]) -> tuple[Member, ...]:
+    ours, theirs = ({member.name: member for member in members} for members in (first, second))
+    widened = []
+    for name, member in {**theirs, **ours}.items():
+        other = theirs.get(name) if name in ours else None
+        more = tuple(choice for choice in other.choices if choice not in member.choices) if other else ()
+        choices = () if other and not (member.choices and other.choices) else member.choices + more
+        widened.append(evolve(member, required=bool(other and other.required and member.required), choices=choices))
+    return tuple(widened)
 
 
 def _addressed(common: Contract, plan: EntityPlan) -> Contract:
@@ -65,7 +91,9 @@ def _addressed(common: Contract, plan: EntityPlan) -> Contract:
             return evolve(common, root="array", optional=False, element_kind=address.kind)
         case ByIds(pointer=pointer) as address:
             ids = _selector(str(pointer[0]), "array" if len(pointer) == 1 else "object")
-            return evolve(common, root="object", optional=False, members=(ids, *common.members), element_kind=address.kind)
+            return evolve(
+                common, root="object", optional=False, members=(ids, *common.members), element_kind=address.kind
+            )
         case ByArgument(in_query=False, name=name):
             return evolve(common, root="object", optional=False, members=(_selector(name), *common.members))
         case ByArgument():
@@ -76,7 +104,7 @@ def _addressed(common: Contract, plan: EntityPlan) -> Contract:
             return evolve(common, root="object", selects=True, **{place: (*selectors, *getattr(common, place))})  # type: ignore[arg-type]
         case ByQuery():
             return evolve(common, selects=True)
-    return evolve(common, upserts=plan.creating is not None)
+    return evolve(common, upserts=any(other.effect != plan.effect for other in plan.alternatives))
 
 
 def _selector(name: str, *kinds: str) -> Member:

@@ -8,7 +8,7 @@ from rea_sim.model.addresses import Part
 from rea_sim.model.bodies import quoted
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.state import State
-from rea_sim.values.json import ABSENT, Json, equal, is_key, kind, show
+from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
 from rea_sim.values.tokens import is_digits
 
 
@@ -97,6 +97,20 @@ class InState(Predicate):
 
     def describe(self) -> str:
         return f"the entity's {quoted(self.field)} is {show(self.value)}"
+
+
+@frozen
+class AsRefused(Predicate):
+    """The very members of a refusal that nothing simpler explains."""
+
+    members: Object
+    name = "recorded-refusal"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        return equal(part.members, self.members)
+
+    def describe(self) -> str:
+        return "the application refused this same body"
 
 
 @frozen

@@ -165,7 +165,9 @@ class Gathering:
         return self.link.parent, self.field
 
     def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]:
-        parents = {parent.key: parent for child in (before, after) if child for parent in self.link.parents(state, child)}
+        parents = {
+            parent.key: parent for child in (before, after) if child for parent in self.link.parents(state, child)
+        }
         for parent in parents.values():
             children = sorted(self.link.children(state, parent), key=self.order.key)
             copies = [narrowed(child.fields, self.outline) for child in children]

@@ -110,8 +110,10 @@ class EntityPlan:
     """For a write that replaces the entity: the fields that survive unsent."""
     guards: tuple[Guard, ...] = ()
     side_effects: tuple[SideEffect, ...] = ()
-    creating: "EntityPlan | None" = None
-    """What an upsert does when its entity is not held."""
+    variant: str = ""
+    """Tells it from the tool's other plans."""
+    alternatives: tuple["EntityPlan", ...] = ()
+    """The tool's plans for calls that this one does not explain, such as an upsert's create."""
     exemplar: int = 0
 
     @property

@@ -25,6 +25,10 @@ class Shape:
     def shows(self, field: str) -> bool:
         return field in self.shown or (self.hidden is not None and field not in self.hidden and field[:1] != ASIDE)
 
+    def spelled_as(self, fields: Object, name: str) -> Json:
+        rule = dict(self.spelled).get(name)
+        return rule.value(Scope(fields)) if rule else fields.get(name, ABSENT)
+
     def render(self, fields: Object, scope: Scope | None = None, seen: Json = ABSENT) -> Object:
         shown = fields if fields.keys() <= self.shown else {name: fields[name] for name in fields if self.shows(name)}
         if self.spelled:

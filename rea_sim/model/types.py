@@ -28,7 +28,11 @@ class EntityType:
     """The link to the entity under whose path its collections lie."""
 
     def document(self) -> Object:
-        return {"collection_template": self.template, "id_field": self.id_field, "volatile_fields": sorted(self.volatile)}
+        return {
+            "collection_template": self.template,
+            "id_field": self.id_field,
+            "volatile_fields": sorted(self.volatile),
+        }
 
 
 @frozen

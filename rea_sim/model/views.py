@@ -142,8 +142,8 @@ class ListView:
     """Set when a parent that the capture never showed has exactly the children that the state holds."""
     unlisted: frozenset[Key] = frozenset()
     """The initial parents whose children the capture did not show."""
-    places: tuple[tuple[Pointer, Rule], ...] = ()
-    headers: tuple[tuple[str, Rule], ...] = ()
+    places: tuple[tuple[Pointer | str, Rule], ...] = ()
+    """The rule for each member of the envelope, and each header, that follows the page."""
     portable: bool = True
     """Whether the rest of the envelope is the same on every line."""
     per_response: tuple[Pointer, ...] = ()
@@ -194,7 +194,7 @@ class ListView:
         scope = Scope({}, page=page)
         values: list[tuple[Pointer | str, Json]]
         if listing.evaluated:
-            values = [(place, rule.value(scope)) for place, rule in (*self.places, *self.headers)]
+            values = [(place, rule.value(scope)) for place, rule in self.places]
         else:
             values = [(place, self._moved(count, listing, place)) for place, count in line.counters]
         for place, value in values:

@@ -48,11 +48,12 @@ _LONG_NUMBER = re.compile(rb"(?:^|[:,\[])\s*-?[0-9](?:[0-9.]{15}|[0-9.]*[eE])")
 def parse(text: str | bytes) -> Json:
     """The value of a JSON text. Raises ValueError for anything else, NaN and runaway nesting included."""
     data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
-    if not _LONG_NUMBER.search(data):
-        try:
-            return orjson.loads(data)
-        except orjson.JSONDecodeError:
-            pass  # Lone surrogates are JSON, though orjson rejects them.
+    try:
+        value = orjson.loads(data)
+        if orjson.dumps(value) == data.rstrip() or not _LONG_NUMBER.search(data):
+            return value
+    except (orjson.JSONDecodeError, TypeError):
+        pass  # Lone surrogates are JSON, though orjson rejects them.
     try:
         return json.loads(data.decode("utf-8", "surrogatepass"), parse_float=_decimal, parse_constant=_no_constant)
     except RecursionError:

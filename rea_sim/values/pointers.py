@@ -17,7 +17,7 @@ def at(value: Json, pointer: Pointer) -> Json:
         if type(step) is str:
             value = value.get(step, ABSENT) if type(value) is dict else ABSENT
         else:
-            value = value[step] if type(value) is list and 0 <= int(step) < len(value) else ABSENT
+            value = value[int(step)] if type(value) is list and 0 <= int(step) < len(value) else ABSENT
     return value
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from rea_sim.values.json import Json
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+WORD = re.compile(r"[A-Za-z0-9]+")
 _OPAQUE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9_-]{16,64}")
 _DIGITS = re.compile(r"[0-9]{1,40}")
 _GROUPS = re.compile(r"[0-9]{2,12}(?:-[0-9]{2,12}){1,6}")

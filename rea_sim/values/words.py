@@ -10,6 +10,7 @@ def _set(text: str) -> frozenset[str]:
 
 IDENTITY_NAMES = ("id", "uid", "uuid", "_id", "key", "slug", "name")
 KEY_WORDS = _set("id uid uuid guid key slug name login username handle code number pk sku")
+TITLE_NAMES = _set("name title")
 LIST_MEMBERS = ("data", "items", "results", "records", "rows", "entries", "values", "content")
 
 READ_OPERATIONS = _set("list get count aggregate info search find read query schema describe fetch lookup")
@@ -48,6 +49,8 @@ DIRECTION_NAMES = _set("order direction dir sortorder sortdirection sortdir")
 SEARCH_NAMES = _set("q query search term text keyword keywords")
 SELECT_NAMES = _set("fields select keys only")
 VARIANT_NAMES = SELECT_NAMES | _set("expand include includes embed formats with populate view brief depth")
+SELECTOR_NAMES = SEARCH_NAMES | _set("filter filters where criteria conditions")
+CONJUNCTIONS = _set("and")
 EVERYTHING = _set("all any *")
 COUNTER_WORDS = _set("total count")
 CLAUSE_FIELDS = _set("columnname column field property attribute key name")

@@ -45,9 +45,9 @@ def _name(name: str) -> Name:
 
 def _from_text(name: Name, text: str) -> Iterator[tuple[Name, Json]]:
     plain = words.squashed(name[-1])
-    if text[:1] == "{" and (value := _object(text)) is not None:
-        yield from _from_json(name, value)
-    elif plain in words.CURSOR_NAMES and (value := decode_cursor(text)) is not None:
+    if (text[:1] == "{" and (value := _object(text)) is not None) or (
+        plain in words.CURSOR_NAMES and (value := decode_cursor(text)) is not None
+    ):
         yield from _from_json(name, value)
     elif plain in words.SORT_NAMES:
         yield name, text

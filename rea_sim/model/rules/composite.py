@@ -4,6 +4,7 @@ from attrs import evolve, frozen
 
 from rea_sim.errors import Refused
 from rea_sim.model.rules.base import Rule, Scope
+from rea_sim.model.rules.generated import Unique
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, show
 from rea_sim.values.pointers import Pointer, at, leaves, replace_at
 
@@ -16,15 +17,20 @@ class Template(Rule):
     name = "template"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        pieces = []
+        pieces: list[str] = []
         for part in self.parts:
             if isinstance(part, Rule):
-                value = part.value(scope)
+                value = part.value(scope, self._seen(part, seen, sum(map(len, pieces))))
                 if not is_key(value) and value != "":
                     return ABSENT
                 part = show(as_text(value), 1 << 30)[1:-1] if self.escaped else as_text(value)
             pieces.append(part)
         return "".join(pieces)
+
+    @staticmethod
+    def _seen(part: Rule, text: Json, start: int) -> Json:
+        """What a recorded text has where a generated part stands."""
+        return text[start : start + len(part.example)] if isinstance(part, Unique) and type(text) is str else ABSENT
 
     def describe(self) -> str:
         return " + ".join(part.describe() if isinstance(part, Rule) else show(part, 60) for part in self.parts)
@@ -200,3 +206,19 @@ class Declined(Rule):
 
     def describe(self) -> str:
         return "declined"
+
+
+@frozen
+class Preferring(Rule):
+    """The first rule's value, unless that is absent."""
+
+    first: Rule
+    second: Rule
+    name = "own-value"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        value = self.first.value(scope, seen)
+        return self.second.value(scope, seen) if value is ABSENT else value
+
+    def describe(self) -> str:
+        return f"{self.first.describe()}, or without that {self.second.describe()}"

@@ -89,7 +89,9 @@ class Known(Rule):
         if not is_key(value):
             return None if value is None else ABSENT
         if as_text(value) not in self.objects:
-            raise Refused(f"the capture shows nothing whose {self.by!r} is {show(value)}; it shows {show([*self.objects])}")
+            raise Refused(
+                f"the capture shows nothing whose {self.by!r} is {show(value)}; it shows {show([*self.objects])}"
+            )
         return self.objects[as_text(value)]
 
     def describe(self) -> str:

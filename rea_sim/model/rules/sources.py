@@ -109,7 +109,9 @@ class Linked(Rule):
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
         parents = self.link.parents(scope.state, Entity((scope.type, scope.collection, ""), scope.fields))
         if not parents:
-            raise Refused(f"the state holds no {self.link.parent} entity for this one to take {named(self.pointer)} from")
+            raise Refused(
+                f"the state holds no {self.link.parent} entity for this one to take {named(self.pointer)} from"
+            )
         return at(parents[0].fields, self.pointer)
 
     def describe(self) -> str:

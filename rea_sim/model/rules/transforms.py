@@ -18,6 +18,11 @@ def plain_text(markup: str) -> str:
     return html.unescape(re.sub(r"<[^<>]*>", "", markup)).strip()
 
 
+def tags_of(markup: str) -> str:
+    """The markup with a mark for each run of text."""
+    return re.sub(r"(^|>)[^<>]+", r"\1…", markup)
+
+
 class Function(NamedTuple):
     takes: tuple[type, ...]
     apply: Callable[[Json], Json]

@@ -1,0 +1,55 @@
+"""What to record next, so that a withheld write is served."""
+
+from rea_sim.learn.survey import Survey
+from rea_sim.model.tools import Tool
+from rea_sim.projections.verdicts import Verdict
+from rea_sim.values import paths
+
+
+def _reads(survey: Survey, tool: Tool) -> tuple[str, str]:
+    """The calls that would show one written entity, and its collection."""
+    targets = survey.targets[tool.name]
+    if targets and targets[0].document:
+        return (f"GET {targets[0].document.path}",) * 2
+    if not targets:
+        keyed = bool(tool.segments) and paths.is_parameter(tool.segments[-1])
+        return (
+            "the entity that it changes",
+            f"GET {paths.join(tool.segments[:-1])}" if keyed else "the list that holds it",
+        )
+    type = targets[0].route.type
+    outlets = {
+        outlet.kind: f"{outlet.tool.method} {outlet.tool.template}"
+        for outlet in reversed(survey.extraction.graph.types[type])
+    }
+    listing = outlets.get("list", f"GET {type}")
+    return outlets.get("item", listing), listing
+
+
+def hint(survey: Survey, verdict: Verdict) -> str:
+    tool = survey.manifest.tools[verdict.tool]
+    call, (item, listing) = f"{tool.method} {tool.template}", _reads(survey, tool)
+    both = item if item == listing else f"{item} and {listing}"
+    again = f"record {call} twice more, on different entities and with different values, reading {both} just before and just after each"
+    advice = {
+        "no-call": f"record a call of {call} that succeeds, then read {both}",
+        "no-state-target": f"read {listing} before any write, then record {call} twice, reading {item} after each; if it only reads, leave it out",
+        "body-unusable": f"record {call} with a JSON object body under 256 KiB, using a recorder that keeps request and response bodies",
+        "no-observation": f"read {listing} before any write, record {call}, and straight after it read {both}",
+        "unknown-clock": "record again with a tool that writes startedDateTime and time on every entry",
+        "unexplained-change": again,
+        "contradicted": f"{again}, with no other write between",
+        "side-effect": f"{again}, and also the read in record {verdict.ordinal}",
+        "incomplete-entities": f"before any write, read an entity through a route that shows every field of this write's answer; or record {call} once more",
+        "unconfirmed": _to_confirm(verdict, call, item, listing),
+    }.get(verdict.reason or "", "")
+    return advice[:1].upper() + advice[1:] + "." if advice else ""
+
+
+def _to_confirm(verdict: Verdict, call: str, item: str, listing: str) -> str:
+    if "toggle" in verdict.detail:
+        return f"record {call} again on the same entity, or on a second one, then read {item}"
+    if "second" in verdict.detail:
+        return f"wait two seconds after the entity's last change, record {call} again, then read {item}"
+    both = f"{item} twice" if item == listing else f"{item} and then {listing}"
+    return f"record {call} with values that change the entity, and before any other write read {both}"

@@ -1,0 +1,1 @@
+"""The read side: types, the initial state, and the views that answer reads from it."""

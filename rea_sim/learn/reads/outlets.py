@@ -1,0 +1,160 @@
+"""Outlets: the read tools through which entities show, and where in their answers."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from attrs import define
+
+from rea_sim.events.recorded import Record
+from rea_sim.learn.tools.manifest import Manifest
+from rea_sim.learn.tools.read_only import is_query_path
+from rea_sim.model.tools import Call, Tool
+from rea_sim.model.types import Route
+from rea_sim.values import paths, words
+from rea_sim.values.json import Json, Object, as_text, is_key
+from rea_sim.values.pointers import Pointer, at
+
+_SAMPLE = 200
+
+
+@define(eq=False)
+class Outlet:
+    tool: Tool
+    kind: Literal["item", "list", "field"]
+    pointer: Pointer
+    id_field: str
+    route: Route
+    records: list[Record]
+    """Its successful recordings with a usable body."""
+    key_name: str = ""
+    field: str = ""
+
+    def values(self, call: Call) -> tuple[str, ...]:
+        return (*call.values, dict(call.query).get(self.key_name, "")) if self.key_name else call.values
+
+    def objects(self, record: Record) -> list[Object]:
+        """The entities that a recording shows."""
+        found = at(record.response.value, self.pointer)
+        if self.kind != "list":
+            return [found] if type(found) is dict else []
+        return [item for item in found if type(item) is dict] if type(found) is list else []
+
+
+def readable(manifest: Manifest, tool: Tool) -> list[Record]:
+    """The recordings to learn from. A cached one may be out of date once anything has been written."""
+    return [
+        record
+        for record in manifest.successes(tool)
+        if record.response.usable and record.response.value is not None
+        if not (record.cached and manifest.writes_before(record))
+    ]
+
+
+def entity_places(body: Json) -> Iterator[tuple[Pointer, Object]]:
+    """Where one entity may stand in a body: the root, a member, or an array of one at either."""
+    members: list[tuple[Pointer, Json]] = [((), body)]
+    members += [((name,), member) for name, member in body.items()] if type(body) is dict else []
+    yield from ((pointer, found) for pointer, found in members if type(found) is dict)
+    for pointer, found in members:
+        if type(found) is list and len(found) == 1 and type(found[0]) is dict:
+            yield (*pointer, 0), found[0]
+
+
+def is_usual(name: str) -> bool:
+    return name.lower() in words.IDENTITY_NAMES
+
+
+def _preference(name: str) -> tuple[int, bool]:
+    usual = words.IDENTITY_NAMES
+    return usual.index(name.lower()) if is_usual(name) else len(usual), not words.is_key_name(name)
+
+
+def _own_route(template: str, keyed: bool) -> Route:
+    count = len(paths.parameter_positions(template))
+    return Route(template, tuple(range(count)), count if keyed else None)
+
+
+def _repeated(bodies: Sequence[tuple[Json, str]], given: str | None) -> tuple[Pointer, str] | None:
+    """The place and field at which answers repeat the id that they were asked for."""
+    votes: Counter[tuple[Pointer, str]] = Counter()
+    for body, asked in bodies:
+        spellings = asked, paths.decoded(asked), paths.decoded(asked.replace("+", " "))
+        for pointer, found in entity_places(body):
+            for name, value in found.items():
+                if is_key(value) and as_text(value) in spellings and given in (None, name):
+                    votes[pointer, name] += 0 not in pointer or is_usual(name) or name == given
+    ranked = sorted(+votes, key=lambda place: (-votes[place], 0 in place[0], len(place[0]), _preference(place[1])))
+    return ranked[0] if ranked and 2 * votes[ranked[0]] >= len(bodies) else None
+
+
+def item_outlet(manifest: Manifest, tool: Tool, identities: dict[str, str]) -> Outlet | None:
+    template, records = paths.join(tool.segments[:-1]), readable(manifest, tool)
+    bodies = [(r.response.value, manifest.calls[r.ordinal].values[-1]) for r in records[:_SAMPLE]]
+    found = _repeated(bodies, identities.get(paths.pattern(template)))
+    return Outlet(tool, "item", *found, _own_route(template, True), records) if found else None
+
+
+def argument_outlet(manifest: Manifest, tool: Tool) -> Outlet | None:
+    """An item read whose id is in the query."""
+    records = readable(manifest, tool)
+    for name in filter(words.is_key_name, tool.query_names):
+        bodies = [(record.response.value, dict(record.query).get(name, "")) for record in records[:_SAMPLE]]
+        if all(asked for _, asked in bodies) and (found := _repeated(bodies, None)) and 0 not in found[0]:
+            return Outlet(tool, "item", *found, _own_route(paths.join(tool.segments), True), records, name)
+    return None
+
+
+def collection_template(tool: Tool) -> str:
+    posted = tool.method == "POST" and is_query_path(tool) and not paths.is_parameter(tool.segments[-1])
+    return paths.join(tool.segments[:-1] if posted else tool.segments)
+
+
+def _array_places(body: Json) -> Iterator[Pointer]:
+    if type(body) is list:
+        yield ()
+    for name, member in body.items() if type(body) is dict else ():
+        if type(member) is list:
+            yield (name,)
+        elif type(member) is dict and name in words.LIST_MEMBERS:
+            yield from ((name, inner) for inner, value in member.items() if type(value) is list)
+
+
+def list_outlet(manifest: Manifest, tool: Tool, known: str | None, addressed: set[str]) -> Outlet | None:
+    """`known` is the identity field that an item read proved; `addressed` holds the ids in writes' paths."""
+    records, found = readable(manifest, tool), []
+    template = collection_template(tool)
+    for pointer in _array_places(records[0].response.value) if records else ():
+        arrays = [array for r in records[:_SAMPLE] if type(array := at(r.response.value, pointer)) is list]
+        if all(type(item) is dict for array in arrays for item in array):
+            name = str(pointer[-1]) if pointer else ""
+            expected = not pointer or name in words.LIST_MEMBERS or name in paths.split(template)[-1:]
+            if (field := _identity(arrays, known, addressed)) and (any(arrays) or expected):
+                by_suffix = field != known and not is_usual(field)
+                found.append(((not any(arrays), by_suffix, not expected, -max(map(len, arrays))), pointer, field))
+    if not found:
+        return None
+    _, pointer, field = min(found, key=lambda candidate: candidate[0])
+    return Outlet(tool, "list", pointer, field, _own_route(template, False), records)
+
+
+def _identity(arrays: list[list[Object]], known: str | None, addressed: set[str]) -> str | None:
+    filled = [array for array in arrays if array]
+    if not filled:
+        return known
+
+    def distinct(name: str) -> bool:
+        return all(len({as_text(x[name]) for x in array if is_key(x.get(name))}) == len(array) for array in filled)
+
+    def named_by_writes(name: str) -> int:
+        return len(addressed & {as_text(item[name]) for array in filled for item in array})
+
+    if known and distinct(known):
+        return known
+    candidates = sorted(filter(distinct, filled[0][0]), key=_preference)
+    if addressed and candidates and named_by_writes(best := max(candidates, key=named_by_writes)) * 2 > len(addressed):
+        return best
+    if candidates and is_usual(candidates[0]):
+        return candidates[0]
+    several = any(len(array) > 1 for array in filled)
+    return next((name for name in filled[0][0] if several and words.is_reference(name) and distinct(name)), None)

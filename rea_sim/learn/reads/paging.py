@@ -1,0 +1,119 @@
+"""The members of a list's envelope, and the headers, that follow its page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import parse_qsl, urlsplit
+
+from rea_sim.events.recorded import Record
+from rea_sim.learn.reads.affinity import places_of
+from rea_sim.learn.reads.envelopes import envelope_of, varying
+from rea_sim.learn.reads.extents import is_counter
+from rea_sim.model.queries.query import Page, Query
+from rea_sim.model.queries.roles import Offset, PageNumber
+from rea_sim.model.queries.syntax import decode_cursor
+from rea_sim.model.rules.base import Rule, Scope
+from rea_sim.model.rules.pages import FACTS, CountWhere, Cursor, Distinct, Fact, LinkHeader, PageLink
+from rea_sim.values import words
+from rea_sim.values.json import ABSENT, Json, as_text, equal
+from rea_sim.values.pointers import EACH, Pointer, at, leaves
+
+Paged = Sequence[tuple[Record, Page]]
+Place = Pointer | str
+
+_NAMED_FACTS = (
+    ({"pages"}, ("pages, at least one", "pages")),
+    ({"next"}, ("next", "more")),
+    ({"prev", "previous"}, ("previous",)),
+    ({"more"}, ("more",)),
+    (words.LIMIT_NAMES, ("limit",)),
+    (words.OFFSET_NAMES, ("offset",)),
+    (words.COUNTER_WORDS, ("total", "count", "held")),
+    (words.PAGE_NAMES, ("page", "page from zero")),
+)
+
+
+def default_limit(records: Sequence[Record], pointer: Pointer) -> int | None:
+    """The page size that an envelope reports when the call asked for none."""
+    for record in records:
+        for place, value in leaves(envelope_of(record.response.value, pointer)):
+            name = words.squashed(str(place[-1])) if place else ""
+            if type(value) is int and value > 0 and name in words.LIMIT_NAMES - {"size"}:
+                return value
+    return None
+
+
+def learn_places(
+    paged: Paged, pointer: Pointer | None, query: Query, origin: str, minted: Sequence[Pointer]
+) -> tuple[tuple[tuple[Place, Rule], ...], bool]:
+    """A rule for each place that has one, and whether every other place is the same in all recordings."""
+    envelopes = [envelope_of(record.response.value, pointer) for record, _ in paged]
+    moving = [place for place in varying(envelopes) if place not in minted]
+    steady = [p for p, _ in leaves(envelopes[0]) if p != pointer and not any(p[: len(q)] == q for q in moving)]
+    headers = dict.fromkeys(n for record, _ in paged for n in record.headers if is_counter(n) or n == "link")
+    places: list[tuple[Place, Rule]] = []
+    for place in [*moving, *steady, *headers]:
+        recorded = [
+            (page, record.headers.get(place, ABSENT) if isinstance(place, str) else at(record.response.value, place))
+            for record, page in paged
+        ]
+        recorded = [(page, value) for page, value in recorded if value is not ABSENT or not isinstance(place, str)]
+        candidates = _candidates(place, recorded, query, origin, place in moving or isinstance(place, str))
+        if rule := next((rule for rule in candidates if all(_gives(rule, *pair, place) for pair in recorded)), None):
+            places.append((place, rule))
+    return tuple(places), set(moving) <= {place for place, _ in places}
+
+
+def _gives(rule: Rule, page: Page, recorded: Json, place: Place) -> bool:
+    value = rule.value(Scope({}, page=page))
+    if isinstance(rule, PageLink | LinkHeader):
+        return _addresses(value) == _addresses(recorded)
+    return as_text(value) == recorded if isinstance(place, str) else equal(value, recorded)
+
+
+def _addresses(text: Json) -> list[tuple[str, list[tuple[str, str]]]]:
+    urls = (urlsplit(url) for url in re.findall(r"https?://[^<>\s]+", text)) if type(text) is str else ()
+    return sorted((url.path.rstrip("/"), sorted(parse_qsl(url.query))) for url in urls)
+
+
+def _candidates(
+    place: Place, recorded: list[tuple[Page, Json]], query: Query, origin: str, moves: bool
+) -> Iterator[Rule]:
+    name = place if isinstance(place, str) else str(place[-1]) if place else "count"
+    named = {*words.words(name), words.squashed(name)}
+    yield from _links(name, named, [value for _, value in recorded], query, origin)
+    for cursor in filter(None, (decode_cursor(value) for _, value in recorded if type(value) is str)):
+        yield Cursor(tuple((member, words.squashed(member) in words.LIMIT_NAMES) for member in cursor))
+    # A null `next` that never moved could be a number, a cursor or an address.
+    unknowable = (
+        not moves and recorded[0][1] is None and not any(isinstance(r, PageNumber) for r in query.roles.values())
+    )
+    for vocabulary, facts in _NAMED_FACTS if not unknowable else ():
+        if not named.isdisjoint(vocabulary):
+            yield from map(Fact, facts)
+    if moves and len({as_text(value) for _, value in recorded}) > 1:
+        yield from map(Fact, FACTS)
+        yield from _summaries(recorded[0][0])
+
+
+def _links(name: str, named: set[str], values: list[Json], query: Query, origin: str) -> Iterator[Rule]:
+    texts = [value for value in values if type(value) is str and "://" in value]
+    for parameter, role in query.roles.items() if texts else ():
+        if isinstance(role, PageNumber | Offset) and len(parameter) == 1:
+            first = role.first if isinstance(role, PageNumber) else None
+            base = "{0.scheme}://{0.netloc}".format(urlsplit(texts[0].lstrip("<"))) or origin
+            links = {
+                relation: PageLink(base, relation, parameter[0], first)
+                for relation in ("first", "prev", "next", "last")
+            }
+            if name == "link":
+                yield LinkHeader(tuple(link for relation, link in links.items() if f'"{relation}"' in " ".join(texts)))
+            yield from (link for relation, link in links.items() if any(word.startswith(relation) for word in named))
+
+
+def _summaries(page: Page) -> Iterator[Rule]:
+    held = list(page.source.entities()) if page.source else []
+    flags = dict.fromkeys(name for entity in held[:8] for name, value in entity.fields.items() if type(value) is bool)
+    yield from (
+        CountWhere(name, flag, matching) for matching in (True, False) for name in flags for flag in (False, True)
+    )
+    yield from (Distinct(place) for place in places_of(held) if len(place) == 1 or place[1:] == (EACH,))

@@ -1,0 +1,152 @@
+"""How each view spells the stored fields, and so how what it shows is stored."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from attrs import Factory, define
+
+from rea_sim.learn.reads.outlets import Outlet, entity_places
+from rea_sim.learn.reads.sightings import Sighting, Variant
+from rea_sim.learn.tools.manifest import Manifest
+from rea_sim.model.rules.base import Rule, Scope
+from rea_sim.model.rules.composite import Preferring
+from rea_sim.model.rules.sources import Constant, Field
+from rea_sim.model.rules.transforms import Narrowed, Reformatted, Transform, outline_of
+from rea_sim.model.shapes import Shape
+from rea_sim.model.state import ASIDE
+from rea_sim.values.clocks import timestamp
+from rea_sim.values.json import ABSENT, Json, Object, equal
+
+LookName = tuple[str, Variant]
+Pairs = Sequence[tuple[Json, Json]]
+"""A field as it is stored, and as a view shows it."""
+
+
+@define
+class Spelling:
+    """One variant of one view."""
+
+    shown: set[str] = Factory(set)
+    required: set[str] | None = None
+    omitted: set[str] = Factory(set)
+    rules: dict[str, Rule] = Factory(dict)
+    stored_as: dict[str, str | None] = Factory(dict)
+    """Where a field's shown value goes, when not under its own name. None when it says nothing of the entity."""
+    sorted_arrays: list[str] = Factory(list)
+
+    def stored(self, shown: Object) -> Object:
+        if not self.stored_as:
+            return shown
+        return {place: value for name, value in shown.items() if (place := self.stored_as.get(name, name)) is not None}
+
+    def shape(self, open: bool = False) -> Shape:
+        hidden = frozenset(self.omitted - self.shown) if open else None
+        return Shape(frozenset(self.shown), frozenset(self.required or ()), tuple(self.rules.items()), hidden)
+
+
+def respellings(name: str, pairs: Pairs) -> Iterator[Rule]:
+    """The rules under which every stored value gives the shown one."""
+    field, shown = Field((name,)), [value for _, value in pairs]
+    candidates: list[Rule] = [Reformatted(field, moment.format) for value in shown[:1] if (moment := timestamp(value))]
+    candidates += [Narrowed(field, outline)] if (outline := outline_of(shown)) else []
+    candidates += [
+        Transform(function, field) for function in ("sorted", "null-if-empty", "empty-if-null", "string", "integer")
+    ]
+    if len(pairs) > 1:
+        candidates += [Transform("length", field), Constant(shown[0])]
+    return (rule for rule in candidates if all(equal(rule.value(Scope({name: a})), b) for a, b in pairs))
+
+
+def learn_spellings(
+    manifest: Manifest,
+    outlets: Sequence[Outlet],
+    sightings: Sequence[Sighting],
+    initial: set[int],
+    volatile: frozenset[str],
+) -> dict[LookName, Spelling]:
+    spellings: dict[LookName, Spelling] = defaultdict(Spelling)
+    for sighting in sightings:
+        spelling = spellings[sighting.look]
+        spelling.shown.update(sighting.shown)
+        spelling.required = (
+            set(sighting.shown) if spelling.required is None else spelling.required & sighting.shown.keys()
+        )
+    for (look, name), pairs in _disagreements(outlets, sightings, initial, spellings).items():
+        if name not in volatile:
+            _respell(spellings[look], f"{ASIDE}{name}@{'&'.join((look[0], *look[1]))}", name, pairs)
+    for look, name in _sorted_arrays(manifest, sightings):
+        if name not in spellings[look].rules:
+            spellings[look].rules[name] = Transform("sorted", Field((name,)))
+            spellings[look].sorted_arrays.append(name)
+    return dict(spellings)
+
+
+def _respell(spelling: Spelling, own: str, name: str, pairs: Pairs) -> None:
+    match next(respellings(name, pairs), None):
+        case None:
+            spelling.rules[name], spelling.stored_as[name] = Preferring(Field((own,)), Field((name,))), own
+        case Constant() as rule:
+            spelling.rules[name], spelling.stored_as[name] = rule, None
+        case Transform(function="sorted") as rule:
+            spelling.rules[name] = rule
+            spelling.sorted_arrays.append(name)
+        case rule:
+            # The shown value tells less than the stored one, so it stands in only until that is known.
+            spelling.rules[name], spelling.stored_as[name] = Preferring(rule, Field((own,))), own
+
+
+def _disagreements(
+    outlets: Sequence[Outlet], sightings: Sequence[Sighting], initial: set[int], spellings: dict[LookName, Spelling]
+) -> dict[tuple[LookName, str], Pairs]:
+    """For each field that a view shows otherwise than the view whose value wins: both values, at the same moments."""
+    standing = {outlet.tool.name: index for index, outlet in enumerate(outlets)}
+    together: dict[object, dict[LookName, Object]] = defaultdict(dict)
+    for sighting in sightings:
+        moment = -1 if sighting.record.ordinal in initial else sighting.epoch
+        if moment is not None:
+            together[sighting.key, moment][sighting.look] = sighting.shown
+    groups = [
+        sorted(looks.items(), key=lambda item: (item[0][1] != (), standing[item[0][0]], item[0][1]))
+        for looks in together.values()
+        if len(looks) > 1
+    ]
+    differing: dict[tuple[LookName, str], list[tuple[Json, Json]]] = {}
+    for collecting in (False, True):
+        for group in groups if differing or not collecting else ():
+            stored = dict(group[0][1])
+            for look, shown in group[1:]:
+                for name, value in shown.items():
+                    if name not in stored:
+                        stored[name] = value
+                    elif collecting and (look, name) in differing:
+                        differing[look, name].append((stored[name], value))
+                    elif not collecting and stored[name] != value:
+                        differing[look, name] = []
+            for look, shown in group if not collecting else ():
+                spellings[look].omitted.update(stored.keys() - shown.keys())
+    return dict(differing)
+
+
+def _is_strings(value: Json) -> bool:
+    return type(value) is list and len(value) > 1 and all(type(element) is str for element in value)
+
+
+def _sorted_arrays(manifest: Manifest, sightings: Sequence[Sighting]) -> list[tuple[LookName, str]]:
+    """The string arrays that a view always shows sorted, once in an order that no write gave."""
+    unsorted = {
+        (name, tuple(sorted(value)))
+        for write in manifest.writes
+        for _, found in entity_places(write.request.value)
+        for name, value in found.items()
+        if _is_strings(value) and value != sorted(value)
+    }
+    names = {name for name, _ in unsorted}
+    proven: dict[tuple[LookName, str], bool | None] = {}
+    for sighting in sightings if unsorted else ():
+        for name in sorted(names):
+            if _is_strings(value := sighting.shown.get(name, ABSENT)):
+                if value != sorted(value):
+                    proven[sighting.look, name] = False
+                elif (name, tuple(value)) in unsorted:
+                    proven.setdefault((sighting.look, name), True)
+    return [place for place, verdict in proven.items() if verdict]

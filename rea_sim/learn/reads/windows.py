@@ -1,0 +1,114 @@
+"""Which reads show the initial state, and which fields change with no write to explain it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from rea_sim.events.recorded import Record
+from rea_sim.learn.reads.outlets import Outlet, entity_places
+from rea_sim.learn.reads.sightings import Sighting, Sightings
+from rea_sim.learn.tools.manifest import Manifest
+from rea_sim.model.tools import Call
+from rea_sim.model.views import query_key
+from rea_sim.values.json import ABSENT, Object, as_text, dumps, equal, is_key
+
+Drift = tuple[Sighting, Sighting, str]
+"""Two sightings of an entity through one view, with no write between, and a field in which they differ."""
+
+
+def line_of(call: Call) -> object:
+    return call.values, query_key(call.query), b"" if call.body is ABSENT else dumps(call.body, sort=True)
+
+
+def first_write_under(manifest: Manifest, templates: Iterable[str]) -> Record | None:
+    roots = {manifest.root(template) for template in templates}
+    tools = {t.name for t in manifest.tools.values() if t.writes and manifest.root(t.template) in roots}
+    return next((write for write in manifest.writes if manifest.calls[write.ordinal].tool.name in tools), None)
+
+
+def drifts(sightings: Sequence[Sighting]) -> Iterator[Drift]:
+    last: dict[object, Sighting] = {}
+    for sighting in sightings:
+        earlier, last[sighting.key, sighting.look] = last.get((sighting.key, sighting.look)), sighting
+        if earlier and earlier.epoch == sighting.epoch is not None and earlier.shown != sighting.shown:
+            for name in {**earlier.shown, **sighting.shown}:
+                if not equal(earlier.shown.get(name, ABSENT), sighting.shown.get(name, ABSENT)):
+                    yield earlier, sighting, name
+
+
+def touches(found: Sequence[Drift], sightings: Sightings, outlets: Sequence[Outlet]) -> dict[str, Object]:
+    """By item tool, the fields that reading an entity sets: those that moved, to one value, only in entities read."""
+    by_field: dict[str, list[Drift]] = defaultdict(list)
+    for drift in found:
+        by_field[drift[2]].append(drift)
+    item = outlets[0]
+    set_fields = {}
+    for name, moves in by_field.items() if item.kind == "item" else ():
+        value = moves[0][1].shown.get(name)
+        same = all(later.outlet.kind == "list" and equal(later.shown.get(name), value) for _, later, _ in moves)
+        read = all(
+            any(s.outlet is item and s.step < later.step for s in sightings.after(earlier.key, earlier.step))
+            for earlier, later, _ in moves
+        )
+        if same and read and len({later.key for _, later, _ in moves}) > 1:
+            set_fields[name] = value
+    return {item.tool.name: set_fields} if set_fields else {}
+
+
+def window_end(
+    manifest: Manifest, sightings: Sightings, outlets: Sequence[Outlet], volatile: frozenset[str]
+) -> Record | None:
+    """The first write that may have changed a type."""
+    templates = [outlet.tool.template for outlet in outlets]
+    bounds = [first_write_under(manifest, templates), _first_create_elsewhere(manifest, sightings, outlets[0])]
+    bounds += [_first_difference(manifest, sightings, outlet, volatile) for outlet in outlets]
+    return min((bound for bound in bounds if bound), key=lambda bound: manifest.step[bound.ordinal], default=None)
+
+
+def returned_ids(record: Record, id_field: str) -> list[str]:
+    """The ids that a write's answer may be naming."""
+    body = record.response.value
+    named = [found[name] for _, found in entity_places(body) for name in (id_field, "id") if name in found]
+    sole = next(iter(body.values())) if type(body) is dict and len(body) == 1 else body
+    return [as_text(value) for value in (*named, sole) if is_key(value)]
+
+
+def _first_create_elsewhere(manifest: Manifest, sightings: Sightings, outlet: Outlet) -> Record | None:
+    first_seen: dict[str, Sighting] = {}
+    for sighting in sightings.by_type[outlet.route.type]:
+        first_seen.setdefault(sighting.key[2], sighting)
+    earliest = min((sighting.step for sighting in first_seen.values()), default=0)
+    for write in (write for write in manifest.writes if write.method == "POST"):
+        step = manifest.step[write.ordinal]
+        for name in returned_ids(write, outlet.id_field):
+            # A short id may be any type's, so it counts only for a type that was read before, and is read by it next.
+            if (seen := first_seen.get(name)) and seen.step > step:
+                soon = earliest < step and manifest.writes_before(seen.record) == manifest.writes_before(write) + 1
+                if len(name) >= 4 or soon:
+                    return write
+    return None
+
+
+def _first_difference(
+    manifest: Manifest, sightings: Sightings, outlet: Outlet, volatile: frozenset[str]
+) -> Record | None:
+    lines: dict[object, list[Record]] = defaultdict(list)
+    for record in outlet.records:
+        lines[line_of(manifest.calls[record.ordinal])].append(record)
+
+    def steady(record: Record) -> list[Object]:
+        return [{n: v for n, v in s.shown.items() if n not in volatile} for s in sightings.by_record[record.ordinal]]
+
+    counts = [
+        next(
+            (
+                count
+                for a, b in pairwise(line)
+                if (count := manifest.writes_before(a)) < manifest.writes_before(b) and steady(a) != steady(b)
+            ),
+            None,
+        )
+        for line in lines.values()
+    ]
+    first = min((count for count in counts if count is not None), default=None)
+    return None if first is None else manifest.writes[first]

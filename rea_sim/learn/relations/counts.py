@@ -1,0 +1,85 @@
+"""Fields that count an entity's children, or list them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from rea_sim.learn.survey import Survey
+from rea_sim.model.invariants import Gathering, Tally
+from rea_sim.model.links import Link
+from rea_sim.model.order import Order
+from rea_sim.model.rules.transforms import narrowed, outline_of
+from rea_sim.model.state import ASIDE, Entity
+from rea_sim.values.json import ABSENT, Json, Object, equal
+from rea_sim.values.pointers import Pointer, at
+
+_SAMPLE = 120
+_FEW = 4
+
+Family = tuple[tuple[str, str, str], Object, list[Entity], int]
+"""A parent's key, what a read showed of it, its children at that moment, and the read's ordinal."""
+
+
+def families(survey: Survey, link: Link) -> list[Family]:
+    seen = survey.extraction.sightings.by_type[link.parent]
+    initial = [s for s in seen if s.record.ordinal in survey.extraction.initial]
+    later = [s for s in seen if s.record.ordinal not in survey.extraction.initial and s.epoch is not None]
+    found = []
+    for sighting in (*initial[:_SAMPLE], *islice(later, 2 * _SAMPLE)):
+        state = survey.after(sighting.record)
+        if parent := state.entity(sighting.key):
+            children = link.children(state, parent)
+            if children or link.field or parent.rank > len(survey.extraction.entities):
+                found.append((sighting.key, sighting.shown, children, sighting.record.ordinal))
+    return found
+
+
+def _moves(found: Sequence[Family], pointer: Pointer) -> list[int]:
+    by_parent: dict[object, list[tuple[Json, int]]] = {}
+    for key, shown, _, ordinal in found:
+        if (value := at(shown, pointer)) is not ABSENT:
+            by_parent.setdefault(key, []).append((value, ordinal))
+    return [b[1] for values in by_parent.values() for a, b in pairwise(values) if not equal(a[0], b[0])]
+
+
+def _numbers(found: Sequence[Family]) -> list[Pointer]:
+    places: dict[Pointer, None] = {}
+    for _, shown, _, _ in found:
+        for name, value in shown.items():
+            if type(value) is int:
+                places[name,] = None
+            elif type(value) is dict and "id" not in value:
+                places.update({(name, inner): None for inner, number in value.items() if type(number) is int})
+    return list(places)
+
+
+def _conditions(children: Sequence[Entity]) -> Iterator[tuple[str, Json] | None]:
+    yield None
+    for name in dict.fromkeys(name for child in children for name in child.fields if name[:1] != ASIDE):
+        values = [child.fields.get(name) for child in children]
+        if all(type(value) in (bool, str) for value in values) and len(distinct := dict.fromkeys(values)) <= _FEW:
+            yield from ((name, value) for value in distinct)
+
+
+def tallies(link: Link, found: Sequence[Family]) -> list[Tally]:
+    """They stand once one of them has moved as predicted."""
+    children = list({child.key: child for family in found for child in family[2]}.values())
+    fitting, moved = [], []
+    for pointer in _numbers(found) if children else ():
+        shown = [(value, family[2]) for family in found if (value := at(family[1], pointer)) is not ABSENT]
+        for where in _conditions(children) if len({str(value) for value, _ in shown}) > 1 else ():
+            tally = Tally(link, pointer, where)
+            if all(value == sum(map(tally.counts, own)) for value, own in shown):
+                moved += _moves(found, pointer)
+                fitting.append(Tally(link, pointer, where, tuple(_moves(found, pointer))))
+                break
+    parents = {family[0] for family in found}
+    return fitting if moved and (len(parents) > 1 or len(moved) > 1) else []
+
+
+def gatherings(link: Link, found: Sequence[Family], order: Order) -> Iterator[Gathering]:
+    for name in dict.fromkeys(n for family in found for n, v in family[1].items() if type(v) is list and v):
+        shown = [(family[1][name], family[2]) for family in found if name in family[1]]
+        if not (outline := outline_of([value for value, _ in shown])) or len(moves := _moves(found, (name,))) < 2:
+            continue
+        if all(equal(value, [narrowed(c.fields, outline) for c in sorted(own, key=order.key)]) for value, own in shown):
+            yield Gathering(link, name, outline, order, tuple(moves))

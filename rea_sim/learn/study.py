@@ -1,0 +1,157 @@
+"""From a capture to a model, and the log that says why each write is served or withheld."""
+
+import gc
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from attrs import evolve, frozen
+
+from rea_sim.events.capture import Capture
+from rea_sim.events.effects import StateLoaded
+from rea_sim.events.log import Log
+from rea_sim.learn.absences import absences, parents
+from rea_sim.learn.gate.gate import Gate
+from rea_sim.learn.hints import hint
+from rea_sim.learn.reads.extraction import Extraction
+from rea_sim.learn.reads.ordering import Ordering
+from rea_sim.learn.reads.viewing import Views
+from rea_sim.learn.relations.relations import Relations
+from rea_sim.learn.survey import Survey
+from rea_sim.learn.tools.manifest import Manifest
+from rea_sim.learn.writes.openness import open_types
+from rea_sim.learn.writes.planner import Planner
+from rea_sim.learn.writes.side_effects import brings_children
+from rea_sim.model.model import Model
+from rea_sim.model.plans import EntityPlan, FirstChild
+from rea_sim.model.types import EntityType
+from rea_sim.model.views import ListView, View
+from rea_sim.projections.base import Base
+from rea_sim.projections.verdicts import Verdict
+from rea_sim.projections.world import World
+
+
+@frozen(eq=False)
+class Study:
+    model: Model
+    """It holds the served plans only."""
+    log: Log
+    verdicts: dict[str, Verdict]
+    """By write tool, in the order of the tools."""
+
+    @property
+    def initial(self) -> StateLoaded:
+        return self.log.initial
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Learning only adds to the heap, and each full collection would walk all of it."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
+@_collector_paused()
+def study(capture: Capture) -> Study:
+    survey = Survey(Extraction(Manifest(capture.timeline.records(), capture.options), capture.options))
+    schemaless = open_types(survey)
+    views = Views(survey, capture.origin, schemaless)
+    relations = Relations(survey, views.orderings)
+    planner = Planner(survey, relations, views.by_tool, schemaless)
+    model = _model(capture, survey, views, relations, planner)
+    types = [type.document() for type in model.types.values()]
+    initial = StateLoaded(
+        capture.evidence_id, types, survey.extraction.entities, survey.extraction.documents(views.by_tool)
+    )
+    world = World(Base(initial))
+    plans = {target: draft.plan for target, draft in planner.drafts.items()}
+    entries = Gate(survey, model, plans, world).run(capture.timeline, planner.events())
+    found = world.verdicts.all()
+    verdicts = {name: evolve(found[name], hint=hint(survey, found[name])) for name in survey.targets}
+    served = {name: verdict.plan for name, verdict in verdicts.items() if verdict.served and verdict.plan}
+    spoilers = {
+        name: model.spoilers.get(name, frozenset()) | world.verdicts.spoilers.get(name, frozenset())
+        for name in model.views
+    }
+    model = evolve(model, plans=served, spoilers={name: tools for name, tools in spoilers.items() if tools})
+    return Study(model, Log(initial, entries), verdicts)
+
+
+def _model(capture: Capture, survey: Survey, views: Views, relations: Relations, planner: Planner) -> Model:
+    manifest, extraction = survey.manifest, survey.extraction
+    ends = [record.end or 0 for record in capture.timeline]
+    return Model(
+        evidence_id=capture.evidence_id,
+        origin=capture.origin,
+        tools=manifest.tools,
+        records={record.ordinal: record for record in manifest.records},
+        write_clock=float(math.ceil(round(max(ends), 6))) if manifest.timed and ends else None,
+        types={template: _type(template, survey, views, relations) for template in extraction.graph.types},
+        views={name: _without_unknown_children(view, relations, planner) for name, view in views.by_tool.items()},
+        invariants=relations.by_watched(),
+        initial_reads=frozenset(extraction.initial),
+        absences=absences(survey, views),
+        parents=parents(survey, views),
+        spoilers=_spoilers(survey, views),
+        touches=extraction.touches,
+    )
+
+
+def _type(template: str, survey: Survey, views: Views, relations: Relations) -> EntityType:
+    ordering = views.orderings.get(template, Ordering())
+    lists = (view for view in views.by_tool.values() if isinstance(view, ListView) and view.route.type == template)
+    return EntityType(
+        template=template,
+        id_field=survey.extraction.graph.id_field(template),
+        volatile=survey.extraction.volatile[template],
+        order=ordering.orders[0],
+        inserts_first=ordering.inserts_first,
+        computed=relations.computed[template],
+        spellings=tuple(dict.fromkeys(view.route.spelled(line.values) for view in lists for line in view.lines)),
+        parent=relations.nesting.get(template) if not relations.outlives_parent(template) else None,
+    )
+
+
+def _without_unknown_children(view: View, relations: Relations, planner: Planner) -> View:
+    """A new parent's list is declined where it would hold a child that no plan makes."""
+    link = relations.nesting.get(view.route.type) if isinstance(view, ListView) and view.parent else None
+    if (
+        not isinstance(view, ListView)
+        or link is None
+        or not brings_children(relations, link, relations.held[link.child])
+    ):
+        return view
+    effects = (
+        e for draft in planner.drafts.values() if isinstance(draft.plan, EntityPlan) for e in draft.plan.side_effects
+    )
+    return (
+        view
+        if any(isinstance(effect, FirstChild) and effect.link == link for effect in effects)
+        else evolve(view, parent=None)
+    )
+
+
+def _spoilers(survey: Survey, views: Views) -> dict[str, frozenset[str]]:
+    extraction = survey.extraction
+    found = {
+        name: unlisted.spoilers
+        for name, unlisted in extraction.unlisted.items()
+        if views.by_tool[name] is unlisted.view
+    }
+    for copy, original in extraction.graph.copies.items():
+        writers = frozenset(
+            name
+            for name, targets in survey.targets.items()
+            if any(t.address and t.route.type == original for t in targets)
+        )
+        found |= {
+            outlet.tool.name: writers
+            for outlet in extraction.graph.types.get(copy, ())
+            if copy not in survey.by_type or not survey.by_type[copy]
+        }
+    return found

@@ -1,0 +1,194 @@
+"""The survey: one pass that follows the capture without modelling it, noting what each call did."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from rea_sim.errors import Refused
+from rea_sim.events.recorded import Record
+from rea_sim.learn.history import History, Moment
+from rea_sim.learn.reads.affinity import is_blank, places_of, suggested
+from rea_sim.learn.reads.extents import whole_extents
+from rea_sim.learn.reads.extraction import Extraction
+from rea_sim.learn.tools.read_only import ABSENCE_STATUSES
+from rea_sim.learn.writes.observing import Observation, Observer
+from rea_sim.learn.writes.reconciling import reconcile
+from rea_sim.learn.writes.targets import Classifier, Target
+from rea_sim.model.addresses import ByQuery, Part
+from rea_sim.model.bodies import BodyForm
+from rea_sim.model.links import PARENT
+from rea_sim.model.queries.conditions import Undecided
+from rea_sim.model.queries.query import Source
+from rea_sim.model.queries.syntax import Arguments, arguments
+from rea_sim.model.state import Entity, Key
+from rea_sim.model.tools import Call
+from rea_sim.model.types import EntityType
+from rea_sim.values import paths
+from rea_sim.values.json import ABSENT, Object, as_text, kind
+from rea_sim.values.pointers import walk
+
+
+def loose_form(target: Target, call: Call) -> BodyForm:
+    """A form that unwraps a body as the target does, and takes any member."""
+    root = "array" if kind(call.body) == "array" else "object"
+    return BodyForm(envelope=target.envelope, root=root, optional=True, open=True)
+
+
+def selecting(address: ByQuery, call: Call) -> tuple[Arguments, Object]:
+    """A call's arguments that select, and the rest of its body."""
+    body = call.body if isinstance(call.body, dict) else {}
+    chosen = {name: value for name, value in body.items() if name in address.selectors}
+    return arguments(call.query, chosen), {name: value for name, value in body.items() if name not in chosen}
+
+
+class Survey:
+    def __init__(self, extraction: Extraction) -> None:
+        self.extraction, self.manifest = extraction, extraction.manifest
+        self.classifier = Classifier(extraction)
+        self.history = History(extraction.entities)
+        self.whole = whole_extents(extraction, self.history)
+        self.targets = {t.name: self.classifier.targets(t) for t in self.manifest.tools.values() if t.writes}
+        self.by_record: dict[int, list[Observation]] = {}
+        self.by_target: dict[Target, list[Observation]] = defaultdict(list)
+        self.by_type: dict[str, list[Observation]] = defaultdict(list)
+        self._observer = Observer(extraction, self.history, self.classifier.fields)
+        self._calls = {t: {call.ordinal for call in t.calls} for targets in self.targets.values() for t in targets}
+        self._unknown: set[Key] = set()
+        for step, record in enumerate(self.manifest.records):
+            if self.manifest.changes_state(record):
+                self._write(step, record)
+            elif record.ordinal not in extraction.initial:
+                self._read(step, record)
+        for observations in self.by_target.values():
+            reconcile(extraction, observations)
+
+    def before(self, record: Record) -> Moment:
+        return self.history.before(self.manifest.step[record.ordinal])
+
+    def after(self, record: Record) -> Moment:
+        return self.history.before(self.manifest.step[record.ordinal] + 1)
+
+    def _merge(self, step: int, key: Key, fields: Object, dropped: set[str] | None = None) -> None:
+        held = self.history.latest(key)
+        merged = {name: value for name, value in held.fields.items() if name not in (dropped or ())} if held else {}
+        merged.update(fields)
+        if held is None or merged != held.fields:
+            self.history.put(step, key, merged)
+
+    def _read(self, step: int, record: Record) -> None:
+        call, extraction = self.manifest.calls[record.ordinal], self.extraction
+        outlet = extraction.sightings.outlets.get(call.tool.name)
+        if outlet is None or self.manifest.epoch(record) is None:
+            return
+        for sighting in (seen := extraction.sightings.by_record.get(record.ordinal, [])):
+            fields = extraction.stored(sighting)
+            dropped = set() if sighting.variant else extraction.spellings[sighting.look].shown - sighting.shown.keys()
+            self._merge(step, sighting.key, fields, dropped)
+            self._unknown.discard(sighting.key)
+        if outlet.kind == "item" and is_absence(record):
+            if gone := outlet.route.find(self.history.before(step), outlet.values(call)):
+                self.history.put(step, gone.key, None)
+        elif outlet.kind == "list" and record.succeeded and (call.tool.name, call.values) in self.whole.lines:
+            if self.whole.lists_all(call, record, len(seen)):
+                for entity in list(self._vanished(outlet.route.type, outlet.route.spelled(call.values), step)):
+                    if outlet.route.admits(entity, call.values) and entity.key not in {s.key for s in seen}:
+                        self.history.put(step, entity.key, None)
+
+    def _vanished(self, type: str, collection: str, step: int) -> Iterator[Entity]:
+        """The held entities that no read shows from this step on."""
+        for key in self.history.live[type, collection]:
+            seen = self.extraction.sightings.by_entity.get(key)
+            if (not seen or seen[-1].step < step) and (entity := self.history.latest(key)):
+                yield entity
+
+    def _write(self, step: int, record: Record) -> None:
+        call = self.manifest.calls[record.ordinal]
+        for target in self.targets[call.tool.name] if record.succeeded else ():
+            if target.document:
+                return
+            if record.ordinal in self._calls[target] and (parts := self._parts(target, record)) is not None:
+                found = [self._observer.observe(target, record, part, index) for index, part in enumerate(parts)]
+                self.by_record[record.ordinal] = [observation for observation in found if observation]
+                for observation in self.by_record[record.ordinal]:
+                    self._note(observation)
+                return
+        segments = paths.split(record.path)
+        for template in self.extraction.graph.types:
+            depth = len(paths.split(template))
+            if len(segments) > depth and paths.fits(template, collection := paths.join(segments[:depth])):
+                self._unknown.add((template, collection, paths.decoded(segments[depth])))
+
+    def _note(self, found: Observation) -> None:
+        found.unknown = found.key in self._unknown and found.before is not None
+        self.by_target[found.target].append(found)
+        self.by_type[found.key[0]].append(found)
+        if found.target.effect == "delete":
+            self.history.put(found.step, found.key, None)
+        elif found.after is None:
+            self._unknown.add(found.key)
+            self._merge(
+                found.step,
+                found.key,
+                {n: v for n, v in found.members.items() if found.before and n in found.before.fields},
+            )
+        else:
+            conditions = found.target.route.conditions(found.call.values)
+            parent = {PARENT: conditions[PARENT]} if PARENT in conditions else {}
+            readable = self.classifier.fields[found.key[0]]
+            after = {
+                n: v for n, v in found.after.items() if not found.before or n in readable or n in found.before.fields
+            }
+            self._merge(found.step, found.key, {**after, **parent}, set(found.dropped))
+
+    def _parts(self, target: Target, record: Record) -> list[Part] | None:
+        call, state = self.manifest.calls[record.ordinal], self.before(record)
+        assert target.address is not None
+        type = EntityType(target.route.type, self.extraction.graph.id_field(target.route.type))
+        if record.request.kind not in ("none", "json") and target.effect != "delete":
+            return None
+        if (
+            target.effect == "delete"
+            and not hasattr(target.address, "pointer")
+            and not isinstance(target.address, ByQuery)
+        ):
+            call = call if getattr(target.address, "in_query", True) is False else call._replace(body=ABSENT)
+        try:
+            if isinstance(target.address, ByQuery):
+                return self._selected(target, target.address, record)
+            return target.address.parts(state, type, loose_form(target, call), call)
+        except Refused:
+            return None
+
+    def _selected(self, target: Target, address: ByQuery, record: Record) -> list[Part] | None:
+        """What a query selected: what the answer lists, else what the arguments' names suggest."""
+        call, route = self.manifest.calls[record.ordinal], target.route
+        given, rest = selecting(address, call)
+        members = loose_form(target, call).members_of(rest or ABSENT)
+        collection = route.spelled(call.values)
+        held = list(Source(self.before(record), route.type, collection, route.conditions(call.values)).entities())
+        identity = self.extraction.graph.id_field(route.type)
+        answered = [
+            as_text(v.get(identity)) for p, v in walk(record.response.value) if type(v) is dict and len(p) in (1, 2)
+        ]
+        chosen = [entity for name in answered for entity in held if entity.id == name] or _suggested(given, held)
+        return None if chosen is None else [Part(collection, entity, members) for entity in chosen]
+
+
+def _suggested(given: Arguments, held: list[Entity]) -> list[Entity] | None:
+    places, chosen = places_of(held), held
+    for name, value in given.items():
+        if is_blank(value):
+            continue
+        try:
+            tiers = (
+                [e for e in chosen if any(t.passes(e.fields, value) for t in tier)]
+                for tier in suggested(name, value, places)
+            )
+            chosen = next(filter(None, tiers), [])
+        except Undecided:
+            return None
+    return chosen or None
+
+
+def is_absence(record: Record) -> bool:
+    null = record.succeeded and record.response.kind == "json" and record.response.value is None
+    return null or record.status in ABSENCE_STATUSES

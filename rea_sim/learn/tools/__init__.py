@@ -1,0 +1,1 @@
+"""The manifest: path templates, tool names, and which calls only read."""

@@ -1,0 +1,63 @@
+"""Tool names: readable, stable, unique, and short enough for every client."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from rea_sim.values import paths, words
+
+MAX_LENGTH = 48
+
+
+def base_depth(templates: Sequence[str]) -> int:
+    """How many leading segments all the templates share without naming anything."""
+    split = [paths.split(template) for template in templates if paths.split(template)]
+    depth = 0
+    while split and all(len(s) > depth + 1 and s[depth] == split[0][depth] for s in split):
+        if any(paths.is_parameter(s[depth + 1]) for s in split):
+            break
+        depth += 1
+    return depth
+
+
+def root_of(segments: Sequence[str], depth: int) -> tuple[str, ...]:
+    """The API's base and version, and one more segment."""
+    marked = [index + 1 for index, segment in enumerate(segments[:5]) if words.is_base(segment)]
+    return tuple(segments[: max([depth, *marked]) + 1])
+
+
+def names_of(routes: Sequence[tuple[str, str]], given: Mapping[str, str]) -> dict[tuple[str, str], str]:
+    """A name for each method and template."""
+    depth = base_depth([template for _, template in routes])
+    chosen = {
+        (key.partition(" ")[0].upper(), paths.pattern(key.partition(" ")[2])): name for key, name in given.items()
+    }
+    fixed = {route: chosen[key] for route in routes if (key := (route[0], paths.pattern(route[1]))) in chosen}
+    names = {route: _name(*route, depth, False) for route in routes} | fixed
+    for attempt in (lambda route: _name(*route, 0, True), lambda route: _hashed(names[route], route)):
+        uses = Counter(names.values())
+        for route in routes:
+            if route not in fixed and (uses[names[route]] > 1 or len(names[route]) > MAX_LENGTH):
+                names[route] = attempt(route)
+    return names
+
+
+def _name(method: str, template: str, depth: int, explicit: bool) -> str:
+    segments = paths.split(template)[depth:]
+    parts = list(words.words(method.lower())) or ["call"]
+    for index, segment in enumerate(segments):
+        if paths.is_parameter(segment):
+            parts += ["by", *words.words(segment)] if explicit or index == len(segments) - 1 else []
+        elif not words.is_base(segment) or (explicit and segment != "api"):
+            parts += (
+                [segment]
+                if segment.isalnum() and segment.isascii() and segment.islower()
+                else words.words(paths.decoded(segment))
+            )
+    name = "_".join(parts if len(parts) > 1 else [*parts, "root"])
+    return name if name[0].isalpha() else f"call_{name}"
+
+
+def _hashed(name: str, route: tuple[str, str]) -> str:
+    digest = hashlib.sha256(" ".join(route).encode("utf-8", "replace")).hexdigest()[:6]
+    return f"{name[: MAX_LENGTH - 7].rstrip('_')}_{digest}"

@@ -1,0 +1,1 @@
+"""The write side: what each call did, and the plans that explain it."""

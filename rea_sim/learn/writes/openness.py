@@ -1,0 +1,48 @@
+"""Which types store whatever they are sent. Openness is never assumed: the application must show it."""
+
+from rea_sim.learn.survey import Survey
+from rea_sim.learn.writes.observing import Observation
+from rea_sim.model.state import ASIDE
+from rea_sim.values.json import ABSENT, equal
+
+_SAMPLE = 200
+
+
+def open_types(survey: Survey) -> set[str]:
+    """Once one type is seen to be schemaless, so is every type whose writes store just what they are sent."""
+    writes = {type: [o for o in found[:_SAMPLE] if o.after is not None] for type, found in survey.by_type.items()}
+    verbatim = {
+        type
+        for type, found in writes.items()
+        if len(found) > 1 and all(map(_stores_as_sent, found)) and _adds_little(found)
+    }
+    return verbatim if any(_is_schemaless(writes[type]) for type in verbatim) else set()
+
+
+def _stores_as_sent(found: Observation) -> bool:
+    members = {name: value for name, value in found.members.items() if name[:1] != ASIDE}
+    return all(equal((found.after or {}).get(name, ABSENT), value) for name, value in members.items())
+
+
+def _adds_little(writes: list[Observation]) -> bool:
+    """A create that fills in a member that another call sent has a schema, with defaults."""
+    sent = {name for found in writes for name in found.members if name[:1] != ASIDE}
+    creates = [found for found in writes if found.target.effect == "create"]
+    return not any(
+        name not in found.members and name in sent and value in (None, "", [], {}, False, 0)
+        for found in creates
+        for name, value in (found.after or {}).items()
+    )
+
+
+def _is_schemaless(writes: list[Observation]) -> bool:
+    """Some call left out a member that another stored, and its entity then lacked the field."""
+    sent = {name for found in writes for name in found.members if name[:1] != ASIDE}
+    lacking = {
+        found.record.ordinal
+        for found in writes
+        if found.dropped & sent
+        or (found.before is None and sent - (found.after or {}).keys())
+        or (found.before and found.members.keys() & found.familiar - found.before.fields.keys())
+    }
+    return len(lacking) > 1
