@@ -67,6 +67,6 @@ def record(url: str, output: Path, read_back: bool, append: bool, port: int, kee
         for line in summary(standings):
             _say(line)
         if standings and not all(standing.served for standing in standings):
-            _say(f"To add what is missing, record again with --append{'' if read_back else ' --read-back'}.")
+            _say("Add what is missing with --append --read-back. A read before any write needs a new capture.")
         if standings or len(transcript):
             _say(f"Next: rea-sim serve {shlex.quote(str(output))}")

@@ -66,8 +66,8 @@ class _Run:
         for step in probe.steps:
             writes = is_write(self._episode.environment, step)
             result = None if step.request.kind == "missing" else self._result(probe, step, writes)
+            self._written |= writes
             if writes and step.status < 400:
-                self._written = True
                 self._behind |= result is None or result.outcome == "declined"
             if result and step.status and step.response.kind != "missing" and not step.cached:
                 yield result

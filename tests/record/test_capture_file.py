@@ -52,6 +52,19 @@ def test_unconfirmed_writes_come_with_the_learners_hint(recorded):
     assert "0 of 3 writes confirmed" in output and "--append --read-back" in output
 
 
+def test_appending_read_backs_confirms_what_the_first_recording_left_open(recorded):
+    first = recorded(Library())
+    for path in "/api/books", "/api/books/1", "/api/books/2":
+        first.client.get(path)
+    first.client.patch("/api/books/1", json={"pages": 121})
+    assert "0 of 1 writes confirmed" in first.stop()
+
+    with Recording(first.app.url, first.path, "--append", "--read-back") as second:
+        second.client.patch("/api/books/2", json={"pages": 81})
+
+        assert "1 of 1 writes confirmed" in second.stop()
+
+
 def test_being_killed_loses_no_exchange_that_a_client_saw_end(recorded):
     recording = recorded(Library())
     for _ in range(20):
