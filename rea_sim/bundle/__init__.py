@@ -1,0 +1,1 @@
+"""AgentEnv bundles: an environment that can be built anywhere, and tasks with their verifiers."""

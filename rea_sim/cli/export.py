@@ -1,0 +1,48 @@
+"""`rea-sim export`."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from rea_sim.cli.loading import capture_options, load_environment, trimming_options
+from rea_sim.values.text import printable
+
+
+@click.command()
+@capture_options
+@click.argument("folder", metavar="DIR", type=Path)
+@click.option("--name", help="The environment's name, if not the folder's.")
+@trimming_options
+def export(
+    capture: Path,
+    origin: str | None,
+    config: Path | None,
+    keep: tuple[str, ...],
+    folder: Path,
+    name: str | None,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+) -> None:
+    """Write an AgentEnv bundle into a new or empty folder."""
+    from rea_sim.bundle.export import bundle_files, tool_count
+    from rea_sim.bundle.files import chosen_name, create_folder, require_vacant
+    from rea_sim.bundle.manifest import Manifest
+
+    manifest = Manifest(chosen_name(name, Path(os.path.abspath(folder)).name, "app"), include, exclude)
+    require_vacant(folder)  # Nobody should wait for a large capture only to hear this.
+    environment = load_environment(capture, origin, config, keep, include=include, exclude=exclude)
+    create_folder(folder, bundle_files(environment, manifest))
+
+    warnings = list(environment.capture.warnings)
+    if environment.replay_reason:
+        warnings.append("the state is past 32 MiB, so every call is answered from recordings")
+    if kept := environment.capture.options.keep:
+        warnings.append(f"the bundle holds the values of {', '.join(kept)}, which you chose to keep")
+    for warning in warnings:
+        click.echo(f"Warning: {printable(warning)}", err=True)
+    click.echo(printable(f"Exported {manifest.name} to {folder}: {tool_count(environment)}"))
+    click.echo("It holds the application's recorded data, without the credentials.")
+    # The framework takes a bare word for the name of an installed bundle, if there is one.
+    click.echo(printable(f"Try: agent-env run {shlex.quote(os.path.join('.', folder))} --task smoke"))
