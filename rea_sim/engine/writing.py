@@ -10,14 +10,14 @@ from rea_sim.model.addresses import ByArgument, ByQuery, NotHeld, Part, path_val
 from rea_sim.model.generators import Draws
 from rea_sim.model.guards import Guard
 from rea_sim.model.model import Model
-from rea_sim.model.plans import Assignment, ChildrenEffect, DocumentPlan, EntityPlan, FirstChild, ParentEffect
+from rea_sim.model.plans import Assignment, ChildrenEffect, DocumentPlan, EntityPlan, FirstChild, Mirror, ParentEffect
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.rules.generated import Renewed, Unique
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.model.tools import Call
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Object, as_text, is_key, kind, show
-from rea_sim.values.pointers import at, replace_at
+from rea_sim.values.pointers import at, generalised, replace_at, walk
 
 
 class Guarded(Refused):
@@ -121,7 +121,7 @@ def _decide_fields(model: Model, plan: EntityPlan, scope: Scope, seen: Object) -
     if form.open:
         fields.update({name: value for name, value in scope.members.items() if name not in form.members})
     run(plan.assignments, scope, seen)
-    compute(model.types[plan.type], scope, seen)
+    compute(model.types[plan.type].computed, scope, seen)
 
 
 def run(assignments: Iterable[Assignment], scope: Scope, seen: Object) -> None:
@@ -200,4 +200,20 @@ def write_document(draft: Draft, plan: DocumentPlan, call: Call, draws: Draws, s
     scope = Scope(fields, draft, members, held, draws=draws)
     run(plan.assignments, scope, seen)
     scope.element = draft.documents[plan.path] = replace_at(document, plan.pointer, fields)
+    for mirror in plan.side_effects:
+        _mirror(draft, mirror, {name: value for name, value in stored.items() if name in mirror.members})
     return scope
+
+
+def _mirror(draft: Draft, mirror: Mirror, changes: Object) -> None:
+    document = draft.document(mirror.path)
+    if not changes or type(held := at(document, mirror.pointer)) is not dict:
+        return
+    draft.documents[mirror.path] = replace_at(document, mirror.pointer, {**held, **changes})
+    for template, place in mirror.copies:
+        for holder in draft.having(template, (*place, mirror.key), held.get(mirror.key)):
+            fields = holder.fields
+            for pointer, copy in walk(holder.fields):
+                if generalised(pointer) == place and at(copy, (mirror.key,)) == held.get(mirror.key):
+                    fields = replace_at(fields, pointer, {**copy, **changes})
+            draft.replace(holder, fields)

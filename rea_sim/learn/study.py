@@ -13,6 +13,7 @@ from rea_sim.events.log import Log
 from rea_sim.learn.absences import absences, parents
 from rea_sim.learn.gate.gate import Gate
 from rea_sim.learn.hints import hint
+from rea_sim.learn.reads.backfill import backfilled
 from rea_sim.learn.reads.extraction import Extraction
 from rea_sim.learn.reads.ordering import Ordering
 from rea_sim.learn.reads.viewing import Views
@@ -65,9 +66,7 @@ def study(capture: Capture) -> Study:
     planner = Planner(survey, relations, views.by_tool, schemaless)
     model = _model(capture, survey, views, relations, planner)
     types = [type.document() for type in model.types.values()]
-    initial = StateLoaded(
-        capture.evidence_id, types, survey.extraction.entities, survey.extraction.documents(views.by_tool)
-    )
+    initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
     world = World(Base(initial))
     plans = {target: draft.plan for target, draft in planner.drafts.items()}
     entries = Gate(survey, model, plans, world).run(capture.timeline, planner.events())
@@ -112,6 +111,7 @@ def _type(template: str, survey: Survey, views: Views, relations: Relations) -> 
         order=ordering.orders[0],
         inserts_first=ordering.inserts_first,
         computed=relations.computed[template],
+        stamps=relations.stamps(template),
         spellings=tuple(dict.fromkeys(view.route.spelled(line.values) for view in lists for line in view.lines)),
         parent=relations.nesting.get(template) if not relations.outlives_parent(template) else None,
     )

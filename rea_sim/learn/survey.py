@@ -67,6 +67,11 @@ class Survey:
     def after(self, record: Record) -> Moment:
         return self.history.before(self.manifest.step[record.ordinal] + 1)
 
+    def settled(self, read: Record) -> Moment:
+        """The state at a read, with all that the reads up to the next write show of it."""
+        count, writes = self.manifest.writes_before(read), self.manifest.writes
+        return self.before(writes[count]) if count < len(writes) else self.history.before(len(self.manifest.records))
+
     def _merge(self, step: int, key: Key, fields: Object, dropped: set[str] | None = None) -> None:
         held = self.history.latest(key)
         merged = {name: value for name, value in held.fields.items() if name not in (dropped or ())} if held else {}

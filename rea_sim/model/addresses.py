@@ -14,7 +14,7 @@ from rea_sim.model.types import EntityType, Route
 from rea_sim.model.views import Extent
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, as_text, is_key, kind, show
-from rea_sim.values.pointers import Pointer, at, replace_at
+from rea_sim.values.pointers import EACH, Pointer, at, replace_at
 
 
 class NotHeld(Refused):
@@ -158,6 +158,25 @@ class ByArgument:
 
     def document(self) -> Object:
         return {"by": "argument", "name": self.name, "in": "query" if self.in_query else "body"}
+
+
+@frozen
+class ByValue:
+    """Every entity whose array holds the value in the path, such as a tag."""
+
+    route: Route
+    field: str
+
+    def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
+        members, value = form.members_of(call.body), paths.decoded(call.values[-1])
+        if not (holders := state.having(type.template, (self.field, EACH), value)):
+            raise Refused(f"no entity holds {show(value)} in its {show(self.field)}", "not_found")
+        if any(is_key(sent) and state.having(type.template, (self.field, EACH), sent) for sent in members.values()):
+            raise Refused("the capture does not show what happens when the new value is held already")
+        return [Part(entity.collection, entity, members) for entity in holders]
+
+    def document(self) -> Object:
+        return {"by": "value", "field": self.field}
 
 
 @frozen

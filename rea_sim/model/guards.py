@@ -7,7 +7,7 @@ from attrs import frozen
 from rea_sim.model.addresses import Part
 from rea_sim.model.bodies import quoted
 from rea_sim.model.rules.base import Rule, Scope
-from rea_sim.model.state import State
+from rea_sim.model.state import ASIDE, State
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
 from rea_sim.values.tokens import is_digits
 
@@ -53,6 +53,42 @@ class WrongType(Predicate):
 
 
 _FLAGS = ("true", "false")
+
+
+def _columns(state: State, type: str, part: Part) -> Object | None:
+    sibling = next(state.entities(type, part.collection), None)
+    return sibling.fields if sibling else None
+
+
+@frozen
+class WrongColumnType(Predicate):
+    """For a type whose collections each have fields of their own."""
+
+    name = "wrong-type"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        columns = _columns(state, type, part) or {}
+        typed = (name for name in part.members if columns.get(name) is not None)
+        return any(WrongType(name, frozenset({kind(columns[name])})).holds(state, type, part) for name in typed)
+
+    def describe(self) -> str:
+        return "a member is not of the JSON type that the rest of its collection has"
+
+
+@frozen
+class OtherColumns(Predicate):
+    decided: frozenset[str] | None
+    """For a create, which must send all the others: the fields that the application decides."""
+    name = "other-fields"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        if (columns := _columns(state, type, part)) is None:
+            return False
+        sent = {name for name in part.members if name[:1] != ASIDE}
+        return not sent <= columns.keys() or (self.decided is not None and not columns.keys() <= sent | self.decided)
+
+    def describe(self) -> str:
+        return "its members are not the fields that the rest of its collection has"
 
 
 @frozen

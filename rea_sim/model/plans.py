@@ -121,6 +121,25 @@ class EntityPlan:
         return self.address.route.type
 
 
+@frozen
+class Mirror:
+    """Another document that shows some of the written members, and the places where entities hold copies of it."""
+
+    path: str
+    pointer: Pointer
+    members: frozenset[str]
+    key: str = ""
+    """The member by which a copy is known."""
+    copies: tuple[tuple[str, Pointer], ...] = ()
+    """Each a type, and where its entities hold the object."""
+    ordinals: tuple[int, ...] = ()
+
+    def describe(self) -> str:
+        return f"{', '.join(sorted(self.members))} also show at {self.path}" + (
+            ", and in its copies" if self.copies else ""
+        )
+
+
 @frozen(eq=False)
 class DocumentPlan:
     tool: str
@@ -135,6 +154,7 @@ class DocumentPlan:
     """What a replacing write leaves in the members that it does not send."""
     assignments: tuple[Assignment, ...] = ()
     guards: tuple[Guard, ...] = ()
+    side_effects: tuple[Mirror, ...] = ()
     exemplar: int = 0
     effect = "document"
 

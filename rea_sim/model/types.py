@@ -22,6 +22,8 @@ class EntityType:
     inserts_first: bool = False
     computed: tuple[Computed, ...] = ()
     """Each after those that it reads."""
+    stamps: tuple[Computed, ...] = ()
+    """Clocks that move when a count of its children does."""
     spellings: tuple[str, ...] = ()
     """The collections of its checked list lines, which keep their spelling though they hold nothing."""
     parent: Link | None = None

@@ -67,7 +67,7 @@ class ListChecker(Checker):
                 p
                 for key, entries in waiting.items()
                 for p in checking(entries, record)
-                if not (unknown or taint.is_unknown(key))
+                if not (unknown or taint.is_unknown(key)) and (p.touch.primary or key in differing)
             ]
             adopted = any(key and not self.world.store.entity(key) and taint.may_be_new(key) for key in differing)
             suspects = () if waiting or unknown or adopted else self.suspects(record, subject)

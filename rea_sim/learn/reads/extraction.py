@@ -8,7 +8,7 @@ from rea_sim.learn.reads.graph import find_types
 from rea_sim.learn.reads.outlets import Outlet, entity_places
 from rea_sim.learn.reads.sightings import Sighting, Sightings
 from rea_sim.learn.reads.spellings import LookName, Spelling, learn_spellings
-from rea_sim.learn.reads.windows import drifts, touches, window_end
+from rea_sim.learn.reads.windows import drifts, shuffled, touches, window_end
 from rea_sim.learn.tools.manifest import Manifest
 from rea_sim.model.links import PARENT
 from rea_sim.model.options import Options
@@ -46,7 +46,7 @@ class Extraction:
         manifest, seen = self.manifest, self.sightings.by_type[template]
         moves = list(drifts(seen))
         touched = touches(moves, self.sightings, outlets)
-        moving = frozenset(name for _, _, name in moves) | frozenset(declared)
+        moving = frozenset(name for _, _, name in moves) | frozenset(declared) | shuffled(manifest, seen)
         bound = window_end(manifest, self.sightings, outlets, moving)
         initial = {r.ordinal for o in outlets for r in o.records if bound is None or manifest.precedes(r, bound)}
         if touched:

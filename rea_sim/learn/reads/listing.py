@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from attrs import evolve
-
 from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.affinity import is_neutral, is_paging
 from rea_sim.learn.reads.envelopes import envelope_of, per_response_members
@@ -11,6 +9,7 @@ from rea_sim.learn.reads.extents import counters, extent_of
 from rea_sim.learn.reads.ordering import Listings, Ordering, learn_ordering
 from rea_sim.learn.reads.outlets import Outlet
 from rea_sim.learn.reads.paging import default_limit, learn_places
+from rea_sim.learn.reads.pooling import searching_everywhere
 from rea_sim.learn.reads.querying import learn_query, page_of
 from rea_sim.learn.reads.roles import Example
 from rea_sim.learn.reads.sightings import variant_of
@@ -95,19 +94,20 @@ class ListLearner:
             shows_new=any(entity.rank > len(self.extraction.entities) for entity in listed),
         )
 
-    def view(self, ordering: Ordering, origin: str, open: bool, borrowed: Query) -> ListView:
+    def view(self, ordering: Ordering, origin: str, free: frozenset[str] | None) -> ListView:
         outlet = self.outlet
         examples = [self._example(record, ordering.inserts_first) for record in (*self.initial, *self.later)]
         plain = [r for r in self.initial if not any(map(is_paging, arguments(r.query, r.request.value)))]
-        start = evolve(borrowed, orders=ordering.orders, limit=default_limit(plain, outlet.pointer))
+        start = Query(orders=ordering.orders, limit=default_limit(plain, outlet.pointer))
         query = self._query(examples, start)
+        query = query if free is None else searching_everywhere(query)
         paged = [(self.manifest.record(x.ordinal), page) for x in examples if (page := page_of(query, x))]
         for record, page in paged:
             page.call = self.manifest.calls[record.ordinal]
         minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
         places, portable = learn_places(paged, outlet.pointer, query, origin, minted) if paged else ((), False)
         shapes = {
-            look[1]: s.shape(open) for look, s in self.extraction.spellings.items() if look[0] == outlet.tool.name
+            look[1]: s.shape(free) for look, s in self.extraction.spellings.items() if look[0] == outlet.tool.name
         }
         return ListView(
             tool=outlet.tool.name,

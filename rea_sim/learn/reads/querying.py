@@ -162,10 +162,10 @@ def _selects(query: Query, name: Name, own: list[tuple[Example, Page]]) -> bool:
 
 
 def _patterns(query: Query) -> list[tuple[Name, Name, str]]:
-    """A way of naming a filter that holds for two fields holds for the rest."""
+    """A way of naming a filter that holds for two fields, or that spells out its operator, holds for the rest."""
     fields: dict[tuple[Name, Name, str], set[Json]] = defaultdict(set)
     for name, role in query.roles.items():
         if isinstance(role, Filter) and len(role.tests) == 1 and len(pointer := role.tests[0].pointer) == 1:
             for index in (index for index, part in enumerate(name) if equal(part, as_text(pointer[0]))):
                 fields[name[:index], name[index + 1 :], role.tests[0].operator].add(pointer[0])
-    return [pattern for pattern, found in fields.items() if len(found) > 1]
+    return [pattern for pattern, found in fields.items() if len(found) > 1 or (pattern[0] and pattern[1])]

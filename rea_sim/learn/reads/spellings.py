@@ -8,10 +8,11 @@ from attrs import Factory, define
 from rea_sim.learn.reads.outlets import Outlet, entity_places
 from rea_sim.learn.reads.sightings import Sighting, Variant
 from rea_sim.learn.tools.manifest import Manifest
+from rea_sim.model.order import SortKey
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Preferring
 from rea_sim.model.rules.sources import Constant, Field
-from rea_sim.model.rules.transforms import Narrowed, Reformatted, Transform, outline_of
+from rea_sim.model.rules.transforms import Narrowed, Reformatted, SortedBy, Transform, outline_of
 from rea_sim.model.shapes import Shape
 from rea_sim.model.state import ASIDE
 from rea_sim.values.clocks import timestamp
@@ -39,9 +40,11 @@ class Spelling:
             return shown
         return {place: value for name, value in shown.items() if (place := self.stored_as.get(name, name)) is not None}
 
-    def shape(self, open: bool = False) -> Shape:
-        hidden = frozenset(self.omitted - self.shown) if open else None
-        return Shape(frozenset(self.shown), frozenset(self.required or ()), tuple(self.rules.items()), hidden)
+    def shape(self, free: frozenset[str] | None = None) -> Shape:
+        """`free` holds the members that calls sent, when the type stores any: an entity may lack each of them."""
+        hidden = None if free is None else frozenset(self.omitted - self.shown)
+        required = frozenset(self.required or ()) - (free or frozenset())
+        return Shape(frozenset(self.shown), required, tuple(self.rules.items()), hidden)
 
 
 def respellings(name: str, pairs: Pairs) -> Iterator[Rule]:
@@ -52,6 +55,9 @@ def respellings(name: str, pairs: Pairs) -> Iterator[Rule]:
     candidates += [
         Transform(function, field) for function in ("sorted", "null-if-empty", "empty-if-null", "string", "integer")
     ]
+    if all(type(value) is list for value in shown):
+        members = list(outline or ())
+        candidates += [SortedBy(field, SortKey(member, down)) for down in (False, True) for member in members]
     if len(pairs) > 1:
         candidates += [Transform("length", field), Constant(shown[0])]
     return (rule for rule in candidates if all(equal(rule.value(Scope({name: a})), b) for a, b in pairs))
@@ -100,31 +106,35 @@ def _disagreements(
 ) -> dict[tuple[LookName, str], Pairs]:
     """For each field that a view shows otherwise than the view whose value wins: both values, at the same moments."""
     standing = {outlet.tool.name: index for index, outlet in enumerate(outlets)}
+    ranked = sorted(spellings, key=lambda look: (look[1] != (), standing[look[0]], look[1]))
+    owners = {name: look for look in reversed(ranked) for name in spellings[look].shown}
+    groups = _simultaneous(sightings, initial)
+    for group in groups:
+        names = set().union(*group.values())
+        for look, shown in group.items():
+            spellings[look].omitted |= names - shown.keys()
+
+    def pairs(look: LookName, name: str) -> Pairs:
+        both = (group for group in groups if name in group.get(look, ()) and name in group.get(owners[name], ()))
+        return [(group[owners[name]][name], group[look][name]) for group in both]
+
+    found = (
+        ((look, name), pairs(look, name))
+        for look in ranked
+        for name in sorted(spellings[look].shown)
+        if owners[name] != look
+    )
+    return {place: both for place, both in found if any(stored != shown for stored, shown in both)}
+
+
+def _simultaneous(sightings: Sequence[Sighting], initial: set[int]) -> list[dict[LookName, Object]]:
+    """What several views showed of one entity, with no write between."""
     together: dict[object, dict[LookName, Object]] = defaultdict(dict)
     for sighting in sightings:
         moment = -1 if sighting.record.ordinal in initial else sighting.epoch
         if moment is not None:
             together[sighting.key, moment][sighting.look] = sighting.shown
-    groups = [
-        sorted(looks.items(), key=lambda item: (item[0][1] != (), standing[item[0][0]], item[0][1]))
-        for looks in together.values()
-        if len(looks) > 1
-    ]
-    differing: dict[tuple[LookName, str], list[tuple[Json, Json]]] = {}
-    for collecting in (False, True):
-        for group in groups if differing or not collecting else ():
-            stored = dict(group[0][1])
-            for look, shown in group[1:]:
-                for name, value in shown.items():
-                    if name not in stored:
-                        stored[name] = value
-                    elif collecting and (look, name) in differing:
-                        differing[look, name].append((stored[name], value))
-                    elif not collecting and stored[name] != value:
-                        differing[look, name] = []
-            for look, shown in group if not collecting else ():
-                spellings[look].omitted.update(stored.keys() - shown.keys())
-    return dict(differing)
+    return [looks for looks in together.values() if len(looks) > 1]
 
 
 def _is_strings(value: Json) -> bool:

@@ -51,7 +51,7 @@ def _summary(
         call = survey.manifest.calls[record.ordinal]
         try:
             request = query.request(arguments(call.query, call.body))
-            paged.append((record, query.page(source_at(survey.before(record), listed.route, call.values), request)))
+            paged.append((record, query.page(source_at(survey.settled(record), listed.route, call.values), request)))
         except Undecided:
             continue
     places, portable = learn_places(paged, None, query, origin, ()) if paged else ((), False)

@@ -11,10 +11,10 @@ from rea_sim.learn.reads.envelopes import envelope_of, per_response_members
 from rea_sim.learn.reads.listing import ListLearner, latest_lines
 from rea_sim.learn.reads.ordering import Ordering
 from rea_sim.learn.reads.outlets import Outlet
+from rea_sim.learn.reads.pooling import with_pooled_roles
 from rea_sim.learn.reads.sightings import variant_of
 from rea_sim.learn.reads.summaries import summary_views
 from rea_sim.learn.survey import Survey
-from rea_sim.model.queries.query import Query
 from rea_sim.model.state import State
 from rea_sim.model.types import Route
 from rea_sim.model.views import ItemView, ListView, Look, QueryKey, RecordedView, View, query_key
@@ -29,14 +29,19 @@ class Views:
         """By type: that of its first list."""
         for template, outlets in self.extraction.graph.types.items():
             for outlet in outlets:
-                open = template in open_types
-                view = self._list(outlet, origin, open) if outlet.kind == "list" else self._item(outlet, open)
+                free = self._free(template) if template in open_types else None
+                view = self._list(outlet, origin, free) if outlet.kind == "list" else self._item(outlet, free)
                 self.by_tool[outlet.tool.name] = self._gated(view, outlet)
         self.by_tool |= summary_views(survey, self.by_tool, origin)
+        self.by_tool |= with_pooled_roles(self.by_tool)
         self._cover_new_parents()
         self.by_tool = {name: self.by_tool[name] for name in self.manifest.tools if name in self.by_tool}
 
-    def _item(self, outlet: Outlet, open: bool) -> View:
+    def _free(self, type: str) -> frozenset[str]:
+        sent = (name for found in self.survey.by_type[type] for name in found.members)
+        return frozenset(sent) - {self.extraction.graph.id_field(type)}
+
+    def _item(self, outlet: Outlet, free: frozenset[str] | None) -> View:
         initial = [record for record in outlet.records if record.ordinal in self.extraction.initial]
         seen = [s for record in outlet.records for s in self.extraction.sightings.by_record[record.ordinal]]
         # With no initial recording, one entity's read is fitted and another's must bear it out.
@@ -49,7 +54,7 @@ class Views:
             asked = query_key(tuple(pair for pair in call.query if pair[0] != outlet.key_name))
             if spelling and asked not in looks and self.extraction.sightings.by_record[record.ordinal]:
                 envelope = envelope_of(record.response.value, outlet.pointer)
-                looks[asked] = Look(spelling.shape(open and not asked and not outlet.field), record.ordinal, envelope)
+                looks[asked] = Look(spelling.shape(None if asked or outlet.field else free), record.ordinal, envelope)
         if not looks:
             return RecordedView(outlet.tool.name, "no-identity")
         beside = self.extraction.beside[outlet.route.type] if outlet.kind == "item" else ()
@@ -58,7 +63,7 @@ class Views:
             outlet.tool.name, outlet.route, outlet.pointer, looks, outlet.field, beside, minted, outlet.key_name
         )
 
-    def _list(self, outlet: Outlet, origin: str, open: bool) -> View:
+    def _list(self, outlet: Outlet, origin: str, free: frozenset[str] | None) -> View:
         learner, type = ListLearner(self.survey, outlet), outlet.route.type
         if not learner.initial:
             return RecordedView(outlet.tool.name, "no-init-recording" if outlet.tool.method == "GET" else "query-body")
@@ -67,7 +72,7 @@ class Views:
         if first and not first.orders[0].keys and not ordering.orders[0].keys:
             ordering = first
         self.orderings.setdefault(type, ordering)
-        return learner.view(ordering, origin, open, Query())
+        return learner.view(ordering, origin, free)
 
     def _gated(self, view: View, outlet: Outlet) -> View:
         state = self.survey.history.before(0)

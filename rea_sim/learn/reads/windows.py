@@ -112,3 +112,24 @@ def _first_difference(
     ]
     first = min((count for count in counts if count is not None), default=None)
     return None if first is None else manifest.writes[first]
+
+
+def shuffled(manifest: Manifest, sightings: Sequence[Sighting]) -> set[str]:
+    """The arrays that no write sends, and that come back with the same elements in another order."""
+    last: dict[object, Object] = {}
+    found = set()
+    for sighting in sightings:
+        earlier, last[sighting.key, sighting.look] = last.get((sighting.key, sighting.look), {}), sighting.shown
+        for name, value in sighting.shown.items() if earlier and earlier != sighting.shown else ():
+            if (
+                type(value) is list
+                and type(old := earlier.get(name)) is list
+                and old != value
+                and len(old) == len(value)
+            ):
+                found |= {name} if all(element in old for element in value) else set()
+    sent = (place for write in manifest.writes for _, place in entity_places(write.request.value)) if found else ()
+    strings = {
+        name for place in sent for name, value in place.items() if type(value) is list and all(map(is_key, value))
+    }
+    return found - strings

@@ -1,14 +1,18 @@
 """Fields that count an entity's children, or list them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from rea_sim.learn.survey import Survey
-from rea_sim.model.invariants import Gathering, Tally
+from rea_sim.model.invariants import Computed, Gathering, Tally
 from rea_sim.model.links import Link
 from rea_sim.model.order import Order
+from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.transforms import narrowed, outline_of
 from rea_sim.model.state import ASIDE, Entity
+from rea_sim.values import words
+from rea_sim.values.clocks import Timestamp, timestamp
 from rea_sim.values.json import ABSENT, Json, Object, equal
 from rea_sim.values.pointers import Pointer, at
 
@@ -79,7 +83,29 @@ def tallies(link: Link, found: Sequence[Family]) -> list[Tally]:
 def gatherings(link: Link, found: Sequence[Family], order: Order) -> Iterator[Gathering]:
     for name in dict.fromkeys(n for family in found for n, v in family[1].items() if type(v) is list and v):
         shown = [(family[1][name], family[2]) for family in found if name in family[1]]
-        if not (outline := outline_of([value for value, _ in shown])) or len(moves := _moves(found, (name,))) < 2:
+        if not (outline := outline_of([value for value, _ in shown])) or not (moves := _moves(found, (name,))):
+            continue
+        if len(moves) < 2 and len({family[0] for family in found if family[1].get(name)}) < 3:
             continue
         if all(equal(value, [narrowed(c.fields, outline) for c in sorted(own, key=order.key)]) for value, own in shown):
             yield Gathering(link, name, outline, order, tuple(moves))
+
+
+def stamps(survey: Survey, tallied: Sequence[Tally]) -> Iterator[Computed]:
+    """The clocks of one type that moved each time that a write moved a count."""
+    shown: dict[str, list[tuple[int, Timestamp]]] = {}
+    behind: set[str] = set()
+    for tally in tallied:
+        for found in survey.by_type[tally.link.child][:_SAMPLE]:
+            state = survey.before(found.record)
+            for parent, _ in tally.follow(state, found.before, survey.after(found.record).entity(found.key)):
+                seen = next(survey.extraction.sightings.after(parent.key, found.step), None)
+                for name, value in seen.shown.items() if seen else ():
+                    if (moment := timestamp(value)) and not words.names_creation(name):
+                        late = moment.instant - math.floor(found.record.start or 0)
+                        behind |= {name} if late < 0 else set()
+                        shown.setdefault(name, []).extend([(found.record.ordinal, moment)] if late < 2 else [])
+    counted = tuple(sorted({tally.keeps[1] for tally in tallied}))
+    for name, moves in shown.items():
+        if name not in behind and len(moves) > 1:
+            yield Computed(name, Clock(moves[0][1].format), counted, ordinals=tuple(n for n, _ in moves))

@@ -50,6 +50,10 @@ class Relations:
             for key in (survey.history.keys(type, link.collection_under(found.before)) if link and found.before else ())
         )
 
+    def stamps(self, type: str) -> tuple[Computed, ...]:
+        tallied = [found for found in self.invariants if isinstance(found, Tally) and found.keeps[0] == type]
+        return tuple(counts.stamps(self.survey, tallied))
+
     def links_from(self, type: str) -> list[Link]:
         return [link for link in self.links if link.child == type]
 

@@ -31,7 +31,7 @@ class CreateFitter:
     def fit(self) -> tuple[Assignment, ...]:
         if looked_up := self._looked_up():
             return looked_up
-        names = dict.fromkeys(name for found in self.observations for name in found.after or ())
+        names = dict.fromkeys(name for found in self.observations for name in found.after or () if name != PARENT)
         pending = [n for n in names if not all(self.evidence.is_computed(n, o.after or {}) for o in self.observations)]
         pending.sort(key=lambda name: name != self.evidence.id_field)
         for step in (self._sent, self._early, self._late, self._searched, self._searched, self._by_member):
@@ -40,7 +40,7 @@ class CreateFitter:
                     self.decided[name] = found
         for name in [name for name in pending if name not in self.decided]:
             self.decided[name] = self._as_the_exemplar(name)
-        return (*self.decided.values(), *self._placed(), *self._counted())
+        return (*self._placed(), *self.decided.values(), *self._counted())
 
     def _showing(self, name: str) -> list[Observation]:
         """The calls that say what the field is: those that show it, and those in whose view it would have shown."""

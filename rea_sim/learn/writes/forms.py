@@ -105,10 +105,9 @@ def create_form(
 def _stands_alone(name: str, assignments: Sequence[Assignment]) -> bool:
     """Whether no other field is made from a member."""
     fed = (a for a in assignments if a.field != name)
-    return not any(
-        name in read_members(a.rule) or any(getattr(r, "pointer", ())[:1] == (name,) for r in a.rule.walk())
-        for a in fed
-    )
+    rules = [rule for assignment in fed for rule in assignment.rule.walk()]
+    pointers = (getattr(getattr(rule, "link", rule), "pointer", ()) for rule in rules)
+    return not any(pointer[:1] == (name,) for pointer in pointers)
 
 
 def _default(evidence: Evidence, member: Member, defaults: Mapping[tuple[str, str], Json]) -> Constant | None:

@@ -7,9 +7,21 @@ from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.learn.survey import Survey, loose_form
 from rea_sim.learn.writes.evidence import Evidence
+from rea_sim.learn.writes.openness import has_columns
 from rea_sim.model.addresses import ByQuery, Part
 from rea_sim.model.bodies import BodyForm
-from rea_sim.model.guards import AsRefused, Duplicate, Guard, InState, Lacks, Predicate, Stale, WrongType
+from rea_sim.model.guards import (
+    AsRefused,
+    Duplicate,
+    Guard,
+    InState,
+    Lacks,
+    OtherColumns,
+    Predicate,
+    Stale,
+    WrongColumnType,
+    WrongType,
+)
 from rea_sim.model.plans import EntityPlan
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.model.rules.transforms import Transform
@@ -130,6 +142,7 @@ class Guards:
         duplicates += [] if duplicates else self._repeats(evidence, plan, stored)
         found = [
             *self.wrong_types(plan.tool, plan.type, plan.form),
+            *self._columns(evidence, plan),
             *own,
             *self._required(plan, duplicates),
             *borrowed,
@@ -138,11 +151,22 @@ class Guards:
         unique = {repr(guard.predicate): guard for guard in reversed(found)}
         return tuple(guard for guard in found if unique[repr(guard.predicate)] is guard and _spares(evidence, guard))
 
+    def _columns(self, evidence: Evidence, plan: EntityPlan) -> list[Guard]:
+        if not evidence.open or not has_columns(evidence.held):
+            return []
+        invalid = self._ordinal((WrongType, Lacks), plan.tool, plan.type)
+        decided = frozenset(plan.form.reserved)
+        return [
+            Guard(WrongColumnType(), invalid),
+            Guard(OtherColumns(decided if plan.effect == "create" else None), None),
+        ]
+
     def _repeats(self, evidence: Evidence, plan: EntityPlan, stored: set[str]) -> list[Guard]:
         """Where one type refuses a repeat, a repeated path key is refused too; of a repeated name nothing is known."""
         if (ordinal := self._ordinal((Duplicate,), plan.tool, plan.type)) is None:
             return []
-        if evidence.id_field in stored and plan.effect == "create":
+        by_id = any(getattr(refusal.guard.predicate, "field", "") == evidence.id_field for refusal in self.refusals)
+        if plan.effect == "create" and (evidence.id_field in stored or (by_id and evidence.open)):
             return [Guard(Duplicate(evidence.id_field, Sent((evidence.id_field,))), ordinal)]
         refused = {getattr(refusal.guard.predicate, "field", "") for refusal in self.refusals}
         names = [

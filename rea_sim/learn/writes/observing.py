@@ -108,7 +108,13 @@ class Observer:
             if is_key(found.get(identity)) and as_text(found[identity]) == key[2]:
                 others = found.keys() - {identity}
                 most = 2 * len(others & fields) >= len(fields) - 1
-                if others and (most or not fields or not others.isdisjoint(part.members) or target.effect == "delete"):
+                if others and (
+                    most
+                    or not fields
+                    or not others.isdisjoint(part.members)
+                    or target.effect == "delete"
+                    or isinstance(pointer[-1:] and pointer[-1], int)
+                ):
                     return pointer, found
         return None
 

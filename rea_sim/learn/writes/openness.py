@@ -1,8 +1,11 @@
 """Which types store whatever they are sent. Openness is never assumed: the application must show it."""
 
+from collections.abc import Sequence
+
+from rea_sim.learn.relations.links import versions
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.observing import Observation
-from rea_sim.model.state import ASIDE
+from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values.json import ABSENT, equal
 
 _SAMPLE = 200
@@ -16,7 +19,8 @@ def open_types(survey: Survey) -> set[str]:
         for type, found in writes.items()
         if len(found) > 1 and all(map(_stores_as_sent, found)) and _adds_little(found)
     }
-    return verbatim if any(_is_schemaless(writes[type]) for type in verbatim) else set()
+    tables = {type for type in verbatim if has_columns(versions(survey, type))}
+    return verbatim if any(_is_schemaless(writes[type]) for type in verbatim - tables) else tables
 
 
 def _stores_as_sent(found: Observation) -> bool:
@@ -46,3 +50,12 @@ def _is_schemaless(writes: list[Observation]) -> bool:
         or (found.before and found.members.keys() & found.familiar - found.before.fields.keys())
     }
     return len(lacking) > 1
+
+
+def has_columns(held: Sequence[Entity]) -> bool:
+    """Whether the entities of each collection have the same fields, and no two collections do: rows of tables."""
+    columns: dict[str, set[frozenset[str]]] = {}
+    for entity in held:
+        columns.setdefault(entity.collection, set()).add(frozenset(n for n in entity.fields if n[:1] != ASIDE))
+    uniform = all(len(found) == 1 for found in columns.values())
+    return uniform and len(columns) > 2 and len(set().union(*columns.values())) == len(columns)

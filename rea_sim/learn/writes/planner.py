@@ -14,6 +14,8 @@ from rea_sim.learn.writes.creates import CreateFitter
 from rea_sim.learn.writes.documents import document_plan
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.guarding import Guards, action_guards, explain_refusals
+from rea_sim.learn.writes.mirrors import following, mirrors
+from rea_sim.learn.writes.openness import has_columns
 from rea_sim.learn.writes.pinning import tied_values
 from rea_sim.learn.writes.responses import answers_for_initial_entities, learn_response
 from rea_sim.learn.writes.selecting import with_query
@@ -56,6 +58,7 @@ class Planner:
                     PlanRejected(target.tool.name, target.variant, target.effect, error.reason, error.detail, ordinal)
                 )
         self._borrow()
+        self._mirror()
         self._guard()
 
     def events(self) -> Iterator[ModelEvent]:
@@ -86,7 +89,11 @@ class Planner:
     def _plan(self, target: Target) -> Draft:
         _admit(target)
         if target.document:
-            return Draft(document_plan(self.survey, target, bool(self.open_types)))
+            return Draft(
+                document_plan(
+                    self.survey, target, any(not has_columns(self.relations.held[t]) for t in self.open_types)
+                )
+            )
         evidence = Evidence(self.survey, self.relations, target, target.route.type in self.open_types)
         if target.effect == "update" and (ordinal := renames_itself(evidence)) is not None:
             raise Unplannable("unexplained-change", f"the entity's {evidence.id_field!r} changed", ordinal)
@@ -223,13 +230,23 @@ class Planner:
             if evidence and isinstance(plan, EntityPlan) and plan.effect == "update":
                 self.drafts[target] = Draft(forms.with_borrowed(evidence, plan, self._kin(evidence)), evidence)
 
+    def _mirror(self) -> None:
+        documents, mirrored = self.survey.extraction.documents(self.views), {}
+        for target, (plan, _) in self.drafts.items():
+            if isinstance(plan, DocumentPlan) and (found := tuple(mirrors(self.relations, plan, self.views))):
+                self.drafts[target] = Draft(evolve(plan, side_effects=found))
+                mirrored |= {mirror.path: documents[mirror.path] for mirror in found}
+        for target, (plan, evidence) in self.drafts.items():
+            if isinstance(plan, EntityPlan):
+                self.drafts[target] = Draft(following(plan, mirrored), evidence)
+
     def _guard(self) -> None:
         entity_plans = [
             (t, d.plan, d.evidence) for t, d in self.drafts.items() if d.evidence and isinstance(d.plan, EntityPlan)
         ]
         guards = Guards([refusal for _, plan, evidence in entity_plans for refusal in explain_refusals(evidence, plan)])
         for target, plan, evidence in entity_plans:
-            if evidence.open and not guards.validates:
+            if evidence.open and (not guards.validates or has_columns(evidence.held)):
                 members = {name: evolve(member, kinds=frozenset()) for name, member in plan.form.members.items()}
                 plan = evolve(plan, form=evolve(plan.form, members=members))
             self.drafts[target] = Draft(evolve(plan, guards=(*guards.of(evidence, plan), *plan.guards)), evidence)

@@ -48,7 +48,8 @@ def _is_presentation(name: str, both: list[Observation], differing: list[Observa
         found.before and equal(found.before.fields.get(name, found.read_back[name]), found.read_back[name])
         for found in both
     )
-    return rule is not None and (kept or not isinstance(rule, Constant))
+    left_out = rule == Constant(None) and all(type(found.read_back[name]) is dict for found in both)
+    return rule is not None and (kept or left_out or not isinstance(rule, Constant))
 
 
 def _same_elements(left: Json, right: Json) -> bool:

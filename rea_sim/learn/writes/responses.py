@@ -15,7 +15,7 @@ from rea_sim.model.addresses import is_bulk
 from rea_sim.model.plans import Response
 from rea_sim.model.queries.query import Page
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.composite import Patched
+from rea_sim.model.rules.composite import Declined, Patched, Preferring
 from rea_sim.model.rules.pages import Fact
 from rea_sim.model.rules.sources import Before, Constant, Field
 from rea_sim.model.rules.transforms import Transform
@@ -177,7 +177,7 @@ def _other_places(evidence: Evidence, calls: Sequence[Answered], taken: list[Poi
     beside = [
         (name,) for name in evidence.survey.extraction.beside[evidence.type] if at(bodies[0], (name,)) is not ABSENT
     ]
-    places: dict[Pointer, Rule] = {pointer: Field((ASIDE + str(pointer[0]),)) for pointer in beside}
+    places: dict[Pointer, Rule] = {pointer: _beside(str(pointer[0])) for pointer in beside}
     for pointer in dict.fromkeys([*arrays, *moving, *(p for p, value in leaves(bodies[0]) if value is not None)]):
         if any(pointer[: len(other)] == other or other[: len(pointer)] == pointer for other in (*places, *taken)):
             continue
@@ -191,6 +191,10 @@ def _other_places(evidence: Evidence, calls: Sequence[Answered], taken: list[Poi
     return places
 
 
+def _beside(name: str) -> Rule:
+    return Preferring(Field((ASIDE + name,)), Declined(f"the capture never showed {name!r} beside this entity"))
+
+
 def _likely(evidence: Evidence, name: str, value: Json, call: Answered, moves: bool) -> Iterator[Rule]:
     """What one call is evidence enough for: the entity's id, one of its clocks, or the ids that a bulk call wrote."""
     identity, fields = Field((evidence.id_field,)), call.sample.scope.fields
@@ -198,7 +202,8 @@ def _likely(evidence: Evidence, name: str, value: Json, call: Answered, moves: b
     assert evidence.target.address is not None
     if is_bulk(evidence.target.address):
         each = EachWritten(identity)
-        yield from (each, Transform("sorted", each)) if type(value) is list else [Fact("count")] if moves else ()
+        yield from (each, Transform("sorted", each)) if type(value) is list else ()
+        yield from [Fact("count")] if type(value) is int and (moves or _counts_vary(evidence)) else ()
     elif as_text(value) == own:
         if len(own) >= 4 or words.is_key_name(name) or evidence.target.effect == "create":
             yield from (identity, Transform("string", identity), Transform("integer", identity))
@@ -206,6 +211,12 @@ def _likely(evidence: Evidence, name: str, value: Json, call: Answered, moves: b
         yield Field((name,))
     elif type(value) is str and len(own) >= 4:
         yield from templates(value, [(own, identity)])
+
+
+def _counts_vary(evidence: Evidence) -> bool:
+    """Whether the tool's calls, whichever way they write, wrote different numbers of entities."""
+    calls = evidence.survey.manifest.successes(evidence.target.tool)[:32]
+    return len({len(parts) for call in calls if (parts := evidence.survey.by_record.get(call.ordinal))}) > 1
 
 
 def _refuse_if_about_the_ids(evidence: Evidence, call: Answered, kept: Json) -> None:

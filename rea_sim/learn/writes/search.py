@@ -19,7 +19,7 @@ from rea_sim.model.rules.lookups import Resolved
 from rea_sim.model.rules.sources import Before, Constant, Element, Field, Linked, PathValue, Position, Sent, Shared
 from rea_sim.model.rules.transforms import TRANSFORMS, Transform
 from rea_sim.model.state import ASIDE, Entity
-from rea_sim.values import tokens
+from rea_sim.values import tokens, words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, parse
 from rea_sim.values.pointers import Pointer, at, walk
@@ -153,7 +153,7 @@ class Search:
         yield from ((PathValue(index), value) for index, value in enumerate(scope.values))
         yield from ((Field((name,)), scope.fields[name]) for name in self.fields if name in scope.fields)
         yield from ((Before((name,)), value) for name, value in scope.before.items() if name[:1] != ASIDE)
-        for link in self.links:
+        for link in (link for link in self.links if link.pointer != (scope.field,)):
             for parent in link.parents(scope.state, Entity((scope.type, scope.collection, ""), scope.fields))[:1]:
                 yield from (
                     (Linked(link, (name,)), value) for name, value in parent.fields.items() if name[:1] != ASIDE
@@ -209,6 +209,8 @@ def _templated(search: Search, samples: Sequence[Sample], atoms: list[Atom], dep
     sources = [
         (as_text(value), rule) for rule, value in (*atoms, *texts) if is_key(value) and not isinstance(rule, Position)
     ]
+    # A short value that is the same in every call is as likely to be part of the text.
+    sources = [(text, rule) for text, rule in sources if len(text) > 3 or _varies(rule, samples)]
     yield from templates(target, sources)
     # A generated part, such as a signature, beside the parts that are known.
     for match in tokens.UUID.findall(target) + [word for word in tokens.WORD.findall(target) if tokens.is_opaque(word)]:
@@ -216,6 +218,10 @@ def _templated(search: Search, samples: Sequence[Sample], atoms: list[Atom], dep
             match not in as_text(s.target) for s in samples[1:]
         ):
             yield from templates(target, [*sources, (match, Unique(match))])
+
+
+def _varies(rule: Rule, samples: Sequence[Sample]) -> bool:
+    return not all(predicts(rule, Sample(sample.scope, rule.value(samples[0].scope))) for sample in samples[1:])
 
 
 def _combined(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
@@ -227,17 +233,23 @@ def _combined(search: Search, samples: Sequence[Sample], atoms: list[Atom], dept
             Combined(own, name, rule) for name in ("plus", "merged with", "joined with", "without") for rule in sent
         )
         yield Transform("not", own)
+        named = [Combined(own, "without", rule) for rule in sent if isinstance(rule, PathValue)]
+        renamed = [Combined(rest, "joined with", rule) for rest in named for rule in sent if isinstance(rule, Sent)]
+        yield from (*renamed, *(Transform("sorted", rule) for rule in renamed))
 
 
 def _resolved(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
     """The key of the entity that the call names by other fields."""
     scope = samples[0].scope
-    sent = [
-        (rule, value) for rule, value in atoms if isinstance(rule, Sent) and len(rule.pointer) == 1 and is_key(value)
-    ]
+    sent = [(rule, value) for rule, value in atoms if isinstance(rule, Field) and is_key(value)]
     for link in (link for link in search.links if link.pointer == (scope.field,) and not depth):
         for parent in link.named(scope.state, samples[0].target, scope.collection)[:1]:
-            by = [(name, rule) for name, held in parent.fields.items() for rule, value in sent if equal(held, value)]
+            by = [
+                (n, rule)
+                for n, held in parent.fields.items()
+                for rule, v in sent
+                if equal(held, v) and words.is_key_name(n)
+            ]
             if by and any(name == "name" for name, _ in by):
                 yield Resolved(link, tuple(dict(by).items()))
 
@@ -287,6 +299,23 @@ def _each(search: Search, source: Rule, samples: Sequence[Sample], depth: int) -
     return Each(source, rule, unordered) if rule and not isinstance(rule, Constant) else None
 
 
+def _extended(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
+    """An object from the call or from a parent, with members of the application's own added."""
+    name = samples[0].scope.field
+    for rule, value in atoms if depth < _DEPTH and all(type(sample.target) is dict for sample in samples) else ():
+        if type(value) is dict and isinstance(rule, Sent | Linked) and rule.pointer == (name,):
+            rests = [Sample(s.scope, {n: v for n, v in s.target.items() if n not in _object(rule, s)}) for s in samples]
+            if added := search.find(rests, depth + 1):
+                yield Combined(added, "merged with", rule)
+
+
+def _object(rule: Rule, sample: Sample) -> Json:
+    try:
+        return value if type(value := rule.value(sample.scope)) is dict else {}
+    except Refused:
+        return {}
+
+
 def _inherited(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
     """A parent's field, where the parent has a field of this name; else whatever the collection's entities share."""
     scope = samples[0].scope
@@ -304,4 +333,4 @@ def _inherited(search: Search, samples: Sequence[Sample], atoms: list[Atom], dep
         yield Shared(scope.field)
 
 
-PROPOSERS = (_copies, _generated, _transformed, _templated, _combined, _resolved, _structured, _inherited)
+PROPOSERS = (_copies, _generated, _transformed, _templated, _combined, _resolved, _extended, _structured, _inherited)

@@ -10,13 +10,13 @@ from rea_sim.learn.reads.extraction import Extraction
 from rea_sim.learn.reads.outlets import collection_template, entity_places
 from rea_sim.learn.writes.linking import linked_collection
 from rea_sim.learn.writes.naming import bulk_addresses
-from rea_sim.model.addresses import Address, AtCollection, AtItem, ByArgument, ByElements, ByIds
+from rea_sim.model.addresses import Address, AtCollection, AtItem, ByArgument, ByElements, ByIds, ByValue
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import DocumentView
 from rea_sim.values import paths, words
 from rea_sim.values.json import as_text, equal, is_key
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.pointers import EACH, Pointer, each_at
 
 
 @define(eq=False)
@@ -73,6 +73,7 @@ class Classifier:
             self._at_item,
             self._below_collection,
             self._below_item,
+            self._at_value,
             self._elsewhere,
             self._linked,
         )
@@ -189,6 +190,24 @@ class Classifier:
                 ):
                     return True
         return False
+
+    def _at_value(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
+        """A path that is named after an array of strings, and ends in one of them."""
+        if (
+            len(calls) < 2
+            or len(tool.parameters) != 1
+            or len(tool.segments) < 2
+            or not paths.is_parameter(tool.segments[-1])
+        ):
+            return
+        named = {paths.decoded(self.manifest.calls[call.ordinal].values[0]) for call in calls}
+        for type, seen in self.extraction.sightings.by_type.items():
+            for field in (name for name in self.fields[type] if words.stems(name) == words.stems(tool.segments[-2])):
+                if (
+                    named <= {value for s in seen for value in each_at(s.shown, (field, EACH)) if is_key(value)}
+                    and "{" not in type
+                ):
+                    yield Target(tool, "update", calls, ByValue(Route(type), field))
 
     def _elsewhere(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
         """A path that is no route of a type: its bodies or its query may still name the entities."""

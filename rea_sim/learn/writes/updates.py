@@ -10,12 +10,13 @@ from rea_sim.learn.writes.creates import read_members, stored_rule
 from rea_sim.learn.writes.evidence import Evidence, Unplannable, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import reference_rule
-from rea_sim.learn.writes.search import Search, predicts
+from rea_sim.learn.writes.search import Search, clock_for, predicts
 from rea_sim.model.addresses import AtItem
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule
+from rea_sim.model.rules.composite import Case
 from rea_sim.model.rules.generated import Clock
-from rea_sim.model.rules.sources import Constant, Sent
+from rea_sim.model.rules.sources import Before, Constant, SendsOnly, Sent
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import instant_of, timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, show
@@ -183,6 +184,7 @@ class UpdateFitter:
         calls.sort(key=lambda found: not self._changed(found, name))
         found = (
             self._borrowed(name, calls)
+            or self._own_clock(name, calls)
             or self._by_precedence(name, calls)
             or self._set(name, calls)
             or self._searched(name, calls)
@@ -196,6 +198,16 @@ class UpdateFitter:
         self.decided[name] = (
             Assignment(name, sent.label, sent.rule, name, found.rule, sent.ordinals + found.ordinals) if sent else found
         )
+
+    def _own_clock(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
+        """A clock that calls leave alone when all that they send is references to other entities."""
+        samples, evidence = self.evidence.samples(name, calls), self.evidence
+        references = frozenset(e.keeps[1] for e in evidence.relations.embeddings if e.keeps[0] == evidence.type)
+        if not references or not (clock := clock_for(samples)) or all(predicts(clock, sample) for sample in samples):
+            return None
+        rule = Case(SendsOnly(references), ((False, clock), (True, Before((name,)))))
+        fits = all(predicts(rule, sample) for sample in samples)
+        return Assignment(name, "clock", rule, ordinals=ordinals(calls)) if fits else None
 
     def _by_precedence(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
         goal = Goal(self.evidence, name, self.evidence.samples(name, calls), self.decided)

@@ -71,8 +71,14 @@ OPERATORS: dict[str, Callable[[list[Json], Json], bool]] = {
 class Test:
     pointer: Pointer
     operator: str
+    must_hold: bool = False
+    """The capture never showed the field, so nothing is known of an entity that lacks it."""
 
     def passes(self, fields: Object, value: Json) -> bool:
+        if self.must_hold and self.pointer[0] not in fields:
+            raise Undecided(
+                f"the capture does not show how a filter on {named(self.pointer)} treats an entity without it"
+            )
         if self.operator == "eq" and EACH in self.pointer and type(value) is str and "," in value:
             raise Undecided("the capture does not show whether several values must all match, or any")
         return OPERATORS[self.operator](each_at(fields, self.pointer), value)

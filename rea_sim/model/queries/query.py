@@ -77,8 +77,9 @@ class Query:
         if name in self.roles:
             return self.roles[name]
         for head, tail, operator in self.patterns:
-            if len(name) > len(head) and name[len(head)] in self.fields and name == (*head, name[len(head)], *tail):
-                return Filter((Test((name[len(head)],), operator),))
+            field = name[len(head)] if len(name) > len(head) else ""
+            if name == (*head, field, *tail) and (field in self.fields or (head and tail)):
+                return Filter((Test((field,), operator, must_hold=field not in self.fields),))
         return None
 
     def covers(self, arguments: Arguments) -> bool:

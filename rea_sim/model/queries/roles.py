@@ -182,7 +182,7 @@ class Search(Role):
 
     def describe(self) -> str:
         places = sorted({named(place) for searched in self.searched for place in searched})
-        return f"searches {', '.join(places)}"
+        return f"searches {', '.join(places) or 'all text'}"
 
 
 @frozen

@@ -158,19 +158,6 @@ class IsSet(Rule):
 
 
 @frozen
-class Differs(Rule):
-    left: Rule
-    right: Rule
-    name = "differs"
-
-    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return not equal(self.left.value(scope), self.right.value(scope))
-
-    def describe(self) -> str:
-        return f"whether {self.left.describe()} differs from {self.right.describe()}"
-
-
-@frozen
 class Case(Rule):
     subject: Rule
     cases: tuple[tuple[Json, Rule], ...]

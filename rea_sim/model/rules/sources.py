@@ -132,3 +132,29 @@ class Shared(Rule):
 
     def describe(self) -> str:
         return "what the rest of its collection holds"
+
+
+@frozen
+class SendsOnly(Rule):
+    members: frozenset[str]
+    name = "sends-only"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return scope.members.keys() <= self.members
+
+    def describe(self) -> str:
+        return f"whether the call sends only {', '.join(sorted(self.members))}"
+
+
+@frozen
+class Document(Rule):
+    """A document, such as the signed-in user."""
+
+    path: str
+    name = "document"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return scope.state.document(self.path)
+
+    def describe(self) -> str:
+        return f"the document at {self.path}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from rea_sim.model.order import comparable
+from rea_sim.model.order import SortKey, comparable
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.values.clocks import ClockFormat, timestamp
 from rea_sim.values.json import ABSENT, Json
@@ -109,3 +109,21 @@ class Narrowed(Rule):
 
     def describe(self) -> str:
         return f"{self.operand.describe()}, with only {', '.join(self.outline or ())}"
+
+
+@frozen
+class SortedBy(Rule):
+    """An array of objects, in the order of one of their members."""
+
+    operand: Rule
+    key: SortKey
+    name = "sorted"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        array = self.operand.value(scope)
+        if type(array) is not list or any(type(element) is not dict for element in array):
+            return array
+        return sorted(array, key=lambda element: self.key.of(element.get(self.key.field)))
+
+    def describe(self) -> str:
+        return f"{self.operand.describe()}, by {self.key}"

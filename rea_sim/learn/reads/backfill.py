@@ -1,0 +1,49 @@
+"""Fields that only a later read shows of an initial entity, and that no write can have changed before it."""
+
+from itertools import pairwise
+
+from rea_sim.learn.survey import Survey
+from rea_sim.model.state import Entity
+from rea_sim.values.json import ABSENT, equal
+
+
+def backfilled(survey: Survey) -> tuple[Entity, ...]:
+    moving = {type: _moving(survey, type) for type in survey.extraction.graph.types}
+    return tuple(_filled(survey, entity, moving[entity.type]) for entity in survey.extraction.entities)
+
+
+def _moving(survey: Survey, type: str) -> set[str]:
+    """The fields that an update sent, or that changed in any entity once it had been shown."""
+    found = {name for o in survey.by_type[type] if o.before for name in o.members}
+    found |= {
+        name
+        for o in survey.by_type[type]
+        if o.before
+        for name in o.after or ()
+        if name in o.familiar - o.before.fields.keys()
+    }
+    for key in survey.history.keys(type):
+        for (_, old), (_, new) in pairwise(survey.history.versions[key]):
+            if old and new:
+                found.update(
+                    name for name, value in old.fields.items() if not equal(new.fields.get(name, ABSENT), value)
+                )
+    return found
+
+
+def _filled(survey: Survey, entity: Entity, moving: set[str]) -> Entity:
+    extraction, fields = survey.extraction, entity.fields
+    if len(survey.history.versions[entity.key]) < 2:
+        return entity
+    seen = extraction.sightings.by_entity[entity.key]
+    familiar = {sighting.look for sighting in seen if sighting.record.ordinal in extraction.initial}
+    # Only another entity's fields, seen before and after a write, can show that writes leave them alone.
+    for sighting in (s for s in seen if s.look not in familiar and not s.variant and _has_initial(survey, s.look[0])):
+        later = {name: value for name, value in extraction.stored(sighting).items() if name not in moving}
+        fields = {**fields, **{name: value for name, value in later.items() if name not in fields}}
+        familiar.add(sighting.look)
+    return entity._replace(fields=fields)
+
+
+def _has_initial(survey: Survey, tool: str) -> bool:
+    return survey.extraction.sightings.outlets[tool].records[0].ordinal in survey.extraction.initial

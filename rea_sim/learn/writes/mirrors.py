@@ -1,0 +1,52 @@
+"""A document that shows what another one stores, and the copies of it that entities embed."""
+
+from collections.abc import Iterator, Mapping
+
+from attrs import evolve
+
+from rea_sim.learn.reads.outlets import is_usual
+from rea_sim.learn.relations.links import copy_places
+from rea_sim.learn.relations.relations import Relations
+from rea_sim.model.plans import DocumentPlan, EntityPlan, Mirror
+from rea_sim.model.rules.sources import Constant, Document
+from rea_sim.model.views import DocumentView, View
+from rea_sim.values.json import ABSENT, Object, equal, is_empty
+from rea_sim.values.pointers import Pointer, at
+
+
+def mirrors(relations: Relations, plan: DocumentPlan, views: Mapping[str, View]) -> Iterator[Mirror]:
+    """Proposed from members that two documents hold alike at first, and borne out when one follows the other."""
+    manifest = relations.survey.manifest
+    documents = {view.path: view for view in views.values() if isinstance(view, DocumentView)}
+    calls = manifest.successes(manifest.tools[plan.tool])
+    written = at(manifest.record(documents[plan.path].ordinal).response.value, plan.pointer)
+    for view in (view for path, view in documents.items() if path != plan.path and len(calls) > 1):
+        held = manifest.record(view.ordinal).response.value
+        alike = {name for name, value in written.items() if equal(at(held, (name,)), value)}
+        if sum(not is_empty(written[name]) for name in alike) < 2:
+            continue
+        later = [r for r in manifest.successes(manifest.tools[view.tool]) if manifest.precedes(calls[0], r)]
+        sent = {name: value for name, value in at(calls[0].request.value, plan.form.envelope).items() if name in alike}
+        if sent and later and all(equal(at(later[0].response.value, (name,)), value) for name, value in sent.items()):
+            key = next(filter(is_usual, held), "")
+            copies = tuple(_copies(relations, held)) if key else ()
+            yield Mirror(view.path, (), frozenset(alike), key, copies, (calls[0].ordinal, later[0].ordinal))
+
+
+def _copies(relations: Relations, document: Object) -> Iterator[tuple[str, Pointer]]:
+    for type, held in relations.held.items():
+        places = {(): [entity.fields for entity in held], **copy_places(held)}
+        embedded = {embedding.link.pointer[:-1] for embedding in relations.embeddings if embedding.link.child == type}
+        yield from (
+            (type, p)
+            for p, found in places.items()
+            if p not in embedded and found and found[0].keys() == document.keys()
+        )
+
+
+def following(plan: EntityPlan, documents: Mapping[str, Object]) -> EntityPlan:
+    """A constant that is a copy of one of these documents follows it."""
+    rules = {repr(Constant(value)): Document(path) for path, value in documents.items() if value is not ABSENT}
+    if not rules:
+        return plan
+    return evolve(plan, assignments=tuple(evolve(a, rule=rules.get(repr(a.rule), a.rule)) for a in plan.assignments))
