@@ -22,7 +22,7 @@ from rea_sim.model.state import Entity, State
 from rea_sim.model.types import Route
 from rea_sim.model.views import Line, ListView
 from rea_sim.values import words
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.pointers import Pointer, at
 
 LATER_EXAMPLES = 24
 """How many recordings after the first write a query is fitted on. The gate checks the rest."""
@@ -105,6 +105,10 @@ class ListLearner:
         for record, page in paged:
             page.call = self.manifest.calls[record.ordinal]
         minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
+        if any(other.tool.name in self.extraction.touches for other in self.extraction.graph.types[outlet.route.type]):
+            minted = tuple(
+                p for p in minted if type(at(outlet.records[0].response.value, p)) is not int
+            )  # Reads move counts.
         places, portable = learn_places(paged, outlet.pointer, query, origin, minted) if paged else ((), False)
         shapes = {
             look[1]: s.shape(free) for look, s in self.extraction.spellings.items() if look[0] == outlet.tool.name

@@ -176,7 +176,11 @@ class CreateFitter:
         if route.key_from is None or not evidence.repeated or any(found.members for found in self.observations):
             return ()
         example = self.observations[0].after or {}
-        known = known_objects(evidence.relations, example, evidence.id_field) if evidence.id_field in example else {}
+        known = (
+            known_objects(evidence.relations, evidence.type, example, evidence.id_field)
+            if evidence.id_field in example
+            else {}
+        )
         earlier = all(any(e.key != o.key and e.id == o.key[2] for e in evidence.held) for o in self.observations[:1])
         if (
             len(example) < 3

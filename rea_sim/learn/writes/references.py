@@ -27,7 +27,7 @@ def reference_rule(relations: Relations, type: str, field: str, samples: Sequenc
         return (
             Embedded(embedding, by, operand)
             if embedding
-            else Known(known_objects(relations, shown[0], by), by, operand)
+            else Known(known_objects(relations, type, shown[0], by), by, operand)
         )
 
     def same(left: Json, right: Json) -> bool:
@@ -79,10 +79,10 @@ def _uses(named: Rule, field: str) -> Iterator[Rule]:
     yield Transform("null-if-empty", named)
 
 
-def known_objects(relations: Relations, example: Object, by: str) -> Object:
-    """Every object of the example's shape that the capture shows, as first shown, by one of its members."""
+def known_objects(relations: Relations, type: str, example: Object, by: str) -> Object:
+    """Every object of the example's shape that the capture shows, as the type first showed it, by one of its members."""
     found: Object = {}
-    for held in relations.held.values():
+    for held in (relations.held[type], *relations.held.values()):
         embedded = (copy for copies in copy_places(held).values() for copy in copies)
         for candidate in (*embedded, *(entity.fields for entity in held)):
             if candidate.keys() == example.keys() and is_key(candidate[by]):

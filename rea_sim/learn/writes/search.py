@@ -296,7 +296,7 @@ def _each(search: Search, source: Rule, samples: Sequence[Sample], depth: int) -
             Sample(evolve(scope, element=x, position=n, before={}), target[places[n]]) for n, x in enumerate(elements)
         ]
     rule = search.find(inner[:24], depth + 1) if len(inner) > 1 else None
-    return Each(source, rule, unordered) if rule and not isinstance(rule, Constant) else None
+    return Each(source, rule, unordered) if rule and any(isinstance(r, Element) for r in rule.walk()) else None
 
 
 def _extended(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
