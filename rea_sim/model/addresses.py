@@ -6,6 +6,7 @@ from attrs import frozen
 
 from rea_sim.errors import Refused
 from rea_sim.model.bodies import WHOLE, BodyForm, beside
+from rea_sim.model.links import PARENT
 from rea_sim.model.queries.query import Query, Source
 from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.state import Entity, State
@@ -30,6 +31,8 @@ class Part(NamedTuple):
     members: Object
     original: Entity | None = None
     """The entity that a create copies."""
+    parent: str | None = None
+    """The path under which a create lists its entity, when that is not its collection."""
 
 
 class Address(Protocol):
@@ -63,7 +66,8 @@ class AtCollection:
         if self.copies and original is None:
             raise NotHeld(type.template, self.copies.key(call.values)[2])
         if self.elements is None:
-            return [Part(collection, None, form.members_of(call.body), original)]
+            parent = self.route.conditions(call.values).get(PARENT) if self.route.parent_template else None
+            return [Part(collection, None, form.members_of(call.body), original, parent)]
         objects = _elements(call.body, self.elements, "object")
         return [Part(collection, None, {**element, **beside(call.body, self.elements)}) for element in objects]
 

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from rea_sim.model.addresses import Part
 from rea_sim.model.bodies import quoted
+from rea_sim.model.links import PARENT
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.state import ASIDE, State
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
@@ -102,7 +103,8 @@ class Duplicate(Predicate):
         value = self.rule.value(Scope({}, members=part.members))
         holders = state.having(type, (self.field,), value) if is_key(value) else ()
         own = part.entity.key if part.entity else None
-        return any(holder.collection == part.collection and holder.key != own for holder in holders)
+        place = part.collection, part.entity.fields.get(PARENT) if part.entity else part.parent
+        return any((holder.collection, holder.fields.get(PARENT)) == place and holder.key != own for holder in holders)
 
     def describe(self) -> str:
         return f"another entity already has this {quoted(self.field)}"

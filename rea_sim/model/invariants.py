@@ -64,6 +64,8 @@ class Embedding:
     """The members that a copy takes from its original."""
     complete: bool
     """False when a copy also has members that the original lacks."""
+    renamed: tuple[tuple[str, Pointer], ...] = ()
+    """Members that a copy takes from deeper within its original."""
     order: SortKey | None = None
     null_if_empty: bool = False
     ordinals: tuple[int, ...] = ()
@@ -77,14 +79,20 @@ class Embedding:
         return self.link.child, str(self.link.pointer[0])
 
     def copy_of(self, state: State, original: Entity) -> Object:
-        taken: Object = narrowed(original.fields, self.outline)
-        if self.complete and len(taken) == len(self.outline):
+        taken = self._taken(original)
+        if self.complete and len(taken) == len(self.outline) + len(self.renamed):
             return taken
         for holder in state.having(self.link.child, self.link.pointer, original.fields.get(self.link.field)):
             for copy in each_at(holder.fields, self.link.pointer[:-1]):
                 if self._is_copy(copy, original):
                     return {**copy, **taken}
         raise Refused(f"the capture does not show how {original.path} looks inside a {self.link.child} entity")
+
+    def _taken(self, original: Entity) -> Object:
+        deeper = {
+            name: value for name, pointer in self.renamed if (value := at(original.fields, pointer)) is not ABSENT
+        }
+        return {**narrowed(original.fields, self.outline), **deeper}
 
     def arranged(self, copies: list[Json]) -> Json:
         if (order := self.order) is not None:
@@ -99,7 +107,7 @@ class Embedding:
             yield holder, {field: self.refreshed(holder.fields[field], before, after)}
 
     def refreshed(self, held: Json, before: Entity, after: Entity | None) -> Json:
-        taken = narrowed(after.fields, self.outline) if after else {}
+        taken = self._taken(after) if after else {}
         if EACH not in self.link.pointer:
             return {**held, **taken} if after else None
         kept = (copy for copy in held if after or not self._is_copy(copy, before))

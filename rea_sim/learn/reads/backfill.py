@@ -14,14 +14,16 @@ def backfilled(survey: Survey) -> tuple[Entity, ...]:
 
 def _moving(survey: Survey, type: str) -> set[str]:
     """The fields that an update sent, or that changed in any entity once it had been shown."""
-    found = {name for o in survey.by_type[type] if o.before for name in o.members}
-    found |= {
+    sent = {name for o in survey.by_type[type] if o.before for name in o.members}
+    found = sent | {
         name
         for o in survey.by_type[type]
         if o.before
         for name in o.after or ()
         if name in o.familiar - o.before.fields.keys()
     }
+    looks = {sighting.look for sighting in survey.extraction.sightings.by_type[type]}
+    found -= {name for look in looks for name in survey.extraction.spellings[look].stored_as} - sent
     for key in survey.history.keys(type):
         for (_, old), (_, new) in pairwise(survey.history.versions[key]):
             if old and new:

@@ -14,7 +14,7 @@ from rea_sim.model.rules.transforms import narrowed, outline_of
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values import paths, words
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key
-from rea_sim.values.pointers import EACH, Pointer, each_at
+from rea_sim.values.pointers import EACH, Pointer, at, each_at
 
 SAMPLE = 300
 """How many versions of a type's entities are searched for what holds on all of them."""
@@ -135,7 +135,21 @@ def _embedding(
 
     taken = {name: inner for name, inner in outline.items() if follows(name)}
     values = [entity.fields.get(str(link.pointer[0]), ABSENT) for entity in held]
-    return Embedding(link, taken, len(taken) == len(outline), null_if_empty=None in values and [] not in values)
+    renamed = tuple((name, place) for name in outline if name not in taken and (place := _within(name, pairs)))
+    return Embedding(
+        link,
+        taken,
+        len(taken) + len(renamed) == len(outline),
+        renamed,
+        null_if_empty=None in values and [] not in values,
+    )
+
+
+def _within(name: str, pairs: list[tuple[Object, list[Object]]]) -> Pointer | None:
+    """Where a copy has a key in place of the object that its original nests."""
+    nested = pairs[0][1][0].get(name)
+    places = [(name, inner) for inner in nested if words.is_key_name(inner)] if type(nested) is dict else []
+    return next((p for p in places if all(equal(at(known[0], p), copy.get(name)) for copy, known in pairs)), None)
 
 
 def with_order(survey: Survey, embedding: Embedding, held: Sequence[Entity]) -> Embedding:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from attrs import evolve
+
 from rea_sim.learn.reads.ordering import Ordering
 from rea_sim.learn.relations import counts, links
 from rea_sim.learn.relations.derived import Derivation
@@ -84,14 +86,7 @@ class Relations:
         if any(followed for found in outcomes for followed, _ in found):
             for embedding, found in zip(self.embeddings, outcomes, strict=True):
                 if all(followed for followed, _ in found):
-                    yield Embedding(
-                        embedding.link,
-                        embedding.outline,
-                        embedding.complete,
-                        embedding.order,
-                        embedding.null_if_empty,
-                        tuple(dict.fromkeys(ordinal for _, ordinal in found)),
-                    )
+                    yield evolve(embedding, ordinals=tuple(dict.fromkeys(ordinal for _, ordinal in found)))
 
     def _outcomes(self, embedding: Embedding) -> Iterator[tuple[bool, int]]:
         """For each write to an original that had copies: whether the next read of a copy showed it."""

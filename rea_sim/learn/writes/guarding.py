@@ -22,6 +22,7 @@ from rea_sim.model.guards import (
     WrongColumnType,
     WrongType,
 )
+from rea_sim.model.links import PARENT
 from rea_sim.model.plans import EntityPlan
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.model.rules.transforms import Transform
@@ -100,7 +101,7 @@ def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record
 
 def _all_distinct(evidence: Evidence, name: str) -> bool:
     latest = {
-        entity.key: (entity.collection, as_text(value))
+        entity.key: (entity.collection, entity.fields.get(PARENT), as_text(value))
         for entity in evidence.held
         if is_key(value := entity.fields.get(name))
     }

@@ -1,6 +1,6 @@
 """A document that shows what another one stores, and the copies of it that entities embed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
@@ -8,9 +8,12 @@ from rea_sim.learn.reads.outlets import is_usual
 from rea_sim.learn.relations.links import copy_places
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Mirror
+from rea_sim.model.rules.base import Rule
+from rea_sim.model.rules.composite import Combined
 from rea_sim.model.rules.sources import Constant, Document
+from rea_sim.model.rules.transforms import Narrowed
 from rea_sim.model.views import DocumentView, View
-from rea_sim.values.json import ABSENT, Object, equal, is_empty
+from rea_sim.values.json import Object, equal, is_empty
 from rea_sim.values.pointers import Pointer, at
 
 
@@ -44,9 +47,20 @@ def _copies(relations: Relations, document: Object) -> Iterator[tuple[str, Point
         )
 
 
-def following(plan: EntityPlan, documents: Mapping[str, Object]) -> EntityPlan:
+def following(plan: EntityPlan, mirrored: Sequence[tuple[Mirror, Object]]) -> EntityPlan:
     """A constant that is a copy of one of these documents follows it."""
-    rules = {repr(Constant(value)): Document(path) for path, value in documents.items() if value is not ABSENT}
-    if not rules:
-        return plan
-    return evolve(plan, assignments=tuple(evolve(a, rule=rules.get(repr(a.rule), a.rule)) for a in plan.assignments))
+
+    def rule_for(rule: Rule) -> Rule:
+        for mirror, held in mirrored if isinstance(rule, Constant) and type(rule.constant) is dict else ():
+            if (
+                mirror.key
+                and isinstance(rule, Constant)
+                and rule.constant.keys() == held.keys()
+                and rule.constant[mirror.key] == held[mirror.key]
+            ):
+                return Combined(
+                    rule, "merged with", Narrowed(Document(mirror.path), dict.fromkeys(sorted(mirror.members)))
+                )
+        return rule
+
+    return evolve(plan, assignments=tuple(evolve(a, rule=rule_for(a.rule)) for a in plan.assignments))

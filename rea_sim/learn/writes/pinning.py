@@ -50,7 +50,10 @@ def tied_values(evidence: Evidence, assignments: Sequence[Assignment]) -> tuple[
 def is_pinned(evidence: Evidence, name: str, assignments: Sequence[Assignment]) -> bool:
     """Whether another value of a member would leave some constant wrong."""
     sent = [found.members[name] for found in evidence.observations if name in found.members]
-    if len({as_text(value) for value in sent}) > 1 or not is_key(value := sent[0]):
+    stored = {
+        as_text((found.after or {}).get(name)) for found in evidence.observations if (found.after or {}).get(name)
+    }
+    if len({as_text(value) for value in sent}) > 1 or len(stored) > 1 or not is_key(value := sent[0]):
         return False
     constants = {a.field: a.rule.constant for a in assignments if isinstance(a.rule, Constant) and a.member is None}
     others = [a for a in assignments if name not in read_members(a.rule)]

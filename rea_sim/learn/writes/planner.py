@@ -231,11 +231,11 @@ class Planner:
                 self.drafts[target] = Draft(forms.with_borrowed(evidence, plan, self._kin(evidence)), evidence)
 
     def _mirror(self) -> None:
-        documents, mirrored = self.survey.extraction.documents(self.views), {}
+        documents, mirrored = self.survey.extraction.documents(self.views), []
         for target, (plan, _) in self.drafts.items():
             if isinstance(plan, DocumentPlan) and (found := tuple(mirrors(self.relations, plan, self.views))):
                 self.drafts[target] = Draft(evolve(plan, side_effects=found))
-                mirrored |= {mirror.path: documents[mirror.path] for mirror in found}
+                mirrored += [(mirror, documents[mirror.path]) for mirror in found]
         for target, (plan, evidence) in self.drafts.items():
             if isinstance(plan, EntityPlan):
                 self.drafts[target] = Draft(following(plan, mirrored), evidence)
