@@ -215,5 +215,7 @@ def _mirror(draft: Draft, mirror: Mirror, changes: Object) -> None:
             fields = holder.fields
             for pointer, copy in walk(holder.fields):
                 if generalised(pointer) == place and at(copy, (mirror.key,)) == held.get(mirror.key):
-                    fields = replace_at(fields, pointer, {**copy, **changes})
+                    # A copy that did not show a member's old value is one that hides the member.
+                    shown = {name: value for name, value in changes.items() if copy.get(name) == held.get(name)}
+                    fields = replace_at(fields, pointer, {**copy, **shown})
             draft.replace(holder, fields)

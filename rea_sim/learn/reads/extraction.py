@@ -90,8 +90,8 @@ class Extraction:
             fields = {**fields, **{ASIDE + name: body[name] for name in names if name in body}}
         return fields
 
-    def documents(self, by_tool: Mapping[str, View]) -> dict[str, Json]:
-        views = by_tool.values()
+    def documents(self, by_tool: Mapping[str, View] | None = None) -> dict[str, Json]:
+        views = by_tool.values() if by_tool else (found.view for found in self.unlisted.values())
         return {v.path: self.manifest.record(v.ordinal).response.value for v in views if isinstance(v, DocumentView)}
 
     def _initial_entities(self) -> tuple[Entity, ...]:

@@ -1,7 +1,7 @@
 """Fields that count an entity's children, or list them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, pairwise
 
 from rea_sim.learn.survey import Survey
@@ -10,7 +10,7 @@ from rea_sim.model.links import Link
 from rea_sim.model.order import Order
 from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.transforms import narrowed, outline_of
-from rea_sim.model.state import ASIDE, Entity
+from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.values import words
 from rea_sim.values.clocks import Timestamp, timestamp
 from rea_sim.values.json import ABSENT, Json, Object, equal
@@ -19,7 +19,7 @@ from rea_sim.values.pointers import Pointer, at
 _SAMPLE = 120
 _FEW = 4
 
-Family = tuple[tuple[str, str, str], Object, list[Entity], int]
+Family = tuple[Key, Object, list[Entity], int]
 """A parent's key, what a read showed of it, its children at that moment, and the read's ordinal."""
 
 
@@ -64,8 +64,8 @@ def _conditions(children: Sequence[Entity]) -> Iterator[tuple[str, Json] | None]
             yield from ((name, value) for value in distinct)
 
 
-def tallies(link: Link, found: Sequence[Family]) -> list[Tally]:
-    """They stand once one of them has moved as predicted."""
+def tallies(link: Link, found: Sequence[Family], made: Collection[Key]) -> list[Tally]:
+    """They stand once one has moved as predicted, or has grown in a parent that the capture `made`."""
     children = list({child.key: child for family in found for child in family[2]}.values())
     fitting, moved = [], []
     for pointer in _numbers(found) if children else ():
@@ -73,7 +73,9 @@ def tallies(link: Link, found: Sequence[Family]) -> list[Tally]:
         for where in _conditions(children) if len({str(value) for value, _ in shown}) > 1 else ():
             tally = Tally(link, pointer, where)
             if all(value == sum(map(tally.counts, own)) for value, own in shown):
-                moved += _moves(found, pointer)
+                moved += _moves(found, pointer) or [
+                    f[3] for f in found if f[0] in made and at(f[1], pointer) not in (0, ABSENT)
+                ]
                 fitting.append(Tally(link, pointer, where, tuple(_moves(found, pointer))))
                 break
     parents = {family[0] for family in found}

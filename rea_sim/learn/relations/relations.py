@@ -72,9 +72,10 @@ class Relations:
         taken = set()
         for link in (link for link in self.links if self.survey.by_type[link.child]):
             found = counts.families(self.survey, link)
+            made = {o.key for o in self.survey.by_type[link.parent] if o.before is None}
             order = orderings.get(link.child, Ordering()).orders[0]
             gathered = counts.gatherings(link, found, order) if len(link.pointer) < 2 else ()
-            invariants: list[Tally | Gathering] = [*counts.tallies(link, found), *gathered]
+            invariants: list[Tally | Gathering] = [*counts.tallies(link, found, made), *gathered]
             for invariant in invariants:
                 if (place := (link.parent, getattr(invariant, "pointer", invariant.keeps[1]))) not in taken:
                     taken.add(place)

@@ -177,7 +177,7 @@ class CreateFitter:
             return ()
         example = self.observations[0].after or {}
         known = (
-            known_objects(evidence.relations, evidence.type, example, evidence.id_field)
+            known_objects(evidence.relations, evidence.type, (), example, evidence.id_field)
             if evidence.id_field in example
             else {}
         )

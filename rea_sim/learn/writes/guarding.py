@@ -96,6 +96,8 @@ def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record
             said.count(word) > (sent.count(word) if len(said) > len(sent) + 8 else 0) for word in words.words(name)
         )
 
+    # A store with no schema requires nothing, unless it says so.
+    found = [(name, p) for name, p in found if named(name) or not (evidence.open and isinstance(p, Lacks))]
     return [predicate for _, predicate in sorted(found, key=lambda pair: not named(pair[0]))]
 
 

@@ -51,16 +51,16 @@ def following(plan: EntityPlan, mirrored: Sequence[tuple[Mirror, Object]]) -> En
     """A constant that is a copy of one of these documents follows it."""
 
     def rule_for(rule: Rule) -> Rule:
-        for mirror, held in mirrored if isinstance(rule, Constant) and type(rule.constant) is dict else ():
+        copy = rule.constant if isinstance(rule, Constant) else None
+        for mirror, held in mirrored if type(copy) is dict else ():
             if (
-                mirror.key
-                and isinstance(rule, Constant)
-                and rule.constant.keys() == held.keys()
-                and rule.constant[mirror.key] == held[mirror.key]
+                isinstance(copy, dict)
+                and mirror.key
+                and copy.keys() == held.keys()
+                and copy[mirror.key] == held[mirror.key]
             ):
-                return Combined(
-                    rule, "merged with", Narrowed(Document(mirror.path), dict.fromkeys(sorted(mirror.members)))
-                )
+                shown = {name: None for name in sorted(mirror.members) if equal(copy[name], held[name])}
+                return Combined(rule, "merged with", Narrowed(Document(mirror.path), shown))
         return rule
 
     return evolve(plan, assignments=tuple(evolve(a, rule=rule_for(a.rule)) for a in plan.assignments))

@@ -12,7 +12,7 @@ from rea_sim.model.rules.sources import Before, Element, PathValue, Sent
 from rea_sim.model.rules.transforms import Transform
 from rea_sim.values import words
 from rea_sim.values.json import Json, Object, as_text, equal, is_key
-from rea_sim.values.pointers import walk
+from rea_sim.values.pointers import Pointer, walk
 
 
 def reference_rule(relations: Relations, type: str, field: str, samples: Sequence[Sample]) -> Rule | None:
@@ -27,7 +27,7 @@ def reference_rule(relations: Relations, type: str, field: str, samples: Sequenc
         return (
             Embedded(embedding, by, operand)
             if embedding
-            else Known(known_objects(relations, type, shown[0], by), by, operand)
+            else Known(known_objects(relations, type, (field,), shown[0], by), by, operand)
         )
 
     def same(left: Json, right: Json) -> bool:
@@ -79,12 +79,22 @@ def _uses(named: Rule, field: str) -> Iterator[Rule]:
     yield Transform("null-if-empty", named)
 
 
-def known_objects(relations: Relations, type: str, example: Object, by: str) -> Object:
-    """Every object of the example's shape that the capture shows, as the type first showed it, by one of its members."""
-    found: Object = {}
-    for held in (relations.held[type], *relations.held.values()):
-        embedded = (copy for copies in copy_places(held).values() for copy in copies)
-        for candidate in (*embedded, *(entity.fields for entity in held)):
-            if candidate.keys() == example.keys() and is_key(candidate[by]):
-                found.setdefault(as_text(candidate[by]), candidate)
-    return found
+def known_objects(relations: Relations, type: str, place: Pointer, example: Object, by: str) -> Object:
+    """Every object of the example's shape that the capture shows, by one of its members. Those at `place` win."""
+    groups = {
+        (t, p): found
+        for t, held in relations.held.items()
+        for p, found in {(): [e.fields for e in held], **copy_places(held)}.items()
+    }
+    own = [copy for (t, p), found in groups.items() if t == type and p[:1] == place for copy in found]
+    # The signed-in user sees more of themselves than of others, so their other copies say nothing of this place.
+    documents = relations.survey.extraction.documents().values()
+    selves = [
+        document[by] for document in documents if isinstance(document, dict) and document.keys() == example.keys()
+    ]
+    others = (copy for found in groups.values() for copy in found if copy.get(by) not in selves)
+    known: Object = {}
+    for candidate in (*own, *others):
+        if candidate.keys() == example.keys() and is_key(candidate[by]):
+            known.setdefault(as_text(candidate[by]), candidate)
+    return known
