@@ -14,7 +14,7 @@ class Mismatch(NamedTuple):
     recorded: Json
     field: str | None = None
     """The field of an entity in which it lies, if it lies in one."""
-    index: int | None = None
+    place: int | None = None
     """That entity's place in a list."""
 
 

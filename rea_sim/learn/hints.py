@@ -30,17 +30,26 @@ def hint(survey: Survey, verdict: Verdict) -> str:
     tool = survey.manifest.tools[verdict.tool]
     call, (item, listing) = f"{tool.method} {tool.template}", _reads(survey, tool)
     both = item if item == listing else f"{item} and {listing}"
-    again = f"record {call} twice more, on different entities and with different values, reading {both} just before and just after each"
+    again = (
+        f"record {call} twice more, on different entities and with different values, "
+        f"reading {both} just before and just after each"
+    )
     advice = {
         "no-call": f"record a call of {call} that succeeds, then read {both}",
-        "no-state-target": f"read {listing} before any write, then record {call} twice, reading {item} after each; if it only reads, leave it out",
-        "body-unusable": f"record {call} with a JSON object body under 256 KiB, using a recorder that keeps request and response bodies",
+        "no-state-target": (
+            f"read {listing} before any write, then record {call} twice, reading {item} after each; "
+            "if it only reads, leave it out"
+        ),
+        "body-unusable": f"record {call} with a JSON object body under 256 KiB, in a tool that keeps every body",
         "no-observation": f"read {listing} before any write, record {call}, and straight after it read {both}",
         "unknown-clock": "record again with a tool that writes startedDateTime and time on every entry",
         "unexplained-change": again,
         "contradicted": f"{again}, with no other write between",
         "side-effect": f"{again}, and also the read in record {verdict.ordinal}",
-        "incomplete-entities": f"before any write, read an entity through a route that shows every field of this write's answer; or record {call} once more",
+        "incomplete-entities": (
+            f"record {call} once more; or, before any write, read an entity through a route "
+            "that shows every field of this write's answer"
+        ),
         "unconfirmed": _to_confirm(verdict, call, item, listing),
     }.get(verdict.reason or "", "")
     return advice[:1].upper() + advice[1:] + "." if advice else ""

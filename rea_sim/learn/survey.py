@@ -92,11 +92,11 @@ class Survey:
         if outlet.kind == "item" and is_absence(record):
             if gone := outlet.route.find(self.history.before(step), outlet.values(call)):
                 self.history.put(step, gone.key, None)
-        elif outlet.kind == "list" and record.succeeded and (call.tool.name, call.values) in self.whole.lines:
-            if self.whole.lists_all(call, record, len(seen)):
-                for entity in list(self._vanished(outlet.route.type, outlet.route.spelled(call.values), step)):
-                    if outlet.route.admits(entity, call.values) and entity.key not in {s.key for s in seen}:
-                        self.history.put(step, entity.key, None)
+        elif outlet.kind == "list" and record.succeeded and self.whole.lists_all(call, record, len(seen)):
+            listed = {sighting.key for sighting in seen}
+            for entity in list(self._vanished(outlet.route.type, outlet.route.spelled(call.values), step)):
+                if outlet.route.admits(entity, call.values) and entity.key not in listed:
+                    self.history.put(step, entity.key, None)
 
     def _vanished(self, type: str, collection: str, step: int) -> Iterator[Entity]:
         """The held entities that no read shows from this step on."""

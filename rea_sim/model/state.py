@@ -77,3 +77,8 @@ class State(Protocol):
 
     def document(self, path: str) -> Json:
         """A document's value, or ABSENT."""
+
+
+def shown_name(stored: str) -> str:
+    """The name under which answers show a stored value."""
+    return stored[1:].partition("@")[0] if stored[:1] == ASIDE else stored

@@ -63,7 +63,7 @@ class Answer:
     kind: str = "json"
     """`json`, `text`, `binary` (base64 text), `none`, or `missing` when the capture did not keep the body."""
     headers: tuple[tuple[str, str], ...] = ()
-    """Headers that carry data, such as counts, links and `location`, by lower-case name. Links use the recorded origin."""
+    """Headers that carry data, such as counts, links and `location`, by lower-case name."""
     prefix: str = ""
     """An anti-hijacking prefix to restore over HTTP."""
 

@@ -101,7 +101,7 @@ class ListChecker(Checker):
     def _take(self, record: Record, seen: Sequence[Sighting], found: Sequence[Mismatch]) -> Iterator[Event]:
         """The copy takes the clocks that it had only estimated, and the values of entities that were unknown."""
         taken: dict[Key, Object | None] = {}
-        for index in dict.fromkeys(mismatch.index for mismatch in found):
+        for index in dict.fromkeys(mismatch.place for mismatch in found):
             if index is not None and index < len(seen) and (held := self.world.store.entity(seen[index].key)):
                 taken[held.key] = {**held.fields, **self.survey.extraction.stored(seen[index])}
         return resynchronised(self.model, self.world.store, taken, record.start or 0)
@@ -124,5 +124,5 @@ def _differing(listed: Sequence[Entity], seen: Sequence[Sighting], found: Sequen
     if not found:
         return set()
     if ours == theirs:
-        return {None if mismatch.index is None else ours[mismatch.index] for mismatch in found}
+        return {None if mismatch.place is None else ours[mismatch.place] for mismatch in found}
     return {*set(ours).symmetric_difference(theirs)} or {None}

@@ -34,7 +34,8 @@ def per_response_members(manifest: Manifest, records: Sequence[Record], pointer:
     """The members of an envelope that are minted on every response."""
     records = records[:_SAMPLE]
     bodies = [envelope_of(record.response.value, pointer) for record in records]
-    found, last = [], {}
+    found: list[Pointer] = []
+    last: dict[object, Json] = {}
     for record, body in zip(records, bodies, strict=True):
         moment = line_of(manifest.calls[record.ordinal]), manifest.epoch(record)
         if moment in last and moment[1] is not None:

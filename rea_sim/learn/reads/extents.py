@@ -36,7 +36,9 @@ class Whole:
         unbounded = all(is_digits(size) and int(size) > count for size in sizes)
         neutral = all(is_neutral(*pair) for pair in given.items()) and starts_at_zero(given)
         complete = all(total <= count for _, total in counters(record, None))
-        return neutral and unbounded and complete and _switches(call) in self.lines[call.tool.name, call.values]
+        return (
+            neutral and unbounded and complete and _switches(call) in self.lines.get((call.tool.name, call.values), ())
+        )
 
 
 def _switches(call: Call) -> set[object]:

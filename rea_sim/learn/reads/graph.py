@@ -14,7 +14,7 @@ from rea_sim.model.options import Options
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.values import paths, words
-from rea_sim.values.json import Object, as_text, equal, is_key
+from rea_sim.values.json import Json, Object, as_text, equal, is_key
 from rea_sim.values.pointers import at
 
 _SAMPLE = 400
@@ -84,7 +84,7 @@ def _addressed(manifest: Manifest, collection: str) -> set[str]:
 
 def _is_written_whole(manifest: Manifest, read: Tool) -> bool:
     """An object whose own members are written at its path is a document, though it holds an array."""
-    held = next((r.response.value for r in readable(manifest, read)), None)
+    held: Json = next((r.response.value for r in readable(manifest, read)), None)
     for tool in manifest.tools.values() if type(held) is dict else ():
         if tool.method in ("PUT", "PATCH") and tool.segments == read.segments:
             sent = next((r.request.value for r in manifest.successes(tool)), None)

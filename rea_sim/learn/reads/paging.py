@@ -51,7 +51,8 @@ def learn_places(
     steady = [p for p, _ in leaves(envelopes[0]) if p != pointer and not any(p[: len(q)] == q for q in moving)]
     headers = dict.fromkeys(n for record, _ in paged for n in record.headers if is_counter(n) or n == "link")
     places: list[tuple[Place, Rule]] = []
-    for place in [*moving, *steady, *headers]:
+    everywhere: list[Place] = [*moving, *steady, *headers]
+    for place in everywhere:
         recorded = [
             (page, record.headers.get(place, ABSENT) if isinstance(place, str) else at(record.response.value, place))
             for record, page in paged

@@ -34,12 +34,16 @@ def names_of(routes: Sequence[tuple[str, str]], given: Mapping[str, str]) -> dic
     }
     fixed = {route: chosen[key] for route in routes if (key := (route[0], paths.pattern(route[1]))) in chosen}
     names = {route: _name(*route, depth, False) for route in routes} | fixed
-    for attempt in (lambda route: _name(*route, 0, True), lambda route: _hashed(names[route], route)):
-        uses = Counter(names.values())
-        for route in routes:
-            if route not in fixed and (uses[names[route]] > 1 or len(names[route]) > MAX_LENGTH):
-                names[route] = attempt(route)
+    for route in _unusable(names, fixed):
+        names[route] = _name(*route, 0, True) if len(names[route]) <= MAX_LENGTH else names[route]
+    for route in _unusable(names, fixed):
+        names[route] = _hashed(names[route], route)
     return names
+
+
+def _unusable(names: Mapping[tuple[str, str], str], fixed: Mapping[tuple[str, str], str]) -> list[tuple[str, str]]:
+    uses = Counter(names.values())
+    return [r for r, name in names.items() if r not in fixed and (uses[name] > 1 or len(name) > MAX_LENGTH)]
 
 
 def _name(method: str, template: str, depth: int, explicit: bool) -> str:

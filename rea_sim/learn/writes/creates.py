@@ -11,7 +11,7 @@ from rea_sim.learn.writes.search import Search, predicts
 from rea_sim.model.invariants import Tally
 from rea_sim.model.links import PARENT
 from rea_sim.model.plans import Assignment
-from rea_sim.model.rules.base import Rule
+from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.lookups import Known, Resolved
 from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue, Sent
@@ -164,7 +164,7 @@ class CreateFitter:
                 and tally.keeps[0] == self.evidence.type
                 and (name := tally.keeps[1]) not in self.decided
             ):
-                held = zeros[name].rule.constant if name in zeros else ABSENT  # type: ignore[attr-defined]
+                held = zeros[name].rule.value(Scope({})) if name in zeros else ABSENT
                 zeros[name] = Assignment(
                     name, "count", Constant(replace_at(held, tally.pointer[1:], 0)), ordinals=tally.ordinals
                 )

@@ -71,7 +71,7 @@ class Evidence:
         return chosen
 
     def needed_query(self, found: Observation) -> tuple[tuple[str, str], ...] | None:
-        """What a call adds to the exemplar's query, for a member that only such calls send. None if it differs otherwise."""
+        """What a call adds to the exemplar's query, for a member that only such calls send. Else None."""
         own = self._query_of(found)
         if set(own) <= set(self.query):
             return ()

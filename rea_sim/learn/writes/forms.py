@@ -207,7 +207,7 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
 
 
 def _clearing(evidence: Evidence, assignment: Assignment, cleared: Constant) -> Assignment:
-    """A write that clears one member when it is left out clears the others of its kind, unless it was seen to keep them."""
+    """A write that clears one member when it is left out clears the rest of its kind, unless seen to keep them."""
     name = assignment.field
     kept = any(name not in o.members and not is_empty(before_of(o, name)) for o in evidence.observations)
     fits = any(equal(entity.fields.get(name, ABSENT), cleared.constant) for entity in evidence.held)

@@ -165,7 +165,7 @@ class Guards:
         ]
 
     def _repeats(self, evidence: Evidence, plan: EntityPlan, stored: set[str]) -> list[Guard]:
-        """Where one type refuses a repeat, a repeated path key is refused too; of a repeated name nothing is known."""
+        """Where one type refuses a repeat, a repeated path key is refused too, and a repeated name is declined."""
         if (ordinal := self._ordinal((Duplicate,), plan.tool, plan.type)) is None:
             return []
         by_id = any(getattr(refusal.guard.predicate, "field", "") == evidence.id_field for refusal in self.refusals)

@@ -1,4 +1,4 @@
-"""What a create's constants owe to its one recorded call: members held at their recorded value, and a tied collection."""
+"""What a create's constants owe to its one recorded call: members held as recorded, and a tied collection."""
 
 from collections.abc import Iterator, Sequence
 

@@ -27,6 +27,7 @@ from rea_sim.model.bodies import BodyForm
 from rea_sim.model.plans import Assignment, DocumentPlan, EntityPlan, Plan
 from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.sources import Constant, Sent
+from rea_sim.model.state import shown_name
 from rea_sim.model.views import View
 from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
@@ -71,18 +72,11 @@ class Planner:
     def _worth_planning(self, name: str) -> list[Target]:
         targets, tool = self.survey.targets[name], self.survey.manifest.tools[name]
         first = next(iter(self.survey.manifest.successes(tool)), None)
-        if not targets:
-            reason, detail = ("no-state-target", "its path names no entity, collection or document of the state")
-            self.notes.append(
-                PlanRejected(
-                    name,
-                    "",
-                    "none",
-                    reason if first else "no-call",
-                    detail if first else "no call of it succeeded",
-                    first and first.ordinal,
-                )
-            )
+        if not targets and first:
+            detail = "its path names no entity, collection or document of the state"
+            self.notes.append(PlanRejected(name, "", "none", "no-state-target", detail, first.ordinal))
+        elif not targets:
+            self.notes.append(PlanRejected(name, "", "none", "no-call", "no call of it succeeded", None))
         used = [target for target in targets if self.survey.by_target[target]]
         return used or targets[:1]
 
@@ -153,8 +147,8 @@ class Planner:
     def _create(self, evidence: Evidence) -> EntityPlan:
         fitter = CreateFitter(evidence)
         form, assignments = forms.create_form(evidence, fitter.fit(), self._defaults)
-        for name in fitter.misfits[:1]:
-            self._doubt(evidence.target, "unexplained-change", f"no rule gives {name!r} in every call")
+        if names := ", ".join(dict.fromkeys(repr(shown_name(name)) for name in fitter.misfits)):
+            self._doubt(evidence.target, "unexplained-change", f"no rule gives {names} in every call")
         for found in assignments:
             if (
                 isinstance(found.otherwise, Constant)

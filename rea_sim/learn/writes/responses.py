@@ -248,4 +248,5 @@ def answers_for_initial_entities(evidence: Evidence, response: Response, written
     own = {name for name, rule in shapes[0].spelled if not any(isinstance(r, Field | Before) for r in rule.walk())}
     needed = shapes[0].required - written - own
     initial = (entity for entity in evidence.survey.extraction.entities if entity.type == evidence.type)
-    return set(min((needed - entity.fields.keys() for entity in initial), key=len, default=needed))
+    lacking = sorted((set(needed - entity.fields.keys()) for entity in initial), key=len)
+    return lacking[0] if lacking else set(needed)

@@ -23,7 +23,8 @@ def with_query(evidence: Evidence, address: ByQuery, views: Mapping[str, View]) 
         o.record for o in survey.by_type[evidence.type] if isinstance(o.target.address, ByQuery)
     ):
         parts = survey.by_record[record.ordinal]
-        assert isinstance(own := parts[0].target.address, ByQuery)
+        own = parts[0].target.address
+        assert isinstance(own, ByQuery)
         source = Frozen(source_at(survey.before(record), own.route, parts[0].call.values), 0, False)
         listed = [part.before for part in parts if part.before]
         examples.append(

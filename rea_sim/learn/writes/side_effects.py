@@ -56,7 +56,7 @@ class SideEffects:
                         yield link, name, moment.format, shown
 
     def _stamped(self, link: Link, name: str, found: Observation) -> Iterator[int | None]:
-        """For each parent, the call's ordinal if the parent's clock next showed its time, and None if an earlier one."""
+        """For each parent: the call's ordinal if its clock next showed the call's time, None if an earlier one."""
         state, record = self.survey.history.before(found.step), found.record
         child = self.survey.after(record).entity(found.key) or found.before
         for parent in link.parents(state, child)[:3] if child else ():

@@ -17,6 +17,7 @@ from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Case
 from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.sources import Before, Constant, SendsOnly, Sent
+from rea_sim.model.state import shown_name
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import instant_of, timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, show
@@ -118,7 +119,8 @@ class UpdateFitter:
             self._decide(name, "constant", Constant(after_of(showing[0], name)), name, showing, "fixed")
         else:
             odd = next(found for found in reversed(showing) if not equal(found.members[name], after_of(found, name)))
-            detail = f"{name!r} was sent as {show(odd.members[name])} and stored as {show(after_of(odd, name))}, unlike in another call"
+            sent, stored = show(odd.members[name]), show(after_of(odd, name))
+            detail = f"{name!r} was sent as {sent} and stored as {stored}, unlike in another call"
             raise Unplannable("unexplained-change", detail, odd.record.ordinal)
 
     def _decide(
@@ -192,7 +194,8 @@ class UpdateFitter:
         if found is None and _only_ever_earlier(name, [call for call in calls if self._changed(call, name)]):
             return
         if found is None:
-            detail = f"{name!r} went from {show(before_of(calls[0], name))} to {show(after_of(calls[0], name))}, and no rule gives that in every call"
+            old, new = show(before_of(calls[0], name)), show(after_of(calls[0], name))
+            detail = f"{shown_name(name)!r} went from {old} to {new}, and no rule gives that in every call"
             raise Unplannable("unexplained-change", detail, calls[0].record.ordinal)
         sent = self.decided.get(name)
         self.decided[name] = (
@@ -237,7 +240,7 @@ class UpdateFitter:
         return all(predicts(rule, sample) for sample in self.evidence.samples(name, taking))
 
     def _set(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
-        """A constant: what an action sets, what a call leaves in a member that it omits, or what several calls all give."""
+        """A constant: what an action sets, what an omitted member is cleared to, or what several calls all give."""
         value = after_of(calls[0], name)
         if not all(equal(after_of(found, name), value) for found in calls) or instant_of(value) is not None:
             return None
@@ -279,9 +282,9 @@ class UpdateFitter:
             a for a in self.lenders if a.field == name and a.label not in ("echo", "slug") and self.evidence.repeated
         ):
             members = read_members(lender.rule)
-            if len(members) == 1 and name not in members and (member := members.pop()) in self.roles:
-                if self._holds(name, lender.label, lender.rule, member, calls):
-                    return Assignment(name, lender.label, lender.rule, member, None, lender.ordinals + ordinals(calls))
+            member = members.pop() if len(members) == 1 and name not in members else None
+            if member in self.roles and self._holds(name, lender.label, lender.rule, member, calls):
+                return Assignment(name, lender.label, lender.rule, member, None, lender.ordinals + ordinals(calls))
         return None
 
     def _borrow_derived(self) -> None:
@@ -308,11 +311,11 @@ class UpdateFitter:
                     self.decided[name] = Assignment(name, "stamp", Constant(value), ordinals=stamp.ordinals)
 
     def _doubt_clocks(self) -> None:
-        for name in (self.observations[0].after or {}).keys() - self.decided.keys():
+        for name in (name for name in self.observations[0].after or () if name not in self.decided):
             calls = self._showing(name)
-            if not words.names_creation(name) and not self.evidence.is_computed(name, calls[0].after or {}):
-                if all(names_its_second(found, after_of(found, name)) for found in calls):
-                    self.doubt = f"{name!r} already named the second in which the call ran, so a stamp would not show"
+            exempt = words.names_creation(name) or self.evidence.is_computed(name, calls[0].after or {})
+            if not exempt and all(names_its_second(found, after_of(found, name)) for found in calls):
+                self.doubt = f"{name!r} already named the second in which the call ran, so a stamp would not show"
 
 
 def _only_ever_earlier(name: str, changed: Sequence[Observation]) -> bool:

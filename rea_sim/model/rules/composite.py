@@ -169,8 +169,8 @@ class Case(Rule):
             if equal(value, subject):
                 return rule
         raise Refused(
-            f"the capture does not show what {scope.field!r} becomes when {self.subject.describe()} is {show(subject)}; "
-            f"it shows {', '.join(show(value) for value, _ in self.cases)}"
+            f"the capture does not show what {scope.field!r} becomes when {self.subject.describe()} "
+            f"is {show(subject)}; it shows {', '.join(show(value) for value, _ in self.cases)}"
         )
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
