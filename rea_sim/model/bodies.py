@@ -87,6 +87,8 @@ class BodyForm:
     """Any other member is stored as sent."""
     reserved: frozenset[str] = frozenset()
     """Fields that the application decides, which an open member may not name."""
+    refused: frozenset[str] = frozenset()
+    """Members that recorded calls sent, and that are not accepted. The gate passes over them."""
     query: tuple[tuple[str, str], ...] = ()
 
     def members_of(self, body: Json) -> Object:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from attrs import evolve
+
 from rea_sim.engine import writing
 from rea_sim.engine.draft import Draft, changed_fields
 from rea_sim.engine.settling import settle
@@ -17,6 +19,7 @@ from rea_sim.learn.writes.documents import document_after
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import NotHeld, is_bulk
+from rea_sim.model.bodies import Member
 from rea_sim.model.generators import Draws
 from rea_sim.model.links import PARENT
 from rea_sim.model.model import Model
@@ -58,7 +61,8 @@ def resynchronised(
 
 class WriteGate:
     def __init__(self, survey: Survey, model: Model, plans: Mapping[Target, Plan], world: World) -> None:
-        self.survey, self.model, self.plans, self.world = survey, model, plans, world
+        self.survey, self.model, self.world = survey, model, world
+        self.plans = {target: _for_recorded_calls(plan) for target, plan in plans.items()}
         self._learned: set[tuple[Target, frozenset[str]]] = set()
 
     def decide(self, record: Record) -> list[Event]:
@@ -243,3 +247,9 @@ def _unobserved(plan: EntityPlan, paired: Sequence[Observation | None]) -> str |
         if not (found and found.answered) and not set(drawn) <= set((found and found.after) or ()):
             return "no read shows the values that it generated"
     return None
+
+
+def _for_recorded_calls(plan: Plan) -> Plan:
+    """A member that serving refuses does not make the call that sent it a different write."""
+    members = {**{name: Member(name) for name in sorted(plan.form.refused)}, **plan.form.members}
+    return evolve(plan, form=evolve(plan.form, members=members))

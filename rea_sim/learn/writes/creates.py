@@ -14,7 +14,7 @@ from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.lookups import Known, Resolved
-from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue, Sent
+from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue, Sent, Unexplained
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, equal, show
 from rea_sim.values.pointers import replace_at
@@ -143,6 +143,8 @@ class CreateFitter:
             recorded = show((wrong.after or {}).get(name, ABSENT))
             detail = f"{name!r} should be {found.describe()}, and was {recorded}"
             raise Unplannable("unexplained-change", detail, wrong.record.ordinal)
+        if wrong and name in wrong.members and isinstance(found.rule, Constant):
+            return Assignment(name, "constant", Unexplained(found.rule.constant), ordinals=found.ordinals)
         if name not in self.evidence.volatile:
             self.misfits.append(name)
         return found

@@ -71,6 +71,7 @@ def _form(evidence: Evidence, members: Mapping[str, Member], assignments: Sequen
         optional=any(not found.members for found in evidence.observations),
         open=evidence.open and not evidence.target.is_action,
         reserved=frozenset(reserved | {evidence.id_field}),
+        refused=frozenset(_senders(evidence).keys() - members.keys()),
         query=evidence.query,
     )
 

@@ -61,12 +61,9 @@ def explain_refusals(evidence: Evidence, plan: EntityPlan) -> Iterator[Refusal]:
                 yield Refusal(plan.tool, plan.type, guard)
                 break
         else:
-            if (
-                part.members
-                and not call.values
-                and _spares(evidence, guard := Guard(AsRefused(part.members), record.ordinal))
-            ):
-                yield Refusal(plan.tool, plan.type, guard)
+            same_body = Guard(AsRefused(part.members), record.ordinal)
+            if part.members and not call.values and _spares(evidence, same_body):
+                yield Refusal(plan.tool, plan.type, same_body)
 
 
 def _spares(evidence: Evidence, guard: Guard) -> bool:

@@ -23,6 +23,17 @@ class Constant(Rule):
 
 
 @frozen
+class Unexplained(Constant):
+    """The exemplar's value, for a field that the application made from a member in a way that no rule gives.
+
+    The member is not accepted. A recorded call that sent it keeps the value that it stored.
+    """
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return seen if scope.field in scope.members and seen is not ABSENT else self.constant
+
+
+@frozen
 class Sent(Rule):
     """A value in the body: an echo under the field's own name, a copy under another."""
 
