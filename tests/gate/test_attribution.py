@@ -148,7 +148,7 @@ def test_an_update_is_confirmed_though_its_create_lacked_a_field():
     assert reasons(story, CREATE, UPDATE) == ("contradicted", "served")
 
 
-def test_a_field_that_an_update_brought_does_not_contradict_the_create():
+def test_an_update_that_its_plan_does_not_explain_does_not_contradict_the_create():
     story = create(notes()).get(NOTES, [note(1), note(2), note(3)])
     edit(story).get(ONE, note(1, "Edited"))
     story.patch(THREE, {"title": "Again"}, note(3, "Again", editor="ada")).get(THREE, note(3, "Again", editor="ada"))
@@ -293,3 +293,11 @@ def test_a_field_that_an_update_writes_counts_as_held_unless_it_increments(field
 def test_a_write_that_never_succeeded_and_one_with_no_target_are_listed():
     story = notes().patch(ONE, {"title": ""}, GONE, 422).post("/api/mail/send", {"to": "ada"}, {"ok": True}, 200)
     assert reasons(story, UPDATE, "POST /api/mail/send") == ("no-call", "no-state-target")
+
+
+def test_a_field_that_an_update_brought_does_not_contradict_the_create():
+    story = Story().get(NOTES, [note(1), note(2)]).get(ONE, note(1, editor="ada")).get(TWO, note(2))
+    story.patch(ONE, {"done": True}, edited := note(1, done=True, editor="ada")).get(ONE, edited)
+    create(story).get(NOTES, [note(1, done=True), note(2), note(3)])
+    story.patch(THREE, {"done": True}, edited := note(3, done=True, editor="ada")).get(THREE, edited)
+    assert reasons(story, CREATE) == ("served",)

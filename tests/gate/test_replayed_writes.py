@@ -69,15 +69,14 @@ def test_a_later_create_must_generate_values_in_the_same_form(odd):
     assert reason(story.load(), CREATE) == ("unexplained-change" if odd else "served")
 
 
-def test_a_create_outside_its_tied_collection_does_not_confirm_it():
-    def made(id, team):
-        return note(id, home=f"/teams/{team}/board")
-
-    story = Story().get("/api/teams/11/notes", [made(1, 11)]).get("/api/teams/22/notes", [made(2, 22)])
-    story.post("/api/teams/11/notes", {"title": "Note 3"}, made(3, 11))
-    story.post("/api/teams/22/notes", {"title": "Note 4"}, made(4, 11))
-    story.get("/api/teams/22/notes", [made(2, 22), made(4, 11)])
-    assert reason(story.load(), "POST /api/teams/11/notes") == "unconfirmed"
+@pytest.mark.parametrize("read_back", [False, True])
+def test_a_create_outside_its_tied_collection_neither_confirms_nor_contradicts_it(read_back):
+    ours, theirs = "/api/teams/11/notes", "/api/teams/22/notes"
+    a, b, c, d = (note(id, home=f"/teams/{'11/board' if id % 2 else '22/wall'}") for id in (1, 2, 3, 4))
+    story = Story().get(ours, [a]).get(theirs, [b]).post(ours, {"title": "Note 3"}, c)
+    story = story.get(ours, [a, c]) if read_back else story
+    story.post(theirs, {"title": "Note 4"}, d).get(f"{theirs}/4", d)
+    assert reason(story.load(), f"POST {ours}") == ("served" if read_back else "unconfirmed")
 
 
 def test_a_silent_later_update_is_not_observed_by_a_view_without_its_clock():
@@ -192,3 +191,27 @@ def test_records_are_gated_in_the_order_of_their_starts():
     story = confirmed()
     story.entries.reverse()
     assert verdict(story.load(), UPDATE).checked_record_ordinals == (0,)
+
+
+def test_an_unmodelled_write_at_the_collection_does_not_excuse_an_update_after_it():
+    story = edit(UNMODELLED["at the collection"](notes()), 1, "Edited").get(ONE, note(1, "Edited", done=True))
+    assert reason(story.load(), UPDATE) in ("contradicted", "unconfirmed")
+
+
+def test_a_delete_of_an_entity_not_held_is_not_confirmed_by_its_absence():
+    assert reason(notes().delete(f"{NOTES}/77").get(f"{NOTES}/77", GONE, 404).load(), DELETE) != "served"
+
+
+def test_a_document_write_at_another_path_neither_confirms_nor_contradicts():
+    ours, theirs = "/api/users/7/prefs", "/api/users/8/prefs"
+    story = Story().get(ours, {"theme": "light"}).patch(ours, {"theme": "dark"}, status=204)
+    story.patch(theirs, {"theme": "blue"}, status=204).get(ours, {"theme": "dark"})
+    assert reason(story.load(), f"PATCH {ours}") == "served"
+
+
+def test_an_outcome_that_leaves_an_entity_incomplete_contradicts_its_create():
+    story = Story().get(NOTES, [note(1), note(2)]).get(ONE, note(1, text="Long"))
+    story.patch(ONE, {"title": "Edited"}, note(1, "Edited")).get(ONE, note(1, "Edited", text="Long"))
+    story.post(NOTES, {"title": "Note 3"}, note(3)).get(NOTES, [note(1, "Edited"), note(2), note(3)])
+    story.patch(f"{THREE}?force=1", {"title": "Forced"}, note(3, "Forced")).get(THREE, note(3, "Forced", text=""))
+    assert reason(story.load(), CREATE) == "contradicted"

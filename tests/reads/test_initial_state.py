@@ -83,10 +83,10 @@ def test_a_one_element_array_that_does_not_repeat_the_path_under_a_usual_name_is
 
 
 def test_state_order_is_that_of_first_sighting_and_citations_follow_the_timeline():
-    story = Story().get(TWO, note(2)).get(f"{NOTES}?mine=1", [note(1), note(2)])
+    story = Story().get(TWO, note(2)).get(f"{NOTES}?mine=1", [note(1), note(2)]).get(f"{NOTES}/3", note(3))
     story.get(TWO, note(2), at=story.now - 60)
     found = entities(story.load().episode())
-    assert [(entity["id"], entity["record_ordinals"]) for entity in found] == [("2", [2, 0, 1]), ("1", [1])]
+    assert [(entity["id"], entity["record_ordinals"]) for entity in found] == [("2", [3, 0, 1]), ("1", [1]), ("3", [2])]
 
 
 def test_a_whole_line_that_asks_for_no_order_orders_its_collection():

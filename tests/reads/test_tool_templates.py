@@ -71,3 +71,8 @@ def test_unknown_and_missing_arguments_are_refused():
     for arguments in {}, {item.parameters[0]: "1", "colour": "red"}:
         with pytest.raises(rea_sim.Refused):
             env.episode().call(item.name, **arguments)
+
+
+def test_a_parameter_holds_for_a_word_with_the_same_route_below_it():
+    story = Story().get("/api/teams/33/notes", [note(1)]).get("/api/teams/acme1/notes", [note(2)])
+    assert templates(story) == ["/api/teams/*/notes"]

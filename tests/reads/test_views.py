@@ -83,8 +83,12 @@ RECORDED = {
         f"GET {STATUS}",
     ),
     "envelope-varies": (
-        lambda: Story().get(ONE, {"data": note(1)}).get(TWO, {"item": note(2)}),
+        lambda: Story().get(ONE, {"data": note(1), "mode": "a"}).get(TWO, {"data": note(2), "mode": "b"}),
         f"GET {ONE}",
+    ),
+    "list-differs": (
+        lambda: Story().get(NOTES, [note(1), note(2)]).get(f"{NOTES}?lang=fr", [note(1, "Un"), note(2, "Deux")]),
+        f"GET {NOTES}",
     ),
     "fields-differ": (lambda: mail(Story().get(STATUS, {"sent": 1})).get(STATUS, {"sent": 2}), f"GET {STATUS}"),
 }
@@ -231,3 +235,28 @@ def test_a_plan_that_needs_a_clock_is_withheld_without_times():
     for entry in story.patch(ONE, {"title": "Edited"}, edited).get(ONE, edited).entries:
         del entry["startedDateTime"]
     assert [found.reason for found in story.load().study.verdicts.values()] == ["unknown-clock"]
+
+
+@pytest.mark.parametrize("target", ["/api/search?q=a", "/api/dashboard?day=1"])
+def test_a_written_entity_is_never_shown_unlabelled_as_it_was_under_another_path(target):
+    first = uid(1)
+    story = Story().get(f"{NOTES}/{first}", note(first, "Original"))
+    story.get(target, {"latest": {"note": note(first, "Original")}}).get(f"{target}2", {"latest": None})
+    story.patch(f"{NOTES}/{first}", {"title": "Edited"}, note(first, "Edited"))
+    episode = story.get(f"{NOTES}/{first}", note(first, "Edited")).load().episode()
+    call(episode, f"PATCH {NOTES}/{first}", {"title": "Mine"})
+    assert "Original" not in json.dumps(episode.request("GET", target).body)
+
+
+def test_a_replayed_list_is_stale_after_a_create_and_fresh_after_a_reset():
+    story = Story().get(ONE, note(1)).post(NOTES, {"title": "Note 3"}, note(3)).get(f"{NOTES}/3", note(3))
+    episode = story.get(NOTES, [note(1), note(3)]).load().episode()
+    call(episode, f"POST {NOTES}", {"title": "Mine"})
+    assert call(episode, f"GET {NOTES}").state["stale"]
+    episode.reset()
+    assert not call(episode, f"GET {NOTES}").state.get("stale")
+
+
+def test_a_document_that_its_own_write_changes_stays_a_document():
+    story = Story().get(STATUS, {"mode": "calm"}).put(STATUS, {"mode": "busy"}, status=204)
+    assert view(story.get(STATUS, {"mode": "busy"}).load(), f"GET {STATUS}") == "document"
