@@ -164,10 +164,11 @@ class WriteGate:
             else frozenset()
         )
         sent = frozenset(own.scope.members.keys() & entity.fields.keys()) if own else frozenset()
-        # A later call of the same members is a prediction, so the read that shows it does check it.
+        # A later call of the same members is a prediction, as is a bulk call's second entity: their reads do check them.
         predicted = found is not None and any(
             t is found.target and found.members.keys() <= names for t, names in self._learned
         )
+        predicted |= found is not None and found is not self.survey.by_record[found.record.ordinal][0]
         return Touch(
             entity.key,
             "update" if before and after else "create" if after else "delete",

@@ -45,7 +45,7 @@ class Extraction:
     def _extract(self, template: str, outlets: list[Outlet], declared: Sequence[str]) -> None:
         manifest, seen = self.manifest, self.sightings.by_type[template]
         moves = list(drifts(seen))
-        touched = touches(moves, self.sightings, outlets)
+        touched = touches(manifest, self.sightings, outlets)
         moving = frozenset(name for _, _, name in moves) | frozenset(declared) | shuffled(manifest, seen)
         bound = window_end(manifest, self.sightings, outlets, moving)
         initial = {r.ordinal for o in outlets for r in o.records if bound is None or manifest.precedes(r, bound)}

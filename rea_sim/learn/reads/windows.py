@@ -8,9 +8,13 @@ from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.outlets import Outlet, entity_places
 from rea_sim.learn.reads.sightings import Sighting, Sightings
 from rea_sim.learn.tools.manifest import Manifest
+from rea_sim.model.state import Key
 from rea_sim.model.tools import Call
 from rea_sim.model.views import query_key
+from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Object, as_text, dumps, equal, is_key
+
+_SAMPLE = 2000
 
 Drift = tuple[Sighting, Sighting, str]
 """Two sightings of an entity through one view, with no write between, and a field in which they differ."""
@@ -36,23 +40,42 @@ def drifts(sightings: Sequence[Sighting]) -> Iterator[Drift]:
                     yield earlier, sighting, name
 
 
-def touches(found: Sequence[Drift], sightings: Sightings, outlets: Sequence[Outlet]) -> dict[str, Object]:
-    """By item tool, the fields that reading an entity sets: those that moved, to one value, only in entities read."""
-    by_field: dict[str, list[Drift]] = defaultdict(list)
-    for drift in found:
-        by_field[drift[2]].append(drift)
+def touches(manifest: Manifest, sightings: Sightings, outlets: Sequence[Outlet]) -> dict[str, Object]:
+    """By item tool, the flags that reading an entity sets: every entity read came to show one value, and only those."""
     item = outlets[0]
-    set_fields = {}
-    for name, moves in by_field.items() if item.kind == "item" else ():
-        value = moves[0][1].shown.get(name)
-        same = all(later.outlet.kind == "list" and equal(later.shown.get(name), value) for _, later, _ in moves)
-        read = all(
-            any(s.outlet is item and s.step < later.step for s in sightings.after(earlier.key, earlier.step))
-            for earlier, later, _ in moves
-        )
-        if same and read and len({later.key for _, later, _ in moves}) > 1:
-            set_fields[name] = value
-    return {item.tool.name: set_fields} if set_fields else {}
+    moves: dict[str, dict[Key, bool]] = defaultdict(dict)
+    left: set[tuple[str, bool]] = set()
+    for earlier, later, was_read in _listed_twice(manifest, sightings, item) if item.kind == "item" else ():
+        for name, value in later.shown.items():
+            if type(value) is bool and was_read:
+                left.add((name, value))
+                moves[name] |= {later.key: value} if earlier.shown.get(name) is (not value) else {}
+            elif type(value) is bool and earlier.epoch == later.epoch and earlier.shown.get(name) is not value:
+                left |= {(name, True), (name, False)}
+    found = {name: next(iter(moved.values())) for name, moved in moves.items() if len(moved) > 1}
+    flags = {name: value for name, value in found.items() if (name, not value) not in left}
+    return {item.tool.name: flags} if flags else {}
+
+
+def _listed_twice(manifest: Manifest, sightings: Sightings, item: Outlet) -> Iterator[tuple[Sighting, Sighting, bool]]:
+    """Successive listings of an entity that no write between them names, and whether it was read between."""
+    last: dict[Key, tuple[Sighting, bool]] = {}
+    for sighting in sightings.by_type[item.route.type][:_SAMPLE]:
+        earlier, was_read = last.get(sighting.key, (None, False))
+        if sighting.outlet is item and earlier:
+            last[sighting.key] = earlier, True
+        elif sighting.outlet.kind == "list":
+            last[sighting.key] = sighting, False
+            if earlier and (was_read or earlier.shown != sighting.shown):
+                between = manifest.writes[
+                    manifest.writes_before(earlier.record) : manifest.writes_before(sighting.record)
+                ]
+                if len(between) < 16 and not any(_may_name(write, sighting.key[2]) for write in between):
+                    yield earlier, sighting, was_read
+
+
+def _may_name(write: Record, id: str) -> bool:
+    return id in paths.split(write.path) or id in as_text(write.request.value)
 
 
 def window_end(

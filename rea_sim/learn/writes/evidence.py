@@ -7,7 +7,7 @@ from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.search import Sample, Search
 from rea_sim.learn.writes.targets import Target
-from rea_sim.model.addresses import ByArgument, ByQuery, path_values
+from rea_sim.model.addresses import ByArgument, ByQuery, ByValue, path_values
 from rea_sim.model.generators import Draws
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import ASIDE, Entity
@@ -37,11 +37,15 @@ class Evidence:
         self.query = self._query_of(survey.by_target[target][0]) if survey.by_target[target] else ()
         self.observations = self._chosen()
         calls = {found.record.ordinal for found in self.observations}
-        self.repeated = len(calls) > 1 or (
-            len(calls) == 1
-            and len(survey.manifest.successes(target.tool)) > 1
-            and len(survey.targets[target.tool.name]) > 1
-            and self._has_siblings()
+        self.repeated = (
+            len(calls) > 1
+            or isinstance(target.address, ByValue)
+            or (
+                len(calls) == 1
+                and len(survey.manifest.successes(target.tool)) > 1
+                and len(survey.targets[target.tool.name]) > 1
+                and self._has_siblings()
+            )
         )
         """Whether there is a second call on which to try what the first suggests."""
         self.varied = len({frozenset(found.members) for found in self.observations}) > 1

@@ -180,13 +180,18 @@ class Observer:
 
     def _read_back(self, found: Observation) -> None:
         epoch, covered = self.manifest.writes_before(found.record) + 1, set()
+        touched: set[str] = set()
         for sighting in self.extraction.sightings.after(found.key, found.step):
             if self.manifest.writes_before(sighting.record) > epoch:
                 break
             if sighting.epoch == epoch and not sighting.variant:
-                found.read_back = {**self.extraction.stored(sighting), **found.read_back}
+                shown = {n: v for n, v in self.extraction.stored(sighting).items() if n not in touched}
+                found.read_back = {**shown, **found.read_back}
+                touched.update(self.extraction.touches.get(sighting.outlet.tool.name, ()))
                 covered |= self.extraction.spellings[sighting.look].shown - sighting.shown.keys()
-        found.dropped = frozenset(covered & found.before.fields.keys() - found.read_back.keys() if found.before else ())
+        found.dropped = frozenset(
+            covered & found.before.fields.keys() - found.read_back.keys() - touched if found.before else ()
+        )
 
     def _familiar(self, key: Key, step: int) -> frozenset[str]:
         seen = self.extraction.sightings.by_entity.get(key, [])

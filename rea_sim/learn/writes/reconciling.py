@@ -21,11 +21,11 @@ def reconcile(extraction: Extraction, observations: Sequence[Observation]) -> No
     backed = [found for found in shown if found.read_back]
     if len({found.record.ordinal for found in backed}) < 2:
         return
-    taken = set()
+    taken, touched = set(), {name for fields in extraction.touches.values() for name in fields}
     for name in dict.fromkeys(name for found in backed for name in found.read_back):
         both = [found for found in backed if name in found.read_back]
         differing = [found for found in both if not equal(_after(found, name), found.read_back[name])]
-        if len({found.record.ordinal for found in both}) > 1 and differing and _is_presentation(name, both, differing):
+        if (len(both) > 1 or name in touched) and differing and _is_presentation(name, both, differing):
             taken.add(name)
     for found in backed:
         assert found.after is not None

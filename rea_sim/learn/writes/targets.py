@@ -193,12 +193,9 @@ class Classifier:
 
     def _at_value(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
         """A path that is named after an array of strings, and ends in one of them."""
-        if (
-            len(calls) < 2
-            or len(tool.parameters) != 1
-            or len(tool.segments) < 2
-            or not paths.is_parameter(tool.segments[-1])
-        ):
+        keyed = len(tool.parameters) == 1 and len(tool.segments) > 1 and paths.is_parameter(tool.segments[-1])
+        alike = [n for other in self.manifest.tools.values() if other.segments == tool.segments for n in other.ordinals]
+        if not (keyed and calls and len(alike) > 1):
             return
         named = {paths.decoded(self.manifest.calls[call.ordinal].values[0]) for call in calls}
         for type, seen in self.extraction.sightings.by_type.items():

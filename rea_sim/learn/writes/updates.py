@@ -270,7 +270,7 @@ class UpdateFitter:
             return None
         evidence, samples = self.evidence, self.evidence.samples(name, calls)
         rule = reference_rule(evidence.relations, evidence.type, name, samples)
-        if rule is None and len(ordinals(calls)) > 1:
+        if rule is None and len(calls) > 1:
             goal = Goal(evidence, name, samples, self.decided)
             decided = [*self.decided, evidence.id_field]
             rule = Search().first(create_rules.sequence(goal), samples) or evidence.search(name, decided).vary(samples)
