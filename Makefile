@@ -2,7 +2,7 @@ PYTHON ?= python3
 CAPTURE ?= examples/corpus/json-server/capture.har.gz
 BIN := .venv/bin
 
-.PHONY: serve test lint
+.PHONY: serve test lint fidelity interop bench
 
 serve: .venv/.installed
 	$(BIN)/rea-sim serve $(CAPTURE)
@@ -14,6 +14,15 @@ lint: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+fidelity: .venv/.installed
+	$(BIN)/python benchmarks/fidelity.py --check
+
+interop: .venv/.dev-installed
+	interop/run
+
+bench: .venv/.dev-installed
+	benchmarks/run
 
 .venv/.installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
