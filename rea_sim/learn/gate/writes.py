@@ -18,7 +18,7 @@ from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.documents import document_after
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.targets import Target
-from rea_sim.model.addresses import NotHeld, is_bulk
+from rea_sim.model.addresses import ByValue, NotHeld, is_bulk
 from rea_sim.model.bodies import Member
 from rea_sim.model.generators import Draws
 from rea_sim.model.links import PARENT
@@ -168,6 +168,7 @@ class WriteGate:
         predicted = found is not None and any(
             t is found.target and found.members.keys() <= names for t, names in self._learned
         )
+        predicted |= isinstance(plan.address, ByValue)
         predicted |= found is not None and found is not self.survey.by_record[found.record.ordinal][0]
         return Touch(
             entity.key,

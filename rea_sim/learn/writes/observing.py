@@ -14,7 +14,7 @@ from rea_sim.learn.reads.sightings import Sighting
 from rea_sim.learn.reads.windows import returned_ids
 from rea_sim.learn.writes.linking import named_ids
 from rea_sim.learn.writes.targets import Target
-from rea_sim.model.addresses import AtCollection, AtItem, Part, is_bulk
+from rea_sim.model.addresses import AtCollection, AtItem, ByValue, Part, is_bulk
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.model.tools import Call
 from rea_sim.values import paths
@@ -167,7 +167,8 @@ class Observer:
 
     def _first_showing(self, found: Observation) -> Sighting | None:
         target, outlets = found.target, self.extraction.graph.types[found.key[0]]
-        lists_count = target.effect == "create" or len(target.calls) > 1 or outlets[0].kind != "item"
+        several = len(target.calls) > 1 or isinstance(target.address, ByValue)
+        lists_count = target.effect == "create" or several or outlets[0].kind != "item"
         sent = found.members.keys() & self.fields[found.key[0]]
         for sighting in self._later(found):
             if sighting.variant or (sighting.outlet.kind == "list" and not lists_count):

@@ -233,9 +233,6 @@ def _combined(search: Search, samples: Sequence[Sample], atoms: list[Atom], dept
             Combined(own, name, rule) for name in ("plus", "merged with", "joined with", "without") for rule in sent
         )
         yield Transform("not", own)
-        named = [Combined(own, "without", rule) for rule in sent if isinstance(rule, PathValue)]
-        renamed = [Combined(rest, "joined with", rule) for rest in named for rule in sent if isinstance(rule, Sent)]
-        yield from (*renamed, *(Transform("sorted", rule) for rule in renamed))
 
 
 def _resolved(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:

@@ -11,12 +11,13 @@ from rea_sim.learn.writes.evidence import Evidence, Unplannable, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import reference_rule
 from rea_sim.learn.writes.search import Search, clock_for, predicts
-from rea_sim.model.addresses import AtItem
+from rea_sim.model.addresses import AtItem, ByValue
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.composite import Case
+from rea_sim.model.rules.composite import Case, Combined
 from rea_sim.model.rules.generated import Clock
-from rea_sim.model.rules.sources import Before, Constant, SendsOnly, Sent
+from rea_sim.model.rules.sources import Before, Changes, Constant, PathValue, SendsOnly, Sent
+from rea_sim.model.rules.transforms import Transform
 from rea_sim.model.state import shown_name
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import instant_of, timestamp
@@ -184,13 +185,8 @@ class UpdateFitter:
             if name not in o.members and not self.evidence.is_computed(name, self.evidence.scope(o).fields)
         ]
         calls.sort(key=lambda found: not self._changed(found, name))
-        found = (
-            self._borrowed(name, calls)
-            or self._own_clock(name, calls)
-            or self._by_precedence(name, calls)
-            or self._set(name, calls)
-            or self._searched(name, calls)
-        )
+        ways = self._by_value, self._borrowed, self._own_clock, self._by_precedence, self._set, self._searched
+        found = next((found for way in (*ways, self._when_changed) if (found := way(name, calls))), None)
         if found is None and _only_ever_earlier(name, [call for call in calls if self._changed(call, name)]):
             return
         if found is None:
@@ -201,6 +197,31 @@ class UpdateFitter:
         self.decided[name] = (
             Assignment(name, sent.label, sent.rule, name, found.rule, sent.ordinals + found.ordinals) if sent else found
         )
+
+    def _by_value(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
+        """The path alone proposes these: the value in it is taken out, or replaced by one that is sent."""
+        address = self.evidence.target.address
+        if not isinstance(address, ByValue) or name != address.field:
+            return None
+        rest = Combined(Before((name,)), "without", PathValue(0))
+        renamed = [Combined(rest, "joined with", Sent((member,))) for member in calls[0].members]
+        candidates = [rest, *(Transform("sorted", rule) for rule in renamed), *renamed]
+        rule = Search().first(candidates, self.evidence.samples(name, calls))
+        return Assignment(name, rule.name, rule, ordinals=ordinals(calls)) if rule else None
+
+    def _when_changed(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
+        """A rule that two calls bear out, and that applies only when the call changes certain members."""
+        moved = [found for found in calls if self._changed(found, name)]
+        causes = tuple(
+            member
+            for member in moved[0].members
+            if all(Changes((member,)).value(self.evidence.scope(found)) == (found in moved) for found in calls)
+        )
+        found = self._by_precedence(name, moved) if causes and 1 < len(ordinals(moved)) < len(ordinals(calls)) else None
+        if found is None or found.member:
+            return None
+        rule = Case(Changes(causes), ((True, found.rule), (False, Before((name,)))))
+        return Assignment(name, "case", rule, ordinals=ordinals(calls))
 
     def _own_clock(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
         """A clock that calls leave alone when all that they send is references to other entities."""
@@ -270,7 +291,7 @@ class UpdateFitter:
             return None
         evidence, samples = self.evidence, self.evidence.samples(name, calls)
         rule = reference_rule(evidence.relations, evidence.type, name, samples)
-        if rule is None and len(calls) > 1:
+        if rule is None and len(ordinals(calls)) > 1:
             goal = Goal(evidence, name, samples, self.decided)
             decided = [*self.decided, evidence.id_field]
             rule = Search().first(create_rules.sequence(goal), samples) or evidence.search(name, decided).vary(samples)

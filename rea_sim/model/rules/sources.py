@@ -6,7 +6,7 @@ from rea_sim.errors import Refused
 from rea_sim.model.links import Link
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.model.state import Entity
-from rea_sim.values.json import ABSENT, Json, show
+from rea_sim.values.json import ABSENT, Json, equal, show
 from rea_sim.values.pointers import Pointer, at
 
 
@@ -155,6 +155,23 @@ class SendsOnly(Rule):
 
     def describe(self) -> str:
         return f"whether the call sends only {', '.join(sorted(self.members))}"
+
+
+@frozen
+class Changes(Rule):
+    """Whether the call gives a member a new value. Of several, the capture does not show which one counts."""
+
+    members: tuple[str, ...]
+    name = "changes"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        found = {n in scope.members and not equal(scope.members[n], scope.before.get(n, ABSENT)) for n in self.members}
+        if len(found) > 1:
+            raise Refused(f"the capture shows {', '.join(self.members)} changing only together")
+        return found.pop()
+
+    def describe(self) -> str:
+        return f"whether the call changes {' and '.join(self.members)}"
 
 
 @frozen
