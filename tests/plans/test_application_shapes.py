@@ -1,6 +1,8 @@
 """Small recordings in the shapes of some real applications, and writes of the real captures."""
 
 import functools
+import gzip
+import json
 
 import pytest
 
@@ -103,8 +105,18 @@ def test_ghost_updates_a_post_in_its_envelope_with_the_clock_that_it_holds():
     assert send(episode, "GET", path)["posts"][0]["title"] == "Pruning"
 
 
-def test_n8n_gives_an_updated_workflow_a_new_version():
-    env, path = real("n8n"), "/api/v1/workflows/rMEtWrlc7S0XLUy0"
+WORKFLOW = "/api/v1/workflows/rMEtWrlc7S0XLUy0"
+
+
+def test_n8n_keeps_the_version_in_one_recorded_update_so_none_is_served():
+    found = verdict(real("n8n"), "PUT", WORKFLOW)
+    assert (found.reason, "versionId" in found.detail) == ("unexplained-change", True)
+
+
+def test_n8n_gives_a_workflow_a_new_version_in_a_capture_that_ends_before_that_update():
+    story, path = Story(), WORKFLOW
+    story.entries = json.loads(gzip.decompress((CORPUS / "n8n" / "capture.har.gz").read_bytes()))["log"]["entries"][:75]
+    env = story.load()
     assert verdict(env, "PUT", path).reason is None
     episode = env.episode()
     held = send(episode, "GET", path)

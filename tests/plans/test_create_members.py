@@ -28,6 +28,13 @@ def test_a_transformed_unshown_or_unsent_member_is_refused_by_naming_those_accep
     assert send(episode, "POST", NOTES, {"title": "Figs"})["colour"] == "aa00ff!"
 
 
+def test_a_member_that_two_calls_show_transformed_does_not_withhold_the_plan():
+    story = Shelf(notes(colour="000000"))
+    story.create({"title": "Plums", "colour": "teal"}, {"id": 14, "title": "Plums", "colour": "008080"})
+    story.create({"title": "Kale", "colour": "navy"}, {"id": 15, "title": "Kale", "colour": "000080"})
+    assert not takes(serving(story, "POST", NOTES), colour="red")
+
+
 def test_a_member_that_is_copied_and_also_stored_otherwise_is_not_accepted():
     story = Shelf(notes(name="", label=""))
     assert not takes(creating(story, {"name": "plum tree"}, name="PT", label="plum tree"), name="fig tree")

@@ -37,8 +37,8 @@ def test_a_long_string_is_copied_into_a_field_of_another_name():
 
 
 def test_a_short_string_is_no_copy():
-    episode = creating(notes(code="x"), {"wanted": "plumtre"}, code="plumtre")
-    assert made(episode)["code"] == "plumtre"
+    episode = creating(notes(code="x"), {"wanted": "PlumTre"}, code="PlumTre")
+    assert made(episode)["code"] == "PlumTre"
     refusal(episode, "POST", NOTES, {"title": "Figs", "wanted": "fig-tree"})
 
 

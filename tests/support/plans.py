@@ -54,7 +54,7 @@ class Shelf(Story):
         self.held[entity[self.key]] = entity
         return self.read(entity[self.key]) if read else self
 
-    def change(self, id, **fields):
+    def change(self, id, /, **fields):
         self.held[id] = {**self.held[id], **fields}
         return self.held[id]
 
