@@ -203,3 +203,8 @@ def test_an_entity_without_a_field_that_its_view_requires_fails():
 def test_a_counter_is_compared():
     story = create(Story().get(NOTES, {"items": ALL[:2], "total": 2}))
     assert reason(story.get(NOTES, {"items": ALL, "total": 2}).load(), CREATE) == "contradicted"
+
+
+def test_a_read_with_a_field_that_the_answer_of_the_create_lacked_contradicts_it():
+    story = notes().post(NOTES, {"title": "Note 3"}, {"id": 3, "title": "Note 3"})
+    assert reason(story.get(THREE, note(3)).load(), CREATE) == "contradicted"
