@@ -52,7 +52,7 @@ def _read(model: Model, store: Store, call: Call) -> tuple[Answer, Commit | None
     if store.counter:
         if name in model.spoilers and not store.tools.isdisjoint(model.spoilers[name]):
             answer = answer if answer.state["source"] == "recording" else replay(model, call, "unmodelled-change")
-        if answer.state["source"] == "recording" and is_stale(model, store, call):
+        if answer.state["source"] == "recording" and is_stale(model, store, call, answer.record_ordinal):
             answer.state["stale"] = True
     if name in model.touches and answer.state.get("view") == "item":
         key = answer.state["type"], answer.state["collection"], answer.state["id"]
@@ -120,12 +120,12 @@ def _check_storable(store: Store, draft: Draft) -> None:
 
 def ordered_entities(model: Model, store: Store) -> list[Entity]:
     """Every entity in state order, but for each type's own, which stand as its lists show them."""
-    entities = store.everything()
+    entities, written = store.everything(), set(store.touched())
     for type in model.types.values():
         if type.order.keys:
             places: dict[str, list[int]] = {}
             for index, entity in enumerate(entities):
-                if entity.type == type.template:
+                if entity.type == type.template and entity.key[:2] in written:
                     places.setdefault(entity.collection, []).append(index)
             for indexes in places.values():
                 for index, entity in zip(
