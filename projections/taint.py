@@ -26,6 +26,7 @@ class Taint:
         self.failed_lists: set[tuple[str, Subject]] = set()
         self._shown: dict[Subject, int] = {}
         self._may_have_created = 0
+        self._written: dict[int, int] = {}
 
     def fold(self, event: Event) -> None:
         self._now += 1
@@ -46,6 +47,7 @@ class Taint:
             case CheckFailed():
                 self._show(event.subject)
             case WriteModelled():
+                self._written[event.write.ordinal] = self._now
                 for touch in event.touches:
                     if touch.kind != "update":
                         self._show(touch.subject)
@@ -63,6 +65,10 @@ class Taint:
     def may_have_changed(self, subject: Subject) -> bool:
         """Whether an unmodelled write at the entity or its collection came after the last read that showed it."""
         return self.is_unknown(subject) or self.collections.get(subject[:2], 0) > self._shown.get(subject, 0)
+
+    def follows(self, subject: Subject, ordinal: int) -> bool:
+        """Whether an unmodelled write at an entity's collection came after a modelled one."""
+        return self.collections.get(subject[:2], 0) > self._written[ordinal]
 
     def may_be_new(self, subject: Subject) -> bool:
         """Whether an unmodelled write may have made an entity since it or its collection was last checked."""

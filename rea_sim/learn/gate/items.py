@@ -85,7 +85,10 @@ class ItemChecker(Checker):
             body = view.body(held, look._replace(shape=evolve(look.shape, required=frozenset())))
         except (Refused, KeyError):
             return [Mismatch(view.pointer, ABSENT, record.response.value, view.field or "")]
-        return list(mismatches(view, body, record.response.value, self.model.types[view.route.type].volatile))
+        found = list(mismatches(view, body, record.response.value, self.model.types[view.route.type].volatile))
+        lacking = {n for n in look.shape.required if look.shape.spelled_as(held.fields, n) is ABSENT}
+        lacking -= {mismatch.field for mismatch in found}
+        return found + [Mismatch((*view.pointer, name), ABSENT, ABSENT, name) for name in sorted(lacking)]
 
     def _excused(self, mismatch: Mismatch, held: Entity | None, view: ItemView) -> bool:
         """A field that this view had never shown of an initial entity is news, not a difference."""
@@ -104,6 +107,9 @@ class ItemChecker(Checker):
         if view.field:
             exercised = [p for p in exercised if view.field in p.fields or p.touch.kind == "delete"]
         if world.taint.may_have_changed(key) and (found or world.taint.is_unknown(key)):
+            if not world.taint.is_unknown(key):
+                # A write after the unmodelled one is neither excused by it nor borne out by a read that differs.
+                exercised = [p for p in exercised if world.taint.follows(key, p.write.ordinal)]
             return self._on_sent_members(record, view, key, exercised, found, look)
         if not found:
             shown = [

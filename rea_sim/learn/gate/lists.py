@@ -28,6 +28,8 @@ class ListChecker(Checker):
             return [CheckSkipped(record.ordinal, view.tool, f"serving declines it: {error}")]
         if listing is None or (source := listing.page.source) is None:
             return [CheckSkipped(record.ordinal, view.tool, "it shows nothing that the state would answer")]
+        if not listing.evaluated and len(dict(call.query)) < len(set(call.query)):
+            return [CheckSkipped(record.ordinal, view.tool, "its query repeats a name with different values")]
         subject = source.type, source.collection
         if self.overlaps(record, subject):
             return [CheckSkipped(record.ordinal, view.tool, "a write to its collection was still running")]

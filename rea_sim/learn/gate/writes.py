@@ -75,7 +75,7 @@ class WriteGate:
         if target and isinstance(plan, DocumentPlan):
             return self._document(record, target, plan)
         if not isinstance(plan, EntityPlan):
-            if found and all(o.after is not None and o.before is None for o in found):
+            if found and all(o.after is not None and (o.before is None or o.answered) for o in found):
                 return self._outcome(record, found, "its tool has no plan")
             return self._unmodelled(record, "its tool has no plan")
         if not found:
@@ -95,7 +95,11 @@ class WriteGate:
         for observation in found:
             held = store.entity(observation.key)
             placed = {n: v for n, v in target.route.conditions(observation.call.values).items() if n == PARENT}
-            fields = {**(held.fields if held else placed), **(observation.after or {})}
+            shown = observation.after or {}
+            if held and observation.answered:
+                # An outcome merges only what its answer showed, not what a read added.
+                shown = {n: v for n, v in shown.items() if n in observation.answered[1] or n in held.fields}
+            fields = {**(held.fields if held else placed), **shown}
             taken[observation.key] = None if target.effect == "delete" else fields
         return [
             *resynchronised(self.model, store, taken, record.start or 0),

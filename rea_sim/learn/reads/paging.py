@@ -61,6 +61,10 @@ def learn_places(
         candidates = _candidates(place, recorded, query, origin, place in moving or isinstance(place, str))
         if rule := next((rule for rule in candidates if all(_gives(rule, *pair, place) for pair in recorded)), None):
             places.append((place, rule))
+        elif place in steady and is_counter(str(place[-1])) and recorded[0][1] == len(recorded[0][0].entities) > 0:
+            # One recording that departs from a count is a contradiction for the gate, not proof of a constant.
+            if sum(not _gives(Fact("total"), *pair, place) for pair in recorded) == 1:
+                places.append((place, Fact("total")))
     return tuple(places), set(moving) <= {place for place, _ in places}
 
 

@@ -71,12 +71,16 @@ def learn_spellings(
     volatile: frozenset[str],
 ) -> dict[LookName, Spelling]:
     spellings: dict[LookName, Spelling] = defaultdict(Spelling)
+    held = {s.key for s in sightings if s.record.ordinal in initial}
+    made = [s.key for s in sightings if s.key not in held]
     for sighting in sightings:
         spelling = spellings[sighting.look]
         spelling.shown.update(sighting.shown)
-        spelling.required = (
-            set(sighting.shown) if spelling.required is None else spelling.required & sighting.shown.keys()
-        )
+        if spelling.required is None:
+            spelling.required = set(sighting.shown)
+        # One read of one new entity that lacks a field does not show that the view may leave it out.
+        if made != [sighting.key]:
+            spelling.required &= sighting.shown.keys()
     for (look, name), pairs in _disagreements(outlets, sightings, initial, spellings).items():
         if name not in volatile:
             _respell(spellings[look], f"{ASIDE}{name}@{'&'.join((look[0], *look[1]))}", name, pairs)
@@ -141,10 +145,15 @@ def _is_strings(value: Json) -> bool:
     return type(value) is list and len(value) > 1 and all(type(element) is str for element in value)
 
 
+def _first_held(earlier: list[str], written: list[str]) -> list[str]:
+    """The order of a store that keeps the values that it had, and appends the new ones."""
+    return list(dict.fromkeys([*(value for value in earlier if value in written), *written]))
+
+
 def _sorted_arrays(manifest: Manifest, sightings: Sequence[Sighting]) -> list[tuple[LookName, str]]:
     """The string arrays that a view always shows sorted, once in an order that no write gave."""
     unsorted = {
-        (name, tuple(sorted(value)))
+        (name, tuple(sorted(value))): value
         for write in manifest.writes
         for _, found in entity_places(write.request.value)
         for name, value in found.items()
@@ -152,11 +161,19 @@ def _sorted_arrays(manifest: Manifest, sightings: Sequence[Sighting]) -> list[tu
     }
     names = {name for name, _ in unsorted}
     proven: dict[tuple[LookName, str], bool | None] = {}
+    first_held: dict[tuple[object, str], dict[str, None]] = defaultdict(dict)
     for sighting in sightings if unsorted else ():
         for name in sorted(names):
+            earlier = list(first_held[sighting.key, name])
+            if type(value := sighting.shown.get(name)) is list:
+                first_held[sighting.key, name].update((x, None) for x in value if type(x) is str)
             if _is_strings(value := sighting.shown.get(name, ABSENT)):
                 if value != sorted(value):
                     proven[sighting.look, name] = False
-                elif (name, tuple(value)) in unsorted:
+                elif (
+                    (name, tuple(value)) in unsorted
+                    and manifest.writes_before(sighting.record)
+                    and _first_held(earlier, unsorted[name, tuple(value)]) != value
+                ):
                     proven.setdefault((sighting.look, name), True)
     return [place for place, verdict in proven.items() if verdict]

@@ -33,7 +33,8 @@ def first_write_under(manifest: Manifest, templates: Iterable[str]) -> Record | 
 def drifts(sightings: Sequence[Sighting]) -> Iterator[Drift]:
     last: dict[object, Sighting] = {}
     for sighting in sightings:
-        earlier, last[sighting.key, sighting.look] = last.get((sighting.key, sighting.look)), sighting
+        line = sighting.key, sighting.look, query_key(sighting.record.query)
+        earlier, last[line] = last.get(line), sighting
         if earlier and earlier.epoch == sighting.epoch is not None and earlier.shown != sighting.shown:
             for name in {**earlier.shown, **sighting.shown}:
                 if not equal(earlier.shown.get(name, ABSENT), sighting.shown.get(name, ABSENT)):

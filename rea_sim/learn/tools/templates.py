@@ -67,7 +67,9 @@ def _parameters(group: list[_Path], siblings: dict[str, list[_Path]], prefix: tu
     unexplained = [name for name in rest if name not in named and words.FIXED_SEGMENTS.isdisjoint(words.words(name))]
     if not formed and not named:
         return _varying(unexplained, siblings, prefix)
-    return formed | named | {name for name in unexplained if _joins(siblings[name], depth, bool(named))}
+    routes = {path.segments[depth + 1 :] for name in formed | named for path in siblings[name]} - {()}
+    alike = {name for name in unexplained if all(path.segments[depth + 1 :] in routes for path in siblings[name])}
+    return formed | named | alike | {name for name in unexplained if _joins(siblings[name], depth, bool(named))}
 
 
 def _objects(value: Json) -> Iterator[Object]:
@@ -131,7 +133,11 @@ def _varying(names: list[str], siblings: dict[str, list[_Path]], prefix: tuple[s
         return set()
     alike: dict[frozenset[object], set[str]] = defaultdict(set)
     for name in names:
-        if words.singular(name) == name and not _is_collection(siblings[name], len(prefix)):
+        # A word that only looks plural has no answer of its own, and no identity below it.
+        leads_on = all(
+            len(p.segments) > len(prefix) + 1 and not _has_form(p.segments[len(prefix) + 1]) for p in siblings[name]
+        )
+        if (words.singular(name) == name or leads_on) and not _is_collection(siblings[name], len(prefix)):
             alike[frozenset(_signatures(siblings[name], len(prefix)))].add(name)
     return {name for signature, group in alike.items() if signature and len(group) > 1 for name in group}
 

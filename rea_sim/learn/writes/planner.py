@@ -29,7 +29,7 @@ from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.model.state import shown_name
 from rea_sim.model.views import View
-from rea_sim.values import words
+from rea_sim.values import paths, words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, equal, is_empty, kind
 
@@ -146,7 +146,17 @@ class Planner:
 
     def _create(self, evidence: Evidence) -> EntityPlan:
         fitter = CreateFitter(evidence)
-        form, assignments = forms.create_form(evidence, fitter.fit(), self._defaults)
+        fitted, every = fitter.fit(), evidence.observations
+        own = [found for found in every if paths.same_values(found.call.values, every[0].call.values)]
+        if fitter.misfits and len(own) < len(every):
+            # No rule spans the collections, so the plan may still be tied to its exemplar's.
+            evidence.observations = own
+            narrow = CreateFitter(evidence)
+            if tied_values(evidence, refitted := narrow.fit()) is None:
+                evidence.observations = every
+            else:
+                fitter, fitted = narrow, refitted
+        form, assignments = forms.create_form(evidence, fitted, self._defaults)
         if names := ", ".join(dict.fromkeys(repr(shown_name(name)) for name in fitter.misfits)):
             self._doubt(evidence.target, "unexplained-change", f"no rule gives {names} in every call")
         for found in assignments:

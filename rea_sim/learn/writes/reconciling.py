@@ -40,7 +40,7 @@ def _is_presentation(name: str, both: list[Observation], differing: list[Observa
     if all(_after(found, name) is ABSENT for found in differing):
         return True
     if any(name in found.members and not equal(found.members[name], found.read_back[name]) for found in differing):
-        return all(_same_elements(_after(found, name), found.read_back[name]) for found in differing)
+        return len(differing) > 1 and all(_same_elements(_after(o, name), o.read_back[name]) for o in differing)
     if all(_clocks_only(found, name) for found in differing):
         return True
     rule = next(respellings(name, [(found.read_back[name], _after(found, name)) for found in both]), None)
