@@ -13,7 +13,7 @@ from rea_sim.learn.tools.read_only import ABSENCE_STATUSES
 from rea_sim.learn.writes.observing import Observation, Observer
 from rea_sim.learn.writes.reconciling import reconcile
 from rea_sim.learn.writes.targets import Classifier, Target
-from rea_sim.model.addresses import ByQuery, Part
+from rea_sim.model.addresses import ByQuery, Part, naming_only_held
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.links import PARENT
 from rea_sim.model.queries.conditions import Undecided
@@ -159,6 +159,7 @@ class Survey:
         try:
             if isinstance(target.address, ByQuery):
                 return self._selected(target, target.address, record)
+            call = naming_only_held(target.address, state, type.id_field, call)
             return target.address.parts(state, type, loose_form(target, call), call)
         except Refused:
             return None

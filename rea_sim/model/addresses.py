@@ -214,6 +214,22 @@ class ByQuery:
         return {"by": "query", **self.query.describe()}
 
 
+def naming_only_held(address: Address, state: State, id_field: str, call: Call) -> Call:
+    """A recorded bulk call, less the ids that the state does not hold."""
+    if not isinstance(address, ByIds | ByElements) or type(named := at(call.body, address.pointer)) is not list:
+        return call
+
+    def is_held(element: Json) -> bool:
+        name = element.get(id_field) if type(element) is dict else element
+        try:
+            return bool(_named(state, address.route, call, name, getattr(address, "field", "")))
+        except NotHeld:
+            return False
+
+    held = list(filter(is_held, named))
+    return call._replace(body=replace_at(call.body, address.pointer, held)) if held else call
+
+
 def path_values(address: Address, call: Call, collection: str) -> tuple[str, ...]:
     """The call's path values, decoded from the collection's own spelling where it has them."""
     values = list(call.values)

@@ -26,6 +26,11 @@ def is_opaque(value: Json) -> bool:
     return type(value) is str and _OPAQUE.fullmatch(value) is not None
 
 
+def is_token_like(value: Json, example: str) -> bool:
+    """As long as a token and of a token's characters. By chance, one may lack digits or letters."""
+    return type(value) is str and len(value) == len(example) and re.fullmatch(r"[\w-]+", value, re.ASCII) is not None
+
+
 def is_digits(value: Json) -> bool:
     return type(value) is str and _DIGITS.fullmatch(value) is not None
 

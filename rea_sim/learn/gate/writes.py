@@ -18,7 +18,7 @@ from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.documents import document_after
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.targets import Target
-from rea_sim.model.addresses import ByValue, NotHeld, is_bulk
+from rea_sim.model.addresses import ByValue, NotHeld, is_bulk, naming_only_held
 from rea_sim.model.bodies import Member
 from rea_sim.model.generators import Draws
 from rea_sim.model.links import PARENT
@@ -110,6 +110,7 @@ class WriteGate:
         store, call = self.world.store, found[0].call
         if plan.effect == "delete" and plan.form.root == "none" and not is_bulk(plan.address):
             call = call._replace(body=ABSENT)
+        call = naming_only_held(plan.address, store, self.model.types[plan.type].id_field, call)
         draft, draws = Draft(store, store.ranks), Draws(f"gate {record.ordinal}", record.start or 0)
         try:
             parts = writing.address(self.model, draft, plan, call)

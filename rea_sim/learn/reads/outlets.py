@@ -116,8 +116,10 @@ def _array_places(body: Json) -> Iterator[Pointer]:
     for name, member in body.items() if type(body) is dict else ():
         if type(member) is list:
             yield (name,)
-        elif type(member) is dict and name in words.LIST_MEMBERS:
-            yield from ((name, inner) for inner, value in member.items() if type(value) is list)
+        elif type(member) is dict:
+            arrays = (inner for inner, value in member.items() if type(value) is list)
+            sole = len(body) == 1
+            yield from ((name, n) for n in arrays if name in words.LIST_MEMBERS or (sole and n in words.LIST_MEMBERS))
 
 
 def list_outlet(manifest: Manifest, tool: Tool, known: str | None, addressed: set[str]) -> Outlet | None:

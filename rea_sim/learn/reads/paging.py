@@ -61,11 +61,15 @@ def learn_places(
         candidates = _candidates(place, recorded, query, origin, place in moving or isinstance(place, str))
         if rule := next((rule for rule in candidates if all(_gives(rule, *pair, place) for pair in recorded)), None):
             places.append((place, rule))
-        elif place in steady and is_counter(str(place[-1])) and recorded[0][1] == len(recorded[0][0].entities) > 0:
-            # One recording that departs from a count is a contradiction for the gate, not proof of a constant.
-            if sum(not _gives(Fact("total"), *pair, place) for pair in recorded) == 1:
-                places.append((place, Fact("total")))
+        elif place in steady and _is_a_count_but_once(place, recorded):
+            places.append((place, Fact("total")))
     return tuple(places), set(moving) <= {place for place, _ in places}
+
+
+def _is_a_count_but_once(place: Place, recorded: list[tuple[Page, Json]]) -> bool:
+    """One recording that departs from a count is a contradiction for the gate, not proof of a constant."""
+    counts = is_counter(str(place[-1])) and recorded[0][1] == len(recorded[0][0].entities) > 0
+    return counts and sum(not _gives(Fact("total"), *pair, place) for pair in recorded) == 1
 
 
 def _gives(rule: Rule, page: Page, recorded: Json, place: Place) -> bool:

@@ -90,8 +90,9 @@ class Derivation:
         for row in rows:
             if _inputs(subject, name)[0] in row[1]:
                 groups[subject.value(Scope(row[1]))].append(row)
+        updates = sum(found.target.effect == "update" for found in self.observations)
         if len(groups) < 2 or sum(len({key for key, _ in group}) > 1 for group in groups.values()) < (
-            1 if name in self.moves else 2
+            1 if name in self.moves and updates > 1 else 2
         ):
             return None
         together = [

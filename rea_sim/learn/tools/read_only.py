@@ -118,7 +118,8 @@ def _vetoed_within(stretch: list[Record], reading: set[str], tool_of: Mapping[in
             if not paths.relates(tool.segments, tool_of[stretch[line[0]].ordinal].segments):
                 continue
             split = bisect_left(line, index)
-            before = next((stretch[i] for i in reversed(line[:split]) if _ended_before(stretch[i], call)), None)
+            finished = (stretch[i] for i in reversed(line[:split]) if _ended_before(stretch[i], call))
+            before = max(finished, key=lambda read: read.end or 0, default=None)
             after = next((stretch[i] for i in line[split:] if _ended_before(call, stretch[i])), None)
             if before and after and _changed(before, after):
                 yield tool.name

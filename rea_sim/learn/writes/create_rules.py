@@ -142,9 +142,7 @@ def unique(goal: Goal) -> Iterator[Rule]:
         alone = not any(name in goal.decided or name == goal.evidence.id_field for name in repeats)
     else:
         others = goal.others()
-        alone = (
-            not repeats and bool(others) and all(type(other) is str and len(other) == len(value) for other in others)
-        )
+        alone = not repeats and bool(others) and all(tokens.is_token_like(other, value) for other in others)
     if alone and goal.evidence.is_fresh(value, scope):
         yield Unique(value)
 
@@ -162,7 +160,9 @@ def template(goal: Goal) -> Iterator[Rule]:
             if goal.decided[n].label == "slug" or fields[n] not in echoed
         ]
         if type(goal.value) is str:
-            yield from templates(goal.value, sources)
+            several = labels == GENERATED or goal.evidence.repeated
+            for group in [sources] if several else [[source] for source in sources]:
+                yield from templates(goal.value, group)
 
 
 def constant(goal: Goal) -> Iterator[Rule]:

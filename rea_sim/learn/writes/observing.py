@@ -17,7 +17,7 @@ from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import AtCollection, AtItem, ByValue, Part, is_bulk
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.model.tools import Call
-from rea_sim.values import paths
+from rea_sim.values import paths, words
 from rea_sim.values.json import Object, as_text, is_key
 from rea_sim.values.pointers import Pointer, leaves, walk
 
@@ -57,6 +57,7 @@ class Observation:
 class Observer:
     def __init__(self, extraction: Extraction, history: History, fields: dict[str, set[str]]) -> None:
         self.extraction, self.manifest, self.history, self.fields = extraction, extraction.manifest, history, fields
+        self._latest: dict[Key, Observation] = {}
         self._naming: dict[str, list[int]] = defaultdict(list)
         for write in self.manifest.writes:
             sent = [value for _, value in leaves(write.request.value) if is_key(value)]
@@ -80,9 +81,18 @@ class Observer:
         found.familiar = self._familiar(key, step)
         if found.answered:
             found.after = self._with_beside(found)
-        elif sighting := self._first_showing(found):
+        elif not (target.is_action and self._awaits_check(found)) and (sighting := self._first_showing(found)):
             found.after, found.shown_by = self.extraction.stored(sighting), sighting.record.ordinal
+        self._latest[key] = found
         return found
+
+    def _awaits_check(self, found: Observation) -> bool:
+        """Whether another tool wrote the entity, and no read has shown it since."""
+        earlier = self._latest.get(found.key)
+        if earlier is None or earlier.call.tool is found.call.tool or earlier.after is None:
+            return False
+        shown = next(iter(self.extraction.sightings.after(found.key, earlier.step)), None)
+        return shown is None or shown.step > found.step
 
     def _with_beside(self, found: Observation) -> Object:
         assert found.answered
@@ -107,6 +117,13 @@ class Observer:
         for pointer, found in self._places(target, record) if not target.field else ():
             if is_key(found.get(identity)) and as_text(found[identity]) == key[2]:
                 others = found.keys() - {identity}
+                if (
+                    target.effect != "create"
+                    and target.address
+                    and is_bulk(target.address)
+                    and others.isdisjoint(fields)
+                ):
+                    continue  # A status for each id, not the entity.
                 most = 2 * len(others & fields) >= len(fields) - 1
                 if others and (
                     most
@@ -127,6 +144,9 @@ class Observer:
         if isinstance(target.address, AtCollection) and target.address.elements is not None:
             return (route.type, part.collection, placed[index]) if index < len(placed) else None
         location = paths.split(record.headers.get("location", "").partition("?")[0])[-1:]
+        body = record.response.value if type(record.response.value) is dict else {}
+        keyed = [as_text(value) for name, value in body.items() if words.is_reference(name) and is_key(value)]
+        location += tuple(keyed if len(keyed) == 1 and not placed and not route.pinned else ())
         returned = [*placed, *named_ids(record), *returned_ids(record, identity), *map(paths.decoded, location)]
         step = self.manifest.step[record.ordinal]
         for name in returned:
@@ -147,7 +167,8 @@ class Observer:
                 shown = self.extraction.sightings.by_record[sighting.record.ordinal]
                 new = [other.key for other in shown if other.key not in self.history.versions]
                 sent = as_text(part.members.get(sighting.outlet.id_field))
-                return new[0] if len(new) == 1 and (sighting.outlet.kind == "list" or sent == new[0][2]) else None
+                if sighting.outlet.kind == "list" or sent == sighting.key[2]:
+                    return new[0] if len(new) == 1 else None
         return None
 
     def _later(self, found: Observation) -> Iterator[Sighting]:
@@ -169,7 +190,11 @@ class Observer:
         target, outlets = found.target, self.extraction.graph.types[found.key[0]]
         several = len(target.calls) > 1 or isinstance(target.address, ByValue)
         lists_count = target.effect == "create" or several or outlets[0].kind != "item"
-        sent = found.members.keys() & self.fields[found.key[0]]
+        sent = (
+            found.members.keys() & self.fields[found.key[0]]
+            if target.variant or len(target.calls) > 1
+            else set(found.members)
+        )
         for sighting in self._later(found):
             if sighting.variant or (sighting.outlet.kind == "list" and not lists_count):
                 continue

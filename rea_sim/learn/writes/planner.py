@@ -196,7 +196,7 @@ class Planner:
 
     def _action(self, evidence: Evidence, plan: EntityPlan) -> EntityPlan:
         sets = {a.field: a.rule.constant for a in plan.assignments if a.label == "set" and isinstance(a.rule, Constant)}
-        follows_call = any(isinstance(rule, Sent) for a in plan.assignments for rule in a.rules())
+        follows_call = evidence.repeated and any(isinstance(rule, Sent) for a in plan.assignments for rule in a.rules())
         does_more = evidence.repeated and any(not isinstance(a.rule, Clock) for a in plan.assignments)
         settled = any(
             all(equal(before_of(o, name), value) for name, value in sets.items()) for o in evidence.observations
@@ -216,8 +216,9 @@ class Planner:
         sends = evidence.observations[0].call.body is not ABSENT and (
             isinstance(address, ByArgument) or (address and is_bulk(address))
         )
+        roles = {n: "identity" if n == evidence.id_field else "fixed" for o in evidence.observations for n in o.members}
         members = (
-            forms.update_form(evidence, (), dict.fromkeys(evidence.observations[0].members, "fixed"), False).members
+            forms.update_form(evidence, (), roles, False).members
             if sends and len(evidence.observations[0].members)
             else {}
         )
@@ -274,7 +275,9 @@ def _admit(target: Target) -> None:
     if sent.kind == "missing":
         raise Unplannable("body-unusable", f"the capture dropped its request body ({sent.text})")
     json_like = (
-        "json" in words.words(sent.media_type) or sent.media_type.startswith("text/plain") or not sent.media_type
+        "json" in words.words(sent.media_type)
+        or (sent.media_type.startswith("text/plain") and len(target.calls) > 1)
+        or not sent.media_type
     )
     if not sent.usable or not json_like or sent.size > BODY_LIMIT:
         raise Unplannable("body-unusable", "its request body is not JSON of at most 256 KiB with exact numbers")

@@ -202,6 +202,9 @@ def _likely(evidence: Evidence, name: str, value: Json, call: Answered, moves: b
     assert evidence.target.address is not None
     if is_bulk(evidence.target.address):
         each = EachWritten(identity)
+        if type(value) is list and value and type(first := value[0]) is dict:
+            places = tuple((pointer, identity) for pointer, held in leaves(first) if as_text(held) == own)
+            yield from [EachWritten(Patched(first, places))] if places else []
         yield from (each, Transform("sorted", each)) if type(value) is list else ()
         yield from [Fact("count")] if type(value) is int and (moves or _counts_vary(evidence)) else ()
     elif as_text(value) == own:

@@ -83,6 +83,8 @@ class Classifier:
         return [split for target in found for split in _by_operation(target)]
 
     def _document(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
+        if tool.method == "POST" and paths.pattern(tool.template) in self.collections:
+            return  # A create, even where the collection's own read is held as a document.
         for unlisted in self.extraction.unlisted.values() if tool.method != "DELETE" else ():
             view = unlisted.view
             if isinstance(view, DocumentView) and self.manifest.tools[view.tool].segments == tool.segments:
@@ -122,7 +124,8 @@ class Classifier:
 
     def _bulk(self, tool: Tool, calls: list[Record], route: Route, effect: str, *, plain: bool) -> Iterator[Target]:
         for variant, address, named in bulk_addresses(self.extraction, route, calls, plain):
-            yield Target(tool, effect, named, address, variant=variant)
+            if effect == "delete" or not isinstance(address, ByIds) or address.pointer or len(named) > 1:
+                yield Target(tool, effect, named, address, variant=variant)
 
     def _below_collection(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
         route = self.collections.get(paths.pattern(paths.join(tool.segments[:-1])))

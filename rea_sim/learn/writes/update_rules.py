@@ -1,7 +1,9 @@
 """The rules that may explain a change that an update did not send, in their precedence."""
 
 from collections.abc import Iterator
+from typing import cast
 
+from rea_sim.learn.history import Moment
 from rea_sim.learn.writes.create_rules import Goal, Proposer, agrees_but_for
 from rea_sim.learn.writes.search import Sample, clock_for
 from rea_sim.model.rules.base import Rule
@@ -58,7 +60,7 @@ def unique(goal: Goal) -> Iterator[Rule]:
     def fresh(sample: Sample) -> bool:
         old, new, scope = sample.scope.before.get(goal.field), sample.target, sample.scope
         uuids = tokens.is_uuid(old) and tokens.is_uuid(new)
-        if not uuids and not (tokens.is_opaque(new) and type(old) is str and len(old) == len(new)):
+        if not uuids and not (tokens.is_opaque(new) and tokens.is_token_like(old, new)):
             return (
                 old is None and tokens.is_uuid(new) and goal.field not in scope.before and sample is not goal.samples[0]
             )
@@ -118,17 +120,19 @@ def _renews(goal: Goal, sample: Sample) -> bool:
     changes = list(differences(scope.before[goal.field], sample.target))
     if not changes or not all(pointer and tokens.is_uuid(old) and tokens.is_uuid(new) for pointer, old, new in changes):
         return False
-    owned = as_text([entity.fields for entity in scope.state.entities(scope.type)]).lower()
+    history, step = goal.evidence.survey.history, cast(Moment, scope.state).step
+    earlier = (e for key in history.keys(scope.type) for at, e in history.versions[key] if e and at < step)
+    owned = as_text([entity.fields for entity in earlier]).lower()
     # Other fields that are renewed in the same call may share a replacement; nothing else may.
     rest = {
         n: v
         for n, v in scope.fields.items()
-        if not (type(v) in (dict, list) and _only_uuids_changed(scope.before.get(n), v))
+        if not (type(v) in (dict, list) and only_uuids_changed(scope.before.get(n), v))
     }
     return all(new.lower() not in owned and is_drawn(new, sample, goal.field, rest) for _, _, new in changes)
 
 
-def _only_uuids_changed(old: Json, new: Json) -> bool:
+def only_uuids_changed(old: Json, new: Json) -> bool:
     return all(pointer and tokens.is_uuid(a) and tokens.is_uuid(b) for pointer, a, b in differences(old, new))
 
 

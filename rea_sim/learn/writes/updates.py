@@ -14,7 +14,7 @@ from rea_sim.learn.writes.search import Search, clock_for, predicts
 from rea_sim.model.addresses import AtItem, ByValue
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.composite import Case, Combined
+from rea_sim.model.rules.composite import Case, Combined, Patched
 from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.sources import Before, Changes, Constant, PathValue, SendsOnly, Sent
 from rea_sim.model.rules.transforms import Transform
@@ -291,10 +291,14 @@ class UpdateFitter:
             return None
         evidence, samples = self.evidence, self.evidence.samples(name, calls)
         rule = reference_rule(evidence.relations, evidence.type, name, samples)
-        if rule is None and len(ordinals(calls)) > 1:
+        # New UUIDs are unique or renewed, or else unexplained.
+        only_uuids = all(update_rules.only_uuids_changed(before_of(o, name), after_of(o, name)) for o in calls)
+        if rule is None and len(ordinals(calls)) > 1 and not only_uuids:
             goal = Goal(evidence, name, samples, self.decided)
             decided = [*self.decided, evidence.id_field]
             rule = Search().first(create_rules.sequence(goal), samples) or evidence.search(name, decided).vary(samples)
+        if isinstance(rule, Patched) and not rule.places:
+            return None  # A constant in disguise, which `_set` has judged already.
         return Assignment(name, rule.name, rule, ordinals=ordinals(calls)) if rule else None
 
     def _borrowed(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
