@@ -105,7 +105,7 @@ def test_ghost_updates_a_post_in_its_envelope_with_the_clock_that_it_holds():
     assert send(episode, "GET", path)["posts"][0]["title"] == "Pruning"
 
 
-WORKFLOW = "/api/v1/workflows/rMEtWrlc7S0XLUy0"
+WORKFLOW = "/api/v1/workflows/VQAJjUZ7tVvjogDZ"
 
 
 def test_n8n_keeps_the_version_in_one_recorded_update_so_none_is_served():
@@ -114,12 +114,13 @@ def test_n8n_keeps_the_version_in_one_recorded_update_so_none_is_served():
 
 
 def test_n8n_gives_a_workflow_a_new_version_in_a_capture_that_ends_before_that_update():
-    story, path = Story(), WORKFLOW
+    story = Story()
     story.entries = json.loads(gzip.decompress((CORPUS / "n8n" / "capture.har.gz").read_bytes()))["log"]["entries"][:75]
     env = story.load()
-    assert verdict(env, "PUT", path).reason is None
+    assert verdict(env, "PUT", WORKFLOW).reason is None
     episode = env.episode()
-    held = send(episode, "GET", path)
+    held = next(e["fields"] for e in episode.state()["rea_state"]["entities"] if "versionCounter" in e["fields"])
+    path = f"/api/v1/workflows/{held['id']}"
     body = {name: held[name] for name in ("name", "nodes", "connections", "settings")}
     nodes = [{**node, "position": [40, 40]} for node in held["nodes"]]
     assert send(episode, "PUT", path, {**body, "nodes": nodes})["versionId"] != held["versionId"]
