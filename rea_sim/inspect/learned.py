@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Final
 from rea_sim.inspect.names import plain
 from rea_sim.inspect.views import view_document
 from rea_sim.inspect.writes import verdicts_of, write_document
+from rea_sim.model.invariants import Computed, Invariant
 from rea_sim.model.model import Model
 from rea_sim.model.tools import Tool
 from rea_sim.values.clocks import ClockFormat
@@ -59,8 +60,9 @@ def _tool(tool: Tool) -> Object:
 
 def invariants(model: Model) -> list[Object]:
     """What every write keeps true: `type` holds the field, and a change in `follows` moves it."""
-    found = [(type.template, type.template, each) for type in model.types.values() for each in type.computed]
-    related = [(each.keeps[0], watched, each) for watched, kept in model.invariants.items() for each in kept]
+    found: list[tuple[str, str, Computed | Invariant]] = []
+    found += [(type.template, type.template, each) for type in model.types.values() for each in type.computed]
+    found += [(each.keeps[0], watched, each) for watched, kept in model.invariants.items() for each in kept]
     return [
         {
             "type": type,
@@ -68,5 +70,5 @@ def invariants(model: Model) -> list[Object]:
             "description": plain(each.describe()),
             "record_ordinals": list(getattr(each, "ordinals", ())),
         }
-        for type, watched, each in (*found, *related)
+        for type, watched, each in found
     ]

@@ -1,0 +1,135 @@
+"""The events of the log, in words and as JSON."""
+
+from collections.abc import Iterable
+
+from rea_sim.events.codec import encode_effect
+from rea_sim.events.effects import Commit, DocumentWritten, Effect, EntityDeleted
+from rea_sim.events.findings import (
+    CheckFailed,
+    CheckPassed,
+    CheckSkipped,
+    Difference,
+    OutcomeTaken,
+    ScopeTainted,
+    Write,
+    WriteModelled,
+    WriteUnmodelled,
+)
+from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
+from rea_sim.events.log import Event
+from rea_sim.inspect.blocks import Text
+from rea_sim.inspect.names import counted, field_name, fields_of, listed, plain, subject_path
+from rea_sim.values.json import ABSENT, Object
+from rea_sim.values.pointers import spell
+
+_TAINTS = {
+    "entity": "{} is unknown until a read shows it",
+    "entities": "each entity of {} is unknown until a read shows it",
+    "collection": "lists of {} are not checked again",
+    "subtree": "nothing under {} is checked again",
+    "document": "{} is unknown until a read shows it",
+}
+
+
+def writes_named(writes: Iterable[Write]) -> str:
+    return listed((f"{write.tool} (record {write.ordinal})" for write in writes), 5)
+
+
+def phrase(event: Event) -> Text:
+    match event:
+        case PlanBuilt():
+            return Text(f"plan built: {_variant(event)} is {_article(event.plan.effect)}")
+        case PlanRejected():
+            return Text(f"plan rejected: {_variant(event)} is {event.reason}: {plain(event.detail)}", "bad")
+        case PlanDoubted():
+            return Text(f"plan doubted: {_variant(event)} is {event.reason}: {plain(event.detail)}", "warn")
+        case Commit():
+            return Text(f"committed: {counted(len(event.effects), 'effect')} of {event.tool}")
+        case WriteModelled():
+            done = (f"{touch.kind}s {subject_path(touch.subject)}" for touch in event.touches)
+            return Text(f"write modelled: it {listed(done, 4) or 'changes nothing'}")
+        case OutcomeTaken():
+            return Text(f"outcome taken as recorded, since {plain(event.why)}", "warn")
+        case WriteUnmodelled():
+            return Text(f"write not modelled, since {plain(event.why)}", "warn")
+        case ScopeTainted():
+            return Text("tainted: " + _TAINTS[event.scope].format(subject_path(event.subject)), "warn")
+        case CheckPassed():
+            return Text("check passed" + _blame(event), "good")
+        case CheckFailed():
+            return Text("check failed" + (_blame(event) or "; it is held against no write"), "bad")
+        case CheckSkipped():
+            return Text(f"check skipped, since {plain(event.why)}", "faint")
+        case DocumentWritten():
+            return Text(f"resynchronised: {event.path} takes the recorded value")
+    taken = "is dropped, as recorded" if isinstance(event, EntityDeleted) else "is brought in line with the record"
+    return Text(f"resynchronised: {subject_path(event.key)} {taken}")
+
+
+def _article(effect: str) -> str:
+    return {"update": "an update", "document": "a document write"}.get(effect, f"a {effect}")
+
+
+def _variant(event: PlanBuilt | PlanRejected | PlanDoubted) -> str:
+    return f"{event.tool} [{plain(event.variant)}]" if event.variant else event.tool
+
+
+def _blame(check: CheckPassed | CheckFailed) -> str:
+    parts = [("it confirms", writes_named(check.confirms))]
+    if isinstance(check, CheckFailed):
+        parts[:0] = [
+            ("it contradicts", writes_named(check.contradicts)),
+            ("it shows a side effect of", writes_named(check.side_effect_of)),
+            ("this read is declined after", listed(check.spoiled_by)),
+        ]
+    return "".join(f"; {verb} {names}" for verb, names in parts if names)
+
+
+def event_document(event: Event) -> Object:
+    return {"event": type(event).__name__, "text": phrase(event).text, **_members(event)}
+
+
+def _members(event: Event) -> Object:
+    match event:
+        case PlanBuilt():
+            return {"tool": event.tool, "variant": event.variant, "effect": event.plan.effect}
+        case PlanRejected() | PlanDoubted():
+            found = {"reason": event.reason, "detail": plain(event.detail), "record_ordinal": event.ordinal}
+            return {"tool": event.tool, "variant": event.variant, **found}
+        case Commit():
+            return {"tool": event.tool, "effects": [_effect(effect) for effect in event.effects]}
+        case WriteModelled():
+            return {"touches": [{"kind": touch.kind, "path": subject_path(touch.subject)} for touch in event.touches]}
+        case OutcomeTaken() | WriteUnmodelled() | CheckSkipped():
+            return {"why": plain(event.why)}
+        case ScopeTainted():
+            return {"scope": event.scope, "path": subject_path(event.subject)}
+        case CheckPassed():
+            return {"path": subject_path(event.subject), "confirms": _writes(event.confirms)}
+        case CheckFailed():
+            return {
+                "path": subject_path(event.subject),
+                "differences": [_difference(difference) for difference in event.differences],
+                "contradicts": _writes(event.contradicts),
+                "side_effect_of": _writes(event.side_effect_of),
+                "confirms": _writes(event.confirms),
+                "declined_after": list(event.spoiled_by),
+            }
+    return _effect(event)
+
+
+def _effect(effect: Effect) -> Object:
+    written = encode_effect(effect)
+    for name in written.keys() & {"fields", "changes"}:
+        written[name] = fields_of(written[name])
+    return written | ({"removed": [*map(field_name, written["removed"])]} if "removed" in written else {})
+
+
+def _writes(writes: Iterable[Write]) -> list[Object]:
+    return [{"tool": write.tool, "record_ordinal": write.ordinal} for write in writes]
+
+
+def _difference(difference: Difference) -> Object:
+    """A side that has nothing at the pointer is left out."""
+    sides = {"expected": difference.expected, "recorded": difference.recorded}
+    return {"pointer": spell(difference.pointer), **{name: side for name, side in sides.items() if side is not ABSENT}}

@@ -1,0 +1,103 @@
+"""All that was learned of one tool, with the verdict and its cause first."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rea_sim.events.findings import OutcomeTaken, WriteModelled
+from rea_sim.inspect.advice import calls_to_record, ignore_pattern
+from rea_sim.inspect.blocks import Block, Table, Text, as_text, section
+from rea_sim.inspect.causes import Causes
+from rea_sim.inspect.index import LogIndex
+from rea_sim.inspect.lookup import tool_named
+from rea_sim.inspect.names import counted, plain, records
+from rea_sim.inspect.plans import plan_sections
+from rea_sim.inspect.reads import read_sections
+from rea_sim.inspect.steps import replay
+from rea_sim.inspect.table import call_of
+from rea_sim.inspect.writes import verdicts_of
+from rea_sim.model.tools import Tool
+from rea_sim.projections.verdicts import Verdict
+from rea_sim.values.json import show
+
+if TYPE_CHECKING:
+    from rea_sim.serve.environment import Environment
+
+_MOST_READS = 8
+
+
+def explain(environment: "Environment", tool: str) -> str:
+    """What `rea-sim explain` prints. `tool` is a name, or a call such as `PATCH /api/books/7`."""
+    return as_text(Explainer(environment).blocks(tool_named(environment.model, tool)))
+
+
+class Explainer:
+    def __init__(self, environment: "Environment") -> None:
+        self.model, self.study = environment.model, environment.study
+        self.index, self.replay = LogIndex(self.study.log), replay(environment)
+        self.verdicts = verdicts_of(self.study.log)
+        self._causes = Causes(self.model, self.index, self.replay)
+
+    def blocks(self, tool: Tool) -> list[Block]:
+        title = Table([(Text(tool.name, "strong"), call_of(tool))], 0)
+        if tool.name in self.study.verdicts:
+            return [title, *self._write(tool, self.study.verdicts[tool.name])]
+        return [title, *read_sections(tool, self.model.views[tool.name], self.model, self.index)]
+
+    def _write(self, tool: Tool, verdict: Verdict) -> Iterator[Block]:
+        variants = self.verdicts.variants(tool.name)
+        suffixes = {name: f" ({_way(n, name)})" * (len(variants) > 1) for n, name in enumerate(variants, 1)}
+        for name, found in variants.items():
+            yield _standing(found, suffixes[name])
+        for name, found in variants.items():
+            if not found.served:
+                yield from section(f"Why{suffixes[name]}", self._causes.of(found, name))
+        withheld = next((found for found in (verdict, *variants.values()) if not found.served), None)
+        yield from section("Record next", self._advice(tool, withheld) if withheld else ())
+        for name, found in variants.items():
+            if found.plan:
+                yield from plan_sections(found.plan, self.model, self.index, suffixes[name])
+            yield from section(f"Confirming reads{suffixes[name]}", self._confirming(found))
+        yield from section("Recorded calls", self._calls(tool))
+
+    def _advice(self, tool: Tool, verdict: Verdict) -> Iterator[Block]:
+        if verdict.hint:
+            yield Text(plain(verdict.hint), "", 1)
+        if calls := calls_to_record(verdict, self.model, self.index):
+            yield Text(
+                "One round of calls, shown with this capture's values (choose ones that change something):", "", 1
+            )
+            yield Table([(Text(f"{number}.", "faint"), call) for number, call in enumerate(calls, 1)], 2)
+        if verdict.reason == "no-state-target" and (pattern := ignore_pattern(tool, self.model)):
+            yield Text(f"To leave it out, add {show(pattern, 400)} to `ignore` in rea-sim.toml.", "", 1)
+
+    def _confirming(self, verdict: Verdict) -> Iterator[Block]:
+        ordinals = verdict.checked_record_ordinals
+        yield from (Text(self.index.cite(ordinal), "", 1) for ordinal in ordinals[:_MOST_READS])
+        if rest := ordinals[_MOST_READS:]:
+            yield Text(f"and {records(rest)}", "", 1)
+
+    def _calls(self, tool: Tool) -> Iterator[Block]:
+        groups: dict[str, list[int]] = {}
+        for ordinal in tool.ordinals:
+            groups.setdefault(self._treated(ordinal), []).append(ordinal)
+        yield Table([(records(ordinals, 4), text) for text, ordinals in groups.items()])
+
+    def _treated(self, ordinal: int) -> str:
+        found = self.index.treatments.get(ordinal)
+        if found is None:
+            return f"answered {self.model.records[ordinal].status}, and taken to change nothing"
+        if isinstance(found, WriteModelled):
+            return "modelled"
+        treated = "outcome taken as recorded" if isinstance(found, OutcomeTaken) else "not modelled"
+        return f"{treated}, since {plain(found.why)}"
+
+
+def _way(number: int, variant: str) -> str:
+    return f"way {number}" + ("" if not variant or variant.isdigit() else f", {plain(variant)}")
+
+
+def _standing(verdict: Verdict, suffix: str) -> Text:
+    if verdict.served:
+        checks = counted(len(verdict.checked_record_ordinals), "read")
+        return Text(f"Served{suffix}: {verdict.effect}, confirmed by {checks} and contradicted by none", "good")
+    return Text(f"Withheld{suffix}: {verdict.reason}", "bad")

@@ -1,0 +1,41 @@
+"""The log, looked up by record and by write."""
+
+from collections import defaultdict
+
+from rea_sim.events.findings import CheckFailed, CheckPassed, CheckSkipped, OutcomeTaken, WriteModelled, WriteUnmodelled
+from rea_sim.events.log import Entry, Log
+from rea_sim.inspect.names import request_line
+
+Check = CheckPassed | CheckFailed | CheckSkipped
+Treatment = WriteModelled | OutcomeTaken | WriteUnmodelled
+
+
+class LogIndex:
+    def __init__(self, log: Log) -> None:
+        self.entries = log.entries
+        self.position = {entry.record.ordinal: index for index, entry in enumerate(log.entries)}
+        self.checks: dict[int, Check] = {}
+        """What the gate made of each read, by ordinal and in timeline order."""
+        self.treatments: dict[int, Treatment] = {}
+        """The same for each write."""
+        self.failures: dict[str, list[CheckFailed]] = defaultdict(list)
+        """By write tool: the failed checks that are held against it."""
+        for entry in log.entries:
+            for event in entry.events:
+                if isinstance(event, Check):
+                    self.checks[entry.record.ordinal] = event
+                elif isinstance(event, Treatment):
+                    self.treatments[entry.record.ordinal] = event
+                if isinstance(event, CheckFailed):
+                    for tool in {write.tool for write in (*event.contradicts, *event.side_effect_of)}:
+                        self.failures[tool].append(event)
+
+    def entry(self, ordinal: int) -> Entry:
+        return self.entries[self.position[ordinal]]
+
+    def cite(self, ordinal: int) -> str:
+        return f"record {ordinal} ({request_line(self.entry(ordinal).record)})"
+
+    def failure(self, ordinal: int | None) -> CheckFailed | None:
+        found = None if ordinal is None else self.checks.get(ordinal)
+        return found if isinstance(found, CheckFailed) else None

@@ -1,0 +1,59 @@
+"""A server on a thread of this process. It outlives the applications that it serves, since stopping one is slow."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from rea_sim.serve import transports
+from rea_sim.serve.app import App, Receive, Scope, Send
+
+
+class BackgroundServer:
+    def __init__(self) -> None:
+        self._app: App | None = None
+        self._socket = transports.bind("127.0.0.1", 0)
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
+        # The process is not ours, so its logging, its collector and its event loop policy are left alone.
+        config = uvicorn.Config(
+            self._answer,
+            interface="asgi3",
+            loop="asyncio",
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=3,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=([self._socket],), daemon=True)
+
+    def __enter__(self) -> "BackgroundServer":
+        transports.listen(self._socket)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._server.should_exit = True
+        self._thread.join()
+        self._socket.close()
+
+    @contextmanager
+    def serving(self, app: App) -> Iterator[None]:
+        self._app = app
+        try:
+            yield
+        finally:
+            self._app = None
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if app := self._app:
+            await app(scope, receive, send)
+        else:
+            await send({"type": "http.response.start", "status": 503, "headers": []})
+            await send({"type": "http.response.body", "body": b"the test that was given this URL has ended"})
