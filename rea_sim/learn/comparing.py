@@ -24,12 +24,12 @@ def mismatches(view: View, expected: Json, recorded: Json, volatile: Collection[
     for pointer, left, right in differences(expected, recorded):
         if any(pointer[: len(place)] == place for place in minted):
             continue
-        field, index = _locate(view, pointer)
+        field, index = locate(view, pointer)
         if field not in volatile:
             yield Mismatch(pointer, left, right, field, index)
 
 
-def _locate(view: View, pointer: Pointer) -> tuple[str | None, int | None]:
+def locate(view: View, pointer: Pointer) -> tuple[str | None, int | None]:
     if (
         not isinstance(view, ItemView | ListView)
         or view.pointer is None

@@ -19,7 +19,7 @@ def _reads(survey: Survey, tool: Tool) -> tuple[str, str]:
         )
     type = targets[0].route.type
     outlets = {
-        outlet.kind: f"{outlet.tool.method} {outlet.tool.template}"
+        outlet.kind: f"{outlet.tool.method} {outlet.tool.path_template}"
         for outlet in reversed(survey.extraction.graph.types[type])
     }
     listing = outlets.get("list", f"GET {type}")
@@ -28,7 +28,7 @@ def _reads(survey: Survey, tool: Tool) -> tuple[str, str]:
 
 def hint(survey: Survey, verdict: Verdict) -> str:
     tool = survey.manifest.tools[verdict.tool]
-    call, (item, listing) = f"{tool.method} {tool.template}", _reads(survey, tool)
+    call, (item, listing) = f"{tool.method} {tool.path_template}", _reads(survey, tool)
     both = item if item == listing else f"{item} and {listing}"
     again = (
         f"record {call} twice more, on different entities and with different values, "

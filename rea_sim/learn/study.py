@@ -9,9 +9,10 @@ from attrs import evolve, frozen
 
 from rea_sim.events.capture import Capture
 from rea_sim.events.effects import StateLoaded
-from rea_sim.events.log import Log
+from rea_sim.events.log import Entry, Log
 from rea_sim.learn.absences import absences, parents
 from rea_sim.learn.gate.gate import Gate
+from rea_sim.learn.gate.revising import Revision
 from rea_sim.learn.hints import hint
 from rea_sim.learn.reads.backfill import backfilled
 from rea_sim.learn.reads.extraction import Extraction
@@ -30,6 +31,8 @@ from rea_sim.model.views import ListView, View
 from rea_sim.projections.base import Base
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.projections.world import World
+
+GATE_RUNS = 5
 
 
 @frozen(eq=False)
@@ -67,18 +70,33 @@ def study(capture: Capture) -> Study:
     model = _model(capture, survey, views, relations, planner)
     types = [type.document() for type in model.types.values()]
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
-    world = World(Base(initial))
-    plans = {target: draft.plan for target, draft in planner.drafts.items()}
-    entries = Gate(survey, model, plans, world).run(capture.timeline, planner.events())
+    world, entries, revision = _gated(capture, model, initial, relations, planner)
     found = world.verdicts.all()
-    verdicts = {name: evolve(found[name], hint=hint(survey, found[name])) for name in survey.targets}
-    served = {name: verdict.plan for name, verdict in verdicts.items() if verdict.served and verdict.plan}
-    spoilers = {
-        name: model.spoilers.get(name, frozenset()) | world.verdicts.spoilers.get(name, frozenset())
-        for name in model.views
-    }
-    model = evolve(model, plans=served, spoilers={name: tools for name, tools in spoilers.items() if tools})
+    verdicts = {name: _completed(found[name], relations, revision) for name in survey.targets}
+    model = evolve(model, plans={name: v.plan for name, v in verdicts.items() if v.served and v.plan})
+    sources = model.spoilers, world.verdicts.spoilers, revision.spoilers(model)
+    spoilers = {name: frozenset().union(*(found.get(name, ()) for found in sources)) for name in model.views}
+    model = evolve(model, spoilers={name: tools for name, tools in spoilers.items() if tools})
     return Study(model, Log(initial, entries), verdicts)
+
+
+def _gated(
+    capture: Capture, model: Model, initial: StateLoaded, relations: Relations, planner: Planner
+) -> tuple[World, list[Entry], Revision]:
+    """The gate's last run. It is run again for as long as its failures revise the model of the reads."""
+    base, revision = Base(initial), Revision()
+    plans = {target: draft.plan for target, draft in planner.drafts.items()}
+    for attempt in range(1, GATE_RUNS + 1):
+        world, revised = World(base), revision.applied(model)
+        entries = Gate(relations.survey, revised, plans, world).run(capture.timeline, planner.events())
+        if attempt == GATE_RUNS or not revision.extend(relations, revised, entries):
+            break
+    return world, entries, revision
+
+
+def _completed(verdict: Verdict, relations: Relations, revision: Revision) -> Verdict:
+    plan = verdict.plan and revision.forgetting(relations, verdict.plan)
+    return evolve(verdict, plan=plan, hint=hint(relations.survey, verdict))
 
 
 def _model(capture: Capture, survey: Survey, views: Views, relations: Relations, planner: Planner) -> Model:

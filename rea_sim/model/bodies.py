@@ -33,7 +33,7 @@ class Member:
     choices: tuple[Json, ...] = ()
     """When not empty, the only values that it takes."""
     role: str = "stored"
-    """`stored`, `identity`, `held-clock`, `derived`, `fixed`, `replaced`, `write-only` or `selector`."""
+    """`stored`, `operated`, `identity`, `held-clock`, `derived`, `fixed`, `replaced`, `write-only` or `selector`."""
     found: tuple[tuple[str, Json], ...] = ()
     """Fields that the entity must hold as the recorded call found them."""
     query: tuple[tuple[str, str], ...] = ()
@@ -87,6 +87,8 @@ class BodyForm:
     """Any other member is stored as sent."""
     reserved: frozenset[str] = frozenset()
     """Fields that the application decides, which an open member may not name."""
+    operation_words: frozenset[str] = frozenset()
+    """Members that make an object an operation in this application, and not a value to store."""
     refused: frozenset[str] = frozenset()
     """Members that recorded calls sent, and that are not accepted. The gate passes over them."""
     query: tuple[tuple[str, str], ...] = ()
@@ -119,6 +121,12 @@ class BodyForm:
                 member.check(value, entity)
             elif not self.open or name in self.reserved or name[:1] == ASIDE:
                 raise Refused(f"member {quoted(name)} is not accepted; {self._accepted()}")
+            if (
+                type(value) is dict
+                and not self.operation_words.isdisjoint(value)
+                and (not member or member.role != "operated")
+            ):
+                raise Refused(f"the capture shows no operation on {quoted(name)}")
         for name, member in self.members.items():
             if member.required and name not in members:
                 raise _invalid(f"required member {quoted(name)} is missing; {self._accepted()}")

@@ -23,6 +23,12 @@ class Tool:
     """Its records, in timeline order."""
     writes: bool = False
     """False for safe methods, and for a POST that the capture shows only reading."""
+    suffix: str = ""
+    """What follows the template in every path, such as `.json`."""
+
+    @property
+    def path_template(self) -> str:
+        return self.template + self.suffix
 
     @property
     def segments(self) -> tuple[str, ...]:

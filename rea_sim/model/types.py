@@ -47,6 +47,8 @@ class Route:
     key_from: int | None = None
     key_field: str = ""
     """The field that the key is matched with, when it is not the identity."""
+    also_by: str = ""
+    """A second field by which the same path finds an entity."""
     filters: tuple[tuple[int, str], ...] = ()
     """Path values that a field of the entity must equal."""
     parent_template: str = ""
@@ -103,4 +105,5 @@ class Route:
                     found = state.entity((self.type, collection, name))
                 if found and (not (self.filters or self.parent_template) or self.admits(found, values)):
                     return found
-        return None
+        holders = state.having(self.type, (self.also_by,), paths.decoded(written)) if self.also_by else ()
+        return next((entity for entity in holders if entity.collection == self.spelled(values)), None)

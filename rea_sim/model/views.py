@@ -7,7 +7,7 @@ from attrs import Factory, frozen
 from rea_sim.model.queries.conditions import Undecided
 from rea_sim.model.queries.query import Page, Query, Source
 from rea_sim.model.queries.roles import Request
-from rea_sim.model.queries.syntax import Arguments, arguments
+from rea_sim.model.queries.syntax import Arguments, Name, arguments
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.shapes import Incomplete, Shape
 from rea_sim.model.state import ASIDE, Entity, Key, State
@@ -142,6 +142,8 @@ class ListView:
     """Set when a parent that the capture never showed has exactly the children that the state holds."""
     unlisted: frozenset[Key] = frozenset()
     """The initial parents whose children the capture did not show."""
+    scopes: tuple[tuple[Name, frozenset[str]], ...] = ()
+    """Filters under which a list is whole, as when every call names a project, each with the values never listed."""
     places: tuple[tuple[Pointer | str, Rule], ...] = ()
     """The rule for each member of the envelope, and each header, that follows the page."""
     portable: bool = True
@@ -157,7 +159,7 @@ class ListView:
         line = next((line for line in near if line.asks(given)), None)
         chosen = line or next((other for other in near if other.whole), None)
         source = self.source(state, chosen.values if chosen else call.values)
-        if (line or self.portable or not given) and self.query.covers(given) and self._knows(source, call):
+        if (line or self.portable or not given) and self.query.covers(given) and self._knows(source, call, given):
             request = self.query.request(given)
             if request.variant not in self.shapes and request.selected is None:
                 return None
@@ -173,7 +175,9 @@ class ListView:
         collection = own if (own, ()) in self.whole else self.route.collections(state, values)[0]
         return Source(state, self.route.type, collection, self.route.conditions(values))
 
-    def _knows(self, source: Source, call: Call) -> bool:
+    def _knows(self, source: Source, call: Call, given: Arguments) -> bool:
+        if any(name in given and as_text(given[name]) not in unlisted for name, unlisted in self.scopes):
+            return True
         if (source.collection, ()) in self.whole or (source.collection, tuple(source.conditions.items())) in self.whole:
             return True
         parent = self.parent.find(source.state, call.values) if self.parent else None

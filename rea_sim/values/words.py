@@ -9,7 +9,7 @@ def _set(text: str) -> frozenset[str]:
 
 
 IDENTITY_NAMES = ("id", "uid", "uuid", "_id", "key", "slug", "name")
-KEY_WORDS = _set("id uid uuid guid key slug name login username handle code number pk sku")
+KEY_WORDS = _set("id uid uuid guid key slug name login username identifier handle code number pk sku")
 TITLE_NAMES = _set("name title")
 LIST_MEMBERS = ("data", "items", "results", "records", "rows", "entries", "values", "content")
 
@@ -26,6 +26,7 @@ QUERY_WORDS = _set(
 )
 FILLER_WORDS = _set("data info results")
 SESSION_SEGMENTS = _set("auth-refresh auth-with-password login logout refresh token")
+CREATE_WORDS = _set("create add new insert")
 DELETE_WORDS = _set("delete remove destroy")
 ACTION_WORDS = _set(
     "archive unarchive close reopen open publish unpublish activate deactivate enable disable start stop pause "
@@ -34,6 +35,7 @@ ACTION_WORDS = _set(
 FIXED_SEGMENTS = (
     _set("me self current all api rest batch bulk settings config status health version default latest summary")
     | QUERY_WORDS
+    | READ_OPERATIONS
     | WRITE_WORDS
     | ACTION_WORDS
     | SESSION_SEGMENTS

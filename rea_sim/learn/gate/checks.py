@@ -47,9 +47,14 @@ class Checker:
             return False
         return abs(expected.instant - recorded.instant) <= _CLOCK_TOLERANCE
 
-    def suspects(self, read: Record, subject: Subject) -> tuple[Write, ...]:
-        """For a change that no write made: the writes whose paths relate to the read's."""
-        return tuple(self.world.ledger.related_since_check(subject, read.path))
+    def suspects(self, read: Record, subject: Subject) -> tuple[tuple[Write, ...], tuple[str, ...]]:
+        """For a change that no write made, the writes whose paths relate to the read's: those that it withholds, and
+        the tools of the rest. A write that the capture shows more than once is served, and this read declined after it.
+        """
+        related = self.world.ledger.related_since_check(subject, read.path)
+        once = tuple(write for write in related if not self.manifest.is_repeated(write.tool))
+        explained = once or self.world.taint.may_be_new(subject)
+        return once, () if explained else tuple(write.tool for write in related)
 
 
 def checking(waiting: Iterable[Pending], read: Record) -> list[Pending]:

@@ -36,21 +36,14 @@ class DocumentChecker(Checker):
                 *taken,
                 CheckPassed(record.ordinal, view.tool, subject, confirmed(shown), settled(shown), (subject,)),
             ]
-        suspects = () if waiting else self.suspects(record, subject)
-        mirrored = [
-            write for write in world.ledger.all_since_check(subject) if not waiting and self._mirrors(write, found)
-        ]
-        spoilers = mirrored or ([] if waiting or suspects else world.ledger.all_since_check(subject))
-        side_effects = (
-            () if mirrored and all(len(self.manifest.tools[w.tool].ordinals) > 1 for w in mirrored) else suspects
+        suspects = () if waiting else self.suspects(record, subject)[0]
+        since = [] if waiting or suspects else world.ledger.all_since_check(subject)
+        mirrored = [write for write in since if self._mirrors(write, found)]
+        spoilers = tuple(write.tool for write in mirrored or since)
+        failed = CheckFailed(
+            record.ordinal, view.tool, subject, differences(found), writes_of(waiting), suspects, (), spoilers
         )
-        spoiled_by = tuple(write.tool for write in spoilers)
-        return [
-            *taken,
-            CheckFailed(
-                record.ordinal, view.tool, subject, differences(found), writes_of(waiting), side_effects, (), spoiled_by
-            ),
-        ]
+        return [*taken, failed]
 
     def _mirrors(self, write: Write, found: Sequence[Mismatch]) -> bool:
         """Whether all that changed is what a write elsewhere sent, so that this is another view of what it wrote."""

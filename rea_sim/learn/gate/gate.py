@@ -37,12 +37,16 @@ class Gate:
         for record in timeline:
             events = self._fold(due.get(record.ordinal, ()))
             if isinstance(record, Record):
-                events += self._fold(self._decide(record))
-                view = self.model.views.get(self.survey.manifest.calls[record.ordinal].tool.name)
-                if isinstance(view, ItemView) and view.tool in self.model.touches:
-                    events += self._fold(self.items.touch(record, view))
+                events += self._step(self.survey.manifest.record(record.ordinal))
             entries.append(Entry(record, events))
         return entries
+
+    def _step(self, record: Record) -> tuple[Event, ...]:
+        events = self._fold(self._decide(record))
+        view = self.model.views.get(self.survey.manifest.calls[record.ordinal].tool.name)
+        if isinstance(view, ItemView) and view.tool in self.model.touches:
+            events += self._fold(self.items.touch(record, view))
+        return events
 
     def _fold(self, events: Iterable[Event]) -> tuple[Event, ...]:
         decided = tuple(events)

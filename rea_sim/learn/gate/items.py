@@ -128,7 +128,7 @@ class ItemChecker(Checker):
         verdict.contradicts.extend(attribution.embedded_creates(world.ledger, found, fields, recorded))
         if key in world.ledger.outcomes and key in world.ledger.creators and look.shape.required - fields.keys():
             verdict.contradicts.append(world.ledger.creators[key][0])
-        suspects = () if waiting or key in world.ledger.outcomes else self.suspects(record, key)
+        suspects, spoilers = ((), ()) if waiting or key in world.ledger.outcomes else self.suspects(record, key)
         return [
             CheckFailed(
                 record.ordinal,
@@ -138,6 +138,7 @@ class ItemChecker(Checker):
                 tuple(dict.fromkeys(verdict.contradicts)),
                 suspects,
                 tuple(verdict.confirms),
+                spoilers,
             )
         ]
 

@@ -72,9 +72,9 @@ class ListChecker(Checker):
                 if not (unknown or taint.is_unknown(key)) and (p.touch.primary or key in differing)
             ]
             adopted = any(key and not self.world.store.entity(key) and taint.may_be_new(key) for key in differing)
-            suspects = () if waiting or unknown or adopted else self.suspects(record, subject)
+            suspects, spoilers = ((), ()) if waiting or unknown or adopted else self.suspects(record, subject)
             blamed = writes_of(exercised) if view.pointer is not None else ()
-            return [CheckFailed(record.ordinal, view.tool, subject, differences(found), blamed, suspects)]
+            return [CheckFailed(record.ordinal, view.tool, subject, differences(found), blamed, suspects, (), spoilers)]
         shown = checking(self._shown(view, listing, waiting), record) if view.pointer is not None else []
         itemless = self.survey.extraction.graph.types[subject[0]][0].kind != "item"
         known = (subject, *(entity.key for entity in listed if itemless and taint.is_unknown(entity.key)))

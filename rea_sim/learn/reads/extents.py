@@ -8,7 +8,7 @@ from rea_sim.learn.reads.affinity import is_blank, is_neutral, starts_at_zero
 from rea_sim.learn.reads.extraction import Extraction
 from rea_sim.learn.reads.outlets import Outlet
 from rea_sim.model.queries.query import Source
-from rea_sim.model.queries.syntax import arguments
+from rea_sim.model.queries.syntax import Arguments, arguments
 from rea_sim.model.tools import Call
 from rea_sim.model.views import Extent
 from rea_sim.values import words
@@ -92,6 +92,12 @@ def _consider(whole: Whole, extraction: Extraction, history: History, outlet: Ou
     elif total == held > listed:
         # Its pages, between them, showed as many as there are.
         whole.extents[route.type].add(extent_of(source))
+
+
+def is_complete(record: Record, given: Arguments, listed: int) -> bool:
+    """Whether a recording begins at the start of its list, and says of nothing that it leaves out."""
+    totals = (count for _, count in counters(record, None))
+    return starts_at_zero(given) and min(totals, default=listed) <= listed and not _continues(record)
 
 
 def _continues(record: Record) -> bool:

@@ -53,7 +53,7 @@ def find_types(manifest: Manifest, options: Options) -> Graph:
     _join(manifest, graph)
     _keep_posted_lists_that_move(manifest, graph)
     for template, outlets in list(graph.types.items()):
-        if not outlets or outlets[0].key_name:
+        if all(outlet.key_name for outlet in outlets):
             del graph.types[template]
     return graph
 
@@ -66,13 +66,23 @@ def _outlets(manifest: Manifest, options: Options) -> Iterator[Outlet]:
         if tool.method == "GET" and (outlet := item_outlet(manifest, tool, known)):
             known[paths.pattern(outlet.route.type)] = outlet.id_field
             yield outlet
-    for tool in sorted(reads, key=lambda tool: (tool.method != "GET", -len(tool.ordinals))):
-        if tool in keyed or (tool.method == "POST" and not is_query_path(tool)) or _is_written_whole(manifest, tool):
-            continue
-        template = paths.pattern(collection_template(tool))
-        outlet = argument_outlet(manifest, tool) if tool.method == "GET" else None
-        if outlet := outlet or list_outlet(manifest, tool, known.get(template), _addressed(manifest, template)):
-            known.setdefault(template, outlet.id_field)
+    others = [tool for tool in reads if tool not in keyed and not _is_written_whole(manifest, tool)]
+    by_argument = [o for tool in others if tool.method == "GET" and (o := argument_outlet(manifest, tool))]
+    by_argument.sort(key=lambda outlet: -len(outlet.records))
+    verbal = {paths.pattern(outlet.route.type) for outlet in by_argument}
+    for outlet in by_argument:
+        if known.setdefault(paths.pattern(outlet.route.type), outlet.id_field) != outlet.id_field:
+            outlet.route = evolve(outlet.route, key_field=outlet.id_field)
+            outlet.id_field = known[paths.pattern(outlet.route.type)]
+        yield outlet
+    listing = [
+        t for t in others if (t.method == "GET" or is_query_path(t)) and all(o.tool is not t for o in by_argument)
+    ]
+    for tool in sorted(listing, key=lambda tool: (tool.method != "GET", -len(tool.ordinals))):
+        template = collection_template(tool, verbal)
+        pattern = paths.pattern(template)
+        if outlet := list_outlet(manifest, tool, template, known.get(pattern), _addressed(manifest, pattern)):
+            known.setdefault(pattern, outlet.id_field)
             yield outlet
 
 
@@ -151,7 +161,7 @@ def _join(manifest: Manifest, graph: Graph) -> None:
             graph.copies.pop(template, None)
             break
     for outlets in graph.types.values():
-        outlets.sort(key=lambda outlet: (outlet.kind != "item" or bool(outlet.key_name), outlet.kind == "field"))
+        outlets.sort(key=lambda outlet: (outlet.kind != "item", outlet.kind == "field"))
 
 
 def _route(

@@ -1,11 +1,13 @@
 """List views: their lines, their order, their query and their envelope."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.affinity import is_neutral, is_paging
 from rea_sim.learn.reads.envelopes import envelope_of, per_response_members
-from rea_sim.learn.reads.extents import counters, extent_of
+from rea_sim.learn.reads.extents import counters, extent_of, is_complete
 from rea_sim.learn.reads.ordering import Listings, Ordering, learn_ordering
 from rea_sim.learn.reads.outlets import Outlet
 from rea_sim.learn.reads.paging import default_limit, learn_places
@@ -17,11 +19,13 @@ from rea_sim.learn.reads.windows import line_of
 from rea_sim.learn.survey import Survey
 from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.model.queries.query import Query, Source
-from rea_sim.model.queries.syntax import arguments
+from rea_sim.model.queries.roles import Filter
+from rea_sim.model.queries.syntax import Name, arguments
 from rea_sim.model.state import Entity, State
 from rea_sim.model.types import Route
 from rea_sim.model.views import Line, ListView
 from rea_sim.values import words
+from rea_sim.values.json import as_text
 from rea_sim.values.pointers import Pointer, at
 
 LATER_EXAMPLES = 24
@@ -121,6 +125,7 @@ class ListLearner:
             lines=tuple(self._line(example, outlet.pointer) for example in examples if example.initial),
             query=query,
             whole=frozenset(self.whole),
+            scopes=tuple(pair for pair in self.scopes.items() if isinstance(query.roles.get(pair[0]), Filter)),
             places=places,
             portable=portable,
             per_response=minted,
@@ -133,7 +138,8 @@ class ListLearner:
                 extent in self.whole or (extent[0], ()) in self.whole or (not example.initial and self._is_new(example))
             )
 
-        query = learn_query([x for x in examples if known(x) or not x.arguments], start)
+        scoped = [x for x in examples if self._is_scoped(x)]
+        query = learn_query([x for x in examples if known(x) or not x.arguments or x in scoped], start)
         for example in examples:
             if (
                 example.initial
@@ -147,6 +153,27 @@ class ListLearner:
             elif example.initial and known(example) and query.covers(example.arguments) and not page_of(query, example):
                 self.whole -= {extent_of(example.source), (example.source.collection, ())}
         return query
+
+    @cached_property
+    def scopes(self) -> dict[Name, frozenset[str]]:
+        """Where the type was never listed whole: each argument that names another type's entity, and listed all of
+        that entity's children, with the initial entities of that type for which it did not."""
+        listed: dict[Name, set[str]] = defaultdict(set)
+        for record in self.initial if not self.whole and not self.outlet.route.collection_from else ():
+            given = arguments(record.query, record.request.value)
+            named = [name for name, value in given.items() if not is_neutral(name, value)]
+            if len(named) == 1 and is_complete(record, given, len(self._listed(record))):
+                listed[named[0]].add(as_text(given[named[0]]))
+        found = {}
+        for name, values in listed.items():
+            noun = words.stems(words.referent(name[-1]))
+            ids = {e.id for e in self.extraction.entities if words.stems(e.collection.rpartition("/")[2]) == noun}
+            found |= {name: frozenset(ids - values)} if values <= ids and len(values) > 1 else {}
+        return found
+
+    def _is_scoped(self, example: Example) -> bool:
+        given = example.arguments
+        return any(name in given and as_text(given[name]) not in unlisted for name, unlisted in self.scopes.items())
 
     def _is_new(self, example: Example) -> bool:
         return all(entity.rank > len(self.extraction.entities) or entity.rank < 0 for entity in example.held)

@@ -1,10 +1,10 @@
 """Outlets: the read tools through which entities show, and where in their answers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
-from attrs import define
+from attrs import define, evolve
 
 from rea_sim.events.recorded import Record
 from rea_sim.learn.tools.manifest import Manifest
@@ -29,6 +29,8 @@ class Outlet:
     """Its successful recordings with a usable body."""
     key_name: str = ""
     field: str = ""
+    path: str = ""
+    """For a list: the template at which its collection is written."""
 
     def values(self, call: Call) -> tuple[str, ...]:
         return (*call.values, dict(call.query).get(self.key_name, "")) if self.key_name else call.values
@@ -91,21 +93,36 @@ def _repeated(bodies: Sequence[tuple[Json, str]], given: str | None) -> tuple[Po
 def item_outlet(manifest: Manifest, tool: Tool, identities: dict[str, str]) -> Outlet | None:
     template, records = paths.join(tool.segments[:-1]), readable(manifest, tool)
     bodies = [(r.response.value, manifest.calls[r.ordinal].values[-1]) for r in records[:_SAMPLE]]
-    found = _repeated(bodies, identities.get(paths.pattern(template)))
-    return Outlet(tool, "item", *found, _own_route(template, True), records) if found else None
+    if (found := _repeated(bodies, identities.get(paths.pattern(template)))) is None:
+        return None
+    rest = [(body, asked) for body, asked in bodies if as_text(at(body, (*found[0], found[1]))) != paths.decoded(asked)]
+    other = _repeated(rest, None) if rest else None
+    also_by = other[1] if other and other[0] == found[0] and words.is_key_name(other[1]) else ""
+    return Outlet(tool, "item", *found, evolve(_own_route(template, True), also_by=also_by), records)
 
 
 def argument_outlet(manifest: Manifest, tool: Tool) -> Outlet | None:
     """An item read whose id is in the query."""
     records = readable(manifest, tool)
-    for name in filter(words.is_key_name, tool.query_names):
+    for name in filter(words.is_key_name, tool.query_names if len(tool.query_names) == 1 else ()):
         bodies = [(record.response.value, dict(record.query).get(name, "")) for record in records[:_SAMPLE]]
         if all(asked for _, asked in bodies) and (found := _repeated(bodies, None)) and 0 not in found[0]:
-            return Outlet(tool, "item", *found, _own_route(paths.join(tool.segments), True), records, name)
+            return Outlet(tool, "item", *found, _own_route(_noun_path(tool), True), records, name)
     return None
 
 
-def collection_template(tool: Tool) -> str:
+def _noun_path(tool: Tool) -> str:
+    """The tool's path, less a last segment such as `get` or `list`."""
+    verbal = len(tool.segments) > 1 and words.words(tool.segments[-1])[:1] in [
+        (word,) for word in words.READ_OPERATIONS
+    ]
+    return paths.join(tool.segments[:-1] if verbal else tool.segments)
+
+
+def collection_template(tool: Tool, verbal: Collection[str] = ()) -> str:
+    """`verbal` holds the collections whose items are read by a verb, as their lists then are."""
+    if paths.pattern(noun := _noun_path(tool)) in verbal:
+        return noun
     posted = tool.method == "POST" and is_query_path(tool) and not paths.is_parameter(tool.segments[-1])
     return paths.join(tool.segments[:-1] if posted else tool.segments)
 
@@ -122,11 +139,10 @@ def _array_places(body: Json) -> Iterator[Pointer]:
             yield from ((name, n) for n in arrays if name in words.LIST_MEMBERS or (sole and n in words.LIST_MEMBERS))
 
 
-def list_outlet(manifest: Manifest, tool: Tool, known: str | None, addressed: set[str]) -> Outlet | None:
+def list_outlet(manifest: Manifest, tool: Tool, template: str, known: str | None, addressed: set[str]) -> Outlet | None:
     """`known` is the identity field that an item read proved; `addressed` holds the ids in writes' paths."""
     records, found = readable(manifest, tool), []
-    template = collection_template(tool)
-    for pointer in _array_places(records[0].response.value) if records else ():
+    for pointer in dict.fromkeys(p for record in records[:8] for p in _array_places(record.response.value)):
         arrays = [array for r in records[:_SAMPLE] if type(array := at(r.response.value, pointer)) is list]
         if all(type(item) is dict for array in arrays for item in array):
             name = str(pointer[-1]) if pointer else ""
@@ -137,7 +153,7 @@ def list_outlet(manifest: Manifest, tool: Tool, known: str | None, addressed: se
     if not found:
         return None
     _, pointer, field = min(found, key=lambda candidate: candidate[0])
-    return Outlet(tool, "list", pointer, field, _own_route(template, False), records)
+    return Outlet(tool, "list", pointer, field, _own_route(template, False), records, path=template)
 
 
 def _identity(arrays: list[list[Object]], known: str | None, addressed: set[str]) -> str | None:

@@ -13,6 +13,7 @@ from rea_sim.model.queries.roles import End, Filter, Inert, Limit, Offset, PageN
 from rea_sim.model.queries.syntax import Name
 from rea_sim.model.state import ASIDE
 from rea_sim.values.json import Json, as_text, equal
+from rea_sim.values.pointers import leaves
 
 
 def page_of(query: Query, example: Example) -> Page | None:
@@ -47,21 +48,39 @@ def learn_query(examples: Sequence[Example], start: Query) -> Query:
 
 def _with_default(query: Query, proposer: Proposer, names: list[Name]) -> Query:
     """The condition that a list applies when it is asked for nothing."""
-    plain = [example for example in proposer.examples if not example.arguments and example.ordered]
-    if not any(example.listed and len(example.listed) < len(example.held) for example in plain if example.initial):
+    plain = [example for example in proposer.examples if example.ordered and example.is_plain]
+    if not any(example.listed and len(example.listed) < len(example.held) for example in plain):
         return query
     sample = next(example.listed[0] for example in plain if example.listed)
-    for field, value in sample.fields.items():
-        if type(value) in (dict, list) or field[:1] == ASIDE:
-            continue
-        test = Test((field,), "eq")
-        if all({e.key for e in x.listed} == {e.key for e in x.held if test.passes(e.fields, value)} for x in plain):
-            name = next((n for n in names if any(test in tier for tier in suggested(n, value, proposer.places))), None)
-            if name or len({tuple(e.key for e in example.listed) for example in plain}) > 1:
-                return evolve(
-                    query, roles={**query.roles, name or (field,): Filter((test,))}, defaults={name or (field,): value}
-                )
+    fitting = [
+        (test, value)
+        for pointer, value in leaves(sample.fields)
+        if len(pointer) < 3 and _is_default(test := Test(pointer, "eq"), value, plain)
+    ]
+    for test, value in fitting:
+        name = next((n for n in names if any(test in tier for tier in suggested(n, value, proposer.places))), None)
+        if name and len(test.pointer) == 1:
+            return evolve(query, roles={**query.roles, name: Filter((test,))}, defaults={name: value})
+    if fitting and len({tuple(e.key for e in example.listed) for example in plain}) > 1:
+        # No argument names the field, though one that names the object around it may lift the condition.
+        test, value = min(fitting, key=lambda pair: type(pair[1]) is not bool)
+        lifts = (
+            n
+            for n in names
+            if any(t.pointer[0] == test.pointer[0] for tier in suggested(n, value, proposer.places) for t in tier)
+        )
+        own = ("", *map(str, test.pointer))
+        return evolve(
+            query, roles={**query.roles, own: Filter((test,))}, defaults={own: value}, lifted_by=next(lifts, ())
+        )
     return query
+
+
+def _is_default(test: Test, value: Json, plain: Sequence[Example]) -> bool:
+    named = all(type(step) is str for step in test.pointer) and str(test.pointer[0])[:1] != ASIDE
+    return named and all(
+        {e.key for e in x.listed} == {e.key for e in x.held if test.passes(e.fields, value)} for x in plain
+    )
 
 
 def _settled(query: Query, name: Name, candidates: list[Role], examples: list[Example]) -> Query:

@@ -48,6 +48,16 @@ class Example:
     def paged(self) -> bool:
         return any(map(is_paging, self.arguments))
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks for nothing but a page that holds everything."""
+        sizes = [
+            as_text(value) for name, value in self.arguments.items() if words.squashed(name[-1]) in words.LIMIT_NAMES
+        ]
+        return len(sizes) == len(self.arguments) and all(
+            size.isdigit() and int(size) > len(self.held) for size in sizes
+        )
+
     def left_out(self, query: Query, name: Name) -> list[Entity]:
         """The entities that this argument alone kept off the list."""
         if any(other != name and (is_paging(other) or not is_neutral(other, v)) for other, v in self.arguments.items()):

@@ -78,5 +78,9 @@ def _shown(outlet: Outlet, record: Record, call: Call) -> Iterator[tuple[Key, Ob
         if is_key(identity := shown.get(outlet.id_field)):
             key = route.type, collection, as_text(identity)
             asked = values[route.key_from] if route.key_from is not None and not route.key_field else key[2]
-            if key[2] in (asked, paths.decoded(asked), paths.decoded(asked.replace("+", " "))):
+            if as_text(shown.get(route.also_by)) == paths.decoded(asked) or key[2] in (
+                asked,
+                paths.decoded(asked),
+                paths.decoded(asked.replace("+", " ")),
+            ):
                 yield key, shown

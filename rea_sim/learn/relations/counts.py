@@ -27,12 +27,12 @@ def families(survey: Survey, link: Link) -> list[Family]:
     seen = survey.extraction.sightings.by_type[link.parent]
     initial = [s for s in seen if s.record.ordinal in survey.extraction.initial]
     later = [s for s in seen if s.record.ordinal not in survey.extraction.initial and s.epoch is not None]
-    found = []
+    found, listed = [], bool(link.field and survey.whole.extents[link.child])
     for sighting in (*initial[:_SAMPLE], *islice(later, 2 * _SAMPLE)):
         state = survey.after(sighting.record)
         if parent := state.entity(sighting.key):
             children = link.children(state, parent)
-            if children or link.field or parent.rank > len(survey.extraction.entities):
+            if children or listed or parent.rank > len(survey.extraction.entities):
                 found.append((sighting.key, sighting.shown, children, sighting.record.ordinal))
     return found
 

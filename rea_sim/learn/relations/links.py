@@ -12,7 +12,7 @@ from rea_sim.model.links import PARENT, Link
 from rea_sim.model.order import SortKey
 from rea_sim.model.rules.transforms import narrowed, outline_of
 from rea_sim.model.state import ASIDE, Entity
-from rea_sim.values import paths, words
+from rea_sim.values import paths, tokens, words
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key
 from rea_sim.values.pointers import EACH, Pointer, at, each_at
 
@@ -56,6 +56,8 @@ def key_links(survey: Survey, type: str, held: Sequence[Entity]) -> Iterator[Lin
     for name in dict.fromkeys(name for entity in held for name in entity.fields if name[:1] != ASIDE):
         values = {as_text(value) for entity in held if is_key(value := entity.fields.get(name))}
         stems = words.stems(name)
+        if values and stems and stems[-1] not in words.KEY_WORDS and all(map(tokens.is_digits, values)):
+            stems = (*stems, "id")  # A number under another type's name is its id.
         if not values or len(stems) < 2 or stems[-1] not in words.KEY_WORDS:
             continue
         for parent, outlets in survey.extraction.graph.types.items():
@@ -107,7 +109,10 @@ def _originals(survey: Survey, link: Link, copies: list[Object]) -> list[tuple[O
         keys = history.holders(link.parent, (link.field,), copy[link.field])
         if known := [entity.fields for key in keys for _, entity in history.versions[key][:20] if entity]:
             texts = [name for name, value in copy.items() if type(value) is str and value and name != link.field]
-            if not any(sum(copy[name] == fields.get(name) for name in texts) * 3 > len(texts) for fields in known):
+            named = len(copy) == 1 and words.stems(str(link.pointer[0])) == _noun(link.parent)
+            if not named and not any(
+                sum(copy[name] == fields.get(name) for name in texts) * 3 > len(texts) for fields in known
+            ):
                 return []
             found.append((copy, known))
     return found

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from attrs import evolve
 
@@ -16,14 +16,17 @@ from rea_sim.model.tools import Call, Tool
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT
 
+_SUFFIX = ".json"
+
 
 class Manifest:
     def __init__(self, records: Sequence[Record], options: Options) -> None:
-        self.records = records
+        suffixed = _suffixed(records)
+        self.records = records = [evolve(r, path=r.path.removesuffix(_SUFFIX)) if r in suffixed else r for r in records]
         """In timeline order. A record's index here is its step."""
         self.step = {record.ordinal: step for step, record in enumerate(records)}
         self.timed = all(record.start is not None for record in records)
-        self.tools = _tools(records, options)
+        self.tools = _tools(records, options, {record.ordinal for record in suffixed})
         for name in only_reading(self.tools, records):
             self.tools[name] = evolve(self.tools[name], writes=False)
         self.calls = {n: _call(tool, self.record(n)) for tool in self.tools.values() for n in tool.ordinals}
@@ -40,6 +43,10 @@ class Manifest:
 
     def successes(self, tool: Tool) -> list[Record]:
         return [record for record in self.records_of(tool) if record.succeeded]
+
+    def is_repeated(self, tool: str) -> bool:
+        """Whether more than one call of a tool succeeded."""
+        return len(list(islice((n for n in self.tools[tool].ordinals if self.record(n).succeeded), 2))) > 1
 
     def changes_state(self, record: Record) -> bool:
         return self.calls[record.ordinal].tool.writes and record.status < 400
@@ -62,7 +69,13 @@ class Manifest:
         return None if count < len(self.writes) and not self.precedes(read, self.writes[count]) else count
 
 
-def _tools(records: Sequence[Record], options: Options) -> dict[str, Tool]:
+def _suffixed(records: Sequence[Record]) -> set[Record]:
+    """Where most paths end in `.json`, that names the format, and is no part of a name or an id."""
+    found = {record for record in records if record.path.endswith(_SUFFIX)}
+    return found if 2 * len(found) > len(records) else set()
+
+
+def _tools(records: Sequence[Record], options: Options, suffixed: set[int]) -> dict[str, Tool]:
     templates = templates_of(records, options.templates)
     grouped: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in records:
@@ -80,6 +93,7 @@ def _tools(records: Sequence[Record], options: Options) -> dict[str, Tool]:
             statuses=tuple(sorted({record.status for record in group if record.status > 0})),
             ordinals=tuple(record.ordinal for record in group),
             writes=isinstance(group[0], WriteRecorded),
+            suffix=_SUFFIX if group[0].ordinal in suffixed else "",
         )
     return tools
 

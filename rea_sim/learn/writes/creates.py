@@ -14,7 +14,7 @@ from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.lookups import Known, Resolved
-from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue, Sent, Unexplained
+from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue, Sent, Unexplained, Unknown
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, equal, show
 from rea_sim.values.pointers import replace_at
@@ -139,6 +139,8 @@ class CreateFitter:
             (o for o, s in zip(calls, self.evidence.samples(name, calls), strict=True) if not predicts(found.rule, s)),
             None,
         )
+        if wrong and self._may_go_without(name, calls):
+            return Assignment(name, "unknown", Unknown(), ordinals=ordinals(calls))
         if wrong and found.label in ("clock", *create_rules.GENERATED):
             recorded = show((wrong.after or {}).get(name, ABSENT))
             detail = f"{name!r} should be {found.describe()}, and was {recorded}"
@@ -148,6 +150,20 @@ class CreateFitter:
         if name not in self.evidence.volatile:
             self.misfits.append(name)
         return found
+
+    def _may_go_without(self, name: str, calls: Sequence[Observation]) -> bool:
+        """Whether the call can be answered without a field, and every read that shows the field be declined."""
+        evidence = self.evidence
+        answered = any(name in found.answered[1] for found in calls if found.answered)
+        sent = any(name in found.members for found in calls)
+        spellings = evidence.survey.extraction.spellings
+        looks = {sighting.look for sighting in evidence.survey.extraction.sightings.by_type[evidence.type]}
+        missed = all(name in (spellings[look].required or ()) for look in looks if name in spellings[look].shown)
+        return (
+            evidence.repeated
+            and missed
+            and not (answered or sent or name == evidence.id_field or name in evidence.volatile)
+        )
 
     def _placed(self) -> list[Assignment]:
         template = self.evidence.target.route.parent_template

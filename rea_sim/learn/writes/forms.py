@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
+from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.creates import read_members
 from rea_sim.learn.writes.evidence import Evidence, ordinals
 from rea_sim.learn.writes.observing import Observation
@@ -16,6 +17,7 @@ from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.model.rules.transforms import Transform, tags_of
 from rea_sim.model.state import ASIDE
+from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, kind
 
 
@@ -59,6 +61,13 @@ def _unstored(evidence: Evidence, member: Member, senders: Sequence[Observation]
     return None if evidence.is_shown(member.name) else evolve(member, role="write-only")
 
 
+def operation_words(survey: Survey) -> frozenset[str]:
+    """The operation-like members of objects that were sent, and not stored."""
+    sent = ((o, n, v) for found in survey.by_type.values() for o in found[:200] for n, v in o.members.items())
+    unstored = (v for o, n, v in sent if type(v) is dict and o.before and not equal(v, (o.after or {}).get(n, v)))
+    return frozenset(name for value in unstored for name in value if words.squashed(name) in words.OPERATION_MEMBERS)
+
+
 def _form(evidence: Evidence, members: Mapping[str, Member], assignments: Sequence[Assignment]) -> BodyForm:
     body = evidence.observations[0].call.body
     reserved = {a.field for a in assignments if a.field not in members} | {
@@ -72,6 +81,7 @@ def _form(evidence: Evidence, members: Mapping[str, Member], assignments: Sequen
         open=evidence.open and not evidence.target.is_action,
         reserved=frozenset(reserved | {evidence.id_field}),
         refused=frozenset(_senders(evidence).keys() - members.keys()),
+        operation_words=operation_words(evidence.survey) if evidence.target.effect == "update" else frozenset(),
         query=evidence.query,
     )
 
@@ -183,19 +193,12 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
     sent = {name for found in evidence.observations for name in found.members}
     for lender in lenders:
         for name, member in lender.form.members.items():
-            own = next((a for a in lender.assignments if a.field == name and a.member == name), None)
-            usable = (
-                own and member.role == "stored" and not member.choices and not isinstance(own.rule, Template | Patched)
-            )
-            if (
-                own
-                and usable
-                and name not in (*sent, *members, evidence.id_field)
-                and _stands_alone(name, lender.assignments)
-            ):
+            fed = [a for a in lender.assignments if name in read_members(a.rule)]
+            own = fed[0] if len(fed) == 1 and (fed[0].field == name or fed[0].label == "reference") else None
+            if own and name not in (*sent, *members, evidence.id_field) and _is_lendable(member, own, lender):
                 members[name] = evolve(member, required=False)
-                unsent = assignments[name].rule if name in assignments else None
-                assignments[name] = evolve(own, otherwise=unsent)
+                unsent = assignments[own.field].rule_for({}) if own.field in assignments else None
+                assignments[own.field] = evolve(own, member=name, otherwise=unsent)
     if cleared:
         assignments = {
             n: _clearing(evidence, a, cleared) if a.member == n and n in sent else a for n, a in assignments.items()
@@ -205,6 +208,11 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
         form=evolve(plan.form, members=members, reserved=plan.form.reserved - members.keys()),
         assignments=tuple(assignments.values()),
     )
+
+
+def _is_lendable(member: Member, own: Assignment, lender: EntityPlan) -> bool:
+    plain = member.role == "stored" and not member.choices and not isinstance(own.rule, Template | Patched)
+    return plain and _stands_alone(own.field, lender.assignments)
 
 
 def _clearing(evidence: Evidence, assignment: Assignment, cleared: Constant) -> Assignment:

@@ -6,7 +6,8 @@ from rea_sim.learn.relations.links import versions
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.model.state import ASIDE, Entity
-from rea_sim.values.json import ABSENT, equal
+from rea_sim.values import words
+from rea_sim.values.json import ABSENT, Json, equal
 
 _SAMPLE = 200
 
@@ -24,7 +25,7 @@ def open_types(survey: Survey) -> set[str]:
 
 
 def _stores_as_sent(found: Observation) -> bool:
-    members = {name: value for name, value in found.members.items() if name[:1] != ASIDE}
+    members = {name: value for name, value in found.members.items() if name[:1] != ASIDE and not _is_operation(value)}
     return all(equal((found.after or {}).get(name, ABSENT), value) for name, value in members.items())
 
 
@@ -59,3 +60,7 @@ def has_columns(held: Sequence[Entity]) -> bool:
         columns.setdefault(entity.collection, set()).add(frozenset(n for n in entity.fields if n[:1] != ASIDE))
     uniform = all(len(found) == 1 for found in columns.values())
     return uniform and len(columns) > 2 and len(set().union(*columns.values())) == len(columns)
+
+
+def _is_operation(value: Json) -> bool:
+    return type(value) is dict and any(words.squashed(name) in words.OPERATION_MEMBERS for name in value)

@@ -48,7 +48,11 @@ def _is_presentation(name: str, both: list[Observation], differing: list[Observa
         found.before and equal(found.before.fields.get(name, found.read_back[name]), found.read_back[name])
         for found in both
     )
-    left_out = rule == Constant(None) and all(type(found.read_back[name]) is dict for found in both)
+    left_out = (
+        not any(name in found.members for found in both)
+        and rule == Constant(None)
+        and all(found.read_back[name] is not None for found in both)
+    )
     return rule is not None and (kept or left_out or not isinstance(rule, Constant))
 
 

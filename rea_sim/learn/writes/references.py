@@ -19,7 +19,7 @@ def reference_rule(relations: Relations, type: str, field: str, samples: Sequenc
     """One call is evidence here: it sent a key, and the field then held a whole entity that it had not sent."""
     embedding = relations.embedding(type, field)
     lead = next((s for s in samples if _objects(s.target) or _objects(s.scope.before.get(field))), None)
-    if lead is None:
+    if lead is None or not (embedding or any(len(found) > 1 for found in _objects(lead.target))):
         return None
     shown = [*_objects(lead.target), *_objects(lead.scope.before.get(field))]
 
@@ -41,7 +41,7 @@ def reference_rule(relations: Relations, type: str, field: str, samples: Sequenc
 
 
 def _objects(value: Json) -> list[Object]:
-    return [found for found in (value if type(value) is list else [value]) if type(found) is dict and len(found) > 1]
+    return [found for found in (value if type(value) is list else [value]) if type(found) is dict and found]
 
 
 def _keys(value: Json, key: str) -> Json:

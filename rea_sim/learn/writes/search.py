@@ -12,12 +12,13 @@ from attrs import Factory, define, evolve
 
 from rea_sim.errors import Refused
 from rea_sim.model.links import Link
+from rea_sim.model.order import SortKey
 from rea_sim.model.rules.base import Rule, Scope
-from rea_sim.model.rules.composite import Case, Combined, Each, IsSet, Patched, Template, aligned
-from rea_sim.model.rules.generated import CLOCK_WINDOW, Clock, Unique
+from rea_sim.model.rules.composite import Case, Combined, Each, IsSet, Patched, Rekeyed, Template, aligned
+from rea_sim.model.rules.generated import CLOCK_WINDOW, Clock, NextWithin, Unique
 from rea_sim.model.rules.lookups import Resolved
 from rea_sim.model.rules.sources import Before, Constant, Element, Field, Linked, PathValue, Position, Sent, Shared
-from rea_sim.model.rules.transforms import TRANSFORMS, Transform
+from rea_sim.model.rules.transforms import TRANSFORMS, SortedBy, Transform
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import timestamp
@@ -153,7 +154,7 @@ class Search:
         yield from ((PathValue(index), value) for index, value in enumerate(scope.values))
         yield from ((Field((name,)), scope.fields[name]) for name in self.fields if name in scope.fields)
         yield from ((Before((name,)), value) for name, value in scope.before.items() if name[:1] != ASIDE)
-        for link in (link for link in self.links if link.pointer != (scope.field,)):
+        for link in (link for link in self.links if not link.field or link.pointer[0] in self.fields):
             for parent in link.parents(scope.state, Entity((scope.type, scope.collection, ""), scope.fields))[:1]:
                 yield from (
                     (Linked(link, (name,)), value) for name, value in parent.fields.items() if name[:1] != ASIDE
@@ -191,6 +192,20 @@ def _generated(search: Search, samples: Sequence[Sample], atoms: list[Atom], dep
     )
     if formed and len(set(made)) == len(made) and all(search.is_fresh(s.target, s.scope) for s in samples):
         yield from [unique_for(samples)] if any(tokens.is_opaque(value) for value in made) else []
+
+
+def _numbered(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
+    if not depth and all(type(sample.target) is int for sample in samples) and not samples[0].scope.before:
+        groups = (str(link.pointer[0]) for link in search.links if len(link.pointer) == 1)
+        yield from (NextWithin(group, first) for group in groups for first in (1, 0))
+
+
+def _rekeyed(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
+    """An object with a member that is named after the entity, as in a list of who may read it."""
+    target = samples[0].target
+    for rule, value in atoms if type(target) is dict else ():
+        if isinstance(rule, Field) and is_key(value) and as_text(value) in target:
+            yield Rekeyed(target, as_text(value), rule)
 
 
 def _transformed(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
@@ -233,6 +248,12 @@ def _combined(search: Search, samples: Sequence[Sample], atoms: list[Atom], dept
             Combined(own, name, rule) for name in ("plus", "merged with", "joined with", "without") for rule in sent
         )
         yield Transform("not", own)
+        if {"key", "value"} <= scope.members.keys():
+            pair = Patched({}, ((("key",), Sent(("key",))), (("value",), Sent(("value",)))))
+            yield from (
+                Combined(own, "with the pair", pair),
+                SortedBy(Combined(own, "with the pair", pair), SortKey("key")),
+            )
 
 
 def _resolved(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
@@ -330,4 +351,16 @@ def _inherited(search: Search, samples: Sequence[Sample], atoms: list[Atom], dep
         yield Shared(scope.field)
 
 
-PROPOSERS = (_copies, _generated, _transformed, _templated, _combined, _resolved, _extended, _structured, _inherited)
+PROPOSERS = (
+    _copies,
+    _generated,
+    _numbered,
+    _rekeyed,
+    _transformed,
+    _templated,
+    _combined,
+    _resolved,
+    _extended,
+    _structured,
+    _inherited,
+)

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from attrs import define
+from attrs import define, evolve
 
 from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.extraction import Extraction
-from rea_sim.learn.reads.outlets import collection_template, entity_places
+from rea_sim.learn.reads.outlets import entity_places
 from rea_sim.learn.writes.linking import linked_collection
 from rea_sim.learn.writes.naming import bulk_addresses
 from rea_sim.model.addresses import Address, AtCollection, AtItem, ByArgument, ByElements, ByIds, ByValue
@@ -40,7 +40,11 @@ class Target:
 
     @property
     def is_action(self) -> bool:
-        return isinstance(self.address, AtItem) and bool(self.address.segment)
+        """Whether its path, rather than its body, says what changes."""
+        if isinstance(self.address, AtItem):
+            return bool(self.address.segment) or (self.tool.method == "DELETE" and self.effect == "update")
+        verbs = words.ACTION_WORDS | words.DELETE_WORDS
+        return isinstance(self.address, ByArgument) and self.effect == "update" and self.tool.segments[-1] in verbs
 
 
 class Classifier:
@@ -53,16 +57,14 @@ class Classifier:
             route = outlet.route
             self.fields[route.type] |= extraction.names(outlet)
             if outlet.kind == "list":
-                self.collections.setdefault(paths.pattern(collection_template(outlet.tool)), route)
+                self.collections.setdefault(paths.pattern(outlet.path), route)
             elif outlet.kind == "item" and not outlet.key_name:
                 self.items[paths.pattern(outlet.tool.template)] = route
         for template in extraction.graph.types:
             count = len(paths.parameter_positions(template))
             self.collections.setdefault(paths.pattern(template), Route(template, tuple(range(count))))
         for pattern, route in self.collections.items():
-            keyed = Route(
-                route.type, route.collection_from, pattern.count("{}"), "", route.filters, route.parent_template
-            )
+            keyed = evolve(route, key_from=pattern.count("{}"))
             self.items.setdefault(pattern.rstrip("/") + "/{}", keyed)
 
     def targets(self, tool: Tool) -> list[Target]:
@@ -80,7 +82,25 @@ class Classifier:
         found = next((found for way in ways if (found := list(way(tool, calls)))), [])
         for target in found:
             target.envelope = self._envelope(target) if target.address and target.effect != "delete" else ()
+        for target in found:
+            target.effect = "update" if target.effect == "delete" and self._only_marks(target) else target.effect
         return [split for target in found for split in _by_operation(target)]
+
+    def _only_marks(self, target: Target) -> bool:
+        """Whether, in several calls, a deleted entity was read back straight after."""
+        manifest, address = self.manifest, target.address
+        if len(target.calls) < 2 or not isinstance(address, AtItem | ByArgument):
+            return False
+        for record in target.calls[:8]:
+            call, step = manifest.calls[record.ordinal], manifest.step[record.ordinal]
+            sent = call.body if isinstance(call.body, dict) else {}
+            name = {**sent, **dict(call.query)}.get(address.name) if isinstance(address, ByArgument) else None
+            route = address.route
+            key = route.key(call.values) if name is None else (route.type, route.spelled(call.values), as_text(name))
+            seen = next(self.extraction.sightings.after(key, step), None)
+            if seen is None or seen.epoch != manifest.writes_before(record) + 1:
+                return False
+        return True
 
     def _document(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
         if tool.method == "POST" and paths.pattern(tool.template) in self.collections:
@@ -95,7 +115,7 @@ class Classifier:
     def _at_collection(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
         if (route := self.collections.get(paths.pattern(tool.template))) is None:
             return
-        if tool.method == "POST":
+        if tool.method == "POST" or (tool.method == "PUT" and len(calls) > 1 and all(c.status == 201 for c in calls)):
             yield Target(tool, "create", calls, AtCollection(route, self._created_elements(route, calls)))
         else:
             yield from self._bulk(tool, calls, route, "delete" if tool.method == "DELETE" else "update", plain=True)
@@ -130,7 +150,10 @@ class Classifier:
     def _below_collection(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
         route = self.collections.get(paths.pattern(paths.join(tool.segments[:-1])))
         if route and tool.segments and not paths.is_parameter(last := tool.segments[-1]):
-            effect = "delete" if _deletes(tool) else "update"
+            effect = "delete" if _deletes(tool) and len(words.words(last)) < 3 else "update"
+            if last in words.CREATE_WORDS and len(calls) > 1:
+                yield Target(tool, "create", calls, AtCollection(route, self._created_elements(route, calls)))
+                return
             yield from self._bulk(
                 tool, calls, route, effect, plain=tool.method == "POST" and last in words.DELETE_WORDS
             )
@@ -221,7 +244,7 @@ class Classifier:
                 yield from self._bulk(tool, calls, route, effect, plain=True)
                 return
         for route in self.collections.values() if len(calls) > 1 and not tool.parameters else ():
-            if not route.collection_from and not route.filters and not route.parent_template:
+            if not (route.collection_from or route.filters or route.parent_template):
                 found = [t for t in self._bulk(tool, calls, route, effect, plain=False) if len(t.calls) == len(calls)]
                 if named := [
                     t for t in found if isinstance(t.address, ByIds | ByElements | ByArgument) and self._concerns(t)
@@ -233,7 +256,8 @@ class Classifier:
         """Short ids may be any type's, so then the path must name the type too."""
         ids = [key[2] for key in self.extraction.sightings.by_entity if key[0] == target.route.type]
         noun = words.stems(paths.split(target.route.type)[-1] if paths.split(target.route.type) else "")[:1]
-        return min(map(len, ids), default=0) >= 8 or bool(set(noun) & set(words.stems(target.tool.template)))
+        by_identity = not isinstance(target.address, ByArgument) and min(map(len, ids), default=0) >= 8
+        return by_identity or bool(set(noun) & set(words.stems(target.tool.template)))
 
     def _linked(self, tool: Tool, calls: list[Record]) -> Iterator[Target]:
         if tool.method == "POST" and calls and (found := linked_collection(self.extraction, calls[0])):

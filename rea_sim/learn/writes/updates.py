@@ -1,6 +1,7 @@
 """Plans for updates and actions: how each sent member is stored, and a rule for each change that was not sent."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 from rea_sim.learn.reads.outlets import entity_places
@@ -14,9 +15,9 @@ from rea_sim.learn.writes.search import Search, clock_for, predicts
 from rea_sim.model.addresses import AtItem, ByValue
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.composite import Case, Combined, Patched
+from rea_sim.model.rules.composite import OPERATORS, Case, Combined, Patched
 from rea_sim.model.rules.generated import Clock
-from rea_sim.model.rules.sources import Before, Changes, Constant, PathValue, SendsOnly, Sent
+from rea_sim.model.rules.sources import Before, Changes, Constant, Operation, PathValue, SendsOnly, Sent
 from rea_sim.model.rules.transforms import Transform
 from rea_sim.model.state import shown_name
 from rea_sim.values import tokens, words
@@ -114,6 +115,8 @@ class UpdateFitter:
             self._decide(name, "unique", rule, None, showing, "replaced")
         elif rule := self._counting(name, showing):
             self._decide(name, "increment", rule, None, showing, "held-clock")
+        elif rule := self._operated(name, showing):
+            self._decide(name, "case", rule, name, showing, "operated")
         elif rule := stored_rule(self.evidence, name, showing):
             self._decide(name, "echo" if rule == Sent((name,)) else rule.name, rule, name, showing, "stored")
         elif len({(as_text(found.members[name]), as_text(after_of(found, name))) for found in showing}) == 1:
@@ -164,6 +167,22 @@ class UpdateFitter:
         goal = Goal(self.evidence, name, self.evidence.samples(name, calls), self.decided)
         return Search().first(update_rules.unique(goal), self.evidence.samples(name, self._showing(name)))
 
+    def _operated(self, name: str, calls: Sequence[Observation]) -> Rule | None:
+        """A member that is an object naming an operation on the held value, or else is stored as sent."""
+        sent = [value for found in calls if type(value := found.members[name]) is dict]
+        word = next((n for value in sent for n in value if words.squashed(n) in words.OPERATION_MEMBERS), None)
+        if word is None or not self.evidence.repeated:
+            return None
+        subject, groups = Operation(name, word), defaultdict(list)
+        for sample in self.evidence.samples(name, calls):
+            groups[subject.value(sample.scope)].append(sample)
+        cases: dict[Json, Rule | None] = {None: Sent((name,))}
+        for operation, samples in groups.items():
+            operands = [Sent((name, member)) for member in samples[0].scope.members[name]] if operation else []
+            rules = [Combined(Before((name,)), operator, operand) for operator in OPERATORS for operand in operands]
+            cases[operation] = Search().first(rules or [Sent((name,))], samples)
+        return Case(subject, tuple((key, rule) for key, rule in cases.items() if rule)) if all(cases.values()) else None
+
     def _counting(self, name: str, calls: Sequence[Observation]) -> Rule | None:
         """A version number that is sent as held, and stored one higher."""
         if len(calls) < 2 or not all(equal(found.members[name], before_of(found, name)) for found in calls):
@@ -186,7 +205,9 @@ class UpdateFitter:
         ]
         calls.sort(key=lambda found: not self._changed(found, name))
         ways = self._by_value, self._borrowed, self._own_clock, self._by_precedence, self._set, self._searched
-        found = next((found for way in (*ways, self._when_changed) if (found := way(name, calls))), None)
+        found = next(
+            (found for way in (*ways, self._referred, self._when_changed) if (found := way(name, calls))), None
+        )
         if found is None and _only_ever_earlier(name, [call for call in calls if self._changed(call, name)]):
             return
         if found is None:
@@ -208,6 +229,15 @@ class UpdateFitter:
         candidates = [rest, *(Transform("sorted", rule) for rule in renamed), *renamed]
         rule = Search().first(candidates, self.evidence.samples(name, calls))
         return Assignment(name, rule.name, rule, ordinals=ordinals(calls)) if rule else None
+
+    def _referred(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
+        """A field that holds the entity which a member of another name refers to, when that member is sent."""
+        for member in calls[0].members if self.evidence.repeated else ():
+            senders = self.evidence.samples(name, [found for found in calls if member in found.members])
+            rule = reference_rule(self.evidence.relations, self.evidence.type, name, senders)
+            if rule and member in read_members(rule) and self._holds(name, rule.name, rule, member, calls):
+                return Assignment(name, rule.name, rule, member, None, ordinals(calls))
+        return None
 
     def _when_changed(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
         """A rule that two calls bear out, and that applies only when the call changes certain members."""

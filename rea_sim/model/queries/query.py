@@ -64,6 +64,8 @@ class Query:
     fields: frozenset[str] = frozenset()
     """The fields that a pattern may name."""
     defaults: Arguments = Factory(dict)
+    lifted_by: Name = ()
+    """An argument that takes the place of the defaults."""
     orders: tuple[Order, ...] = (STATE_ORDER,)
     """Every default order that fits the capture."""
     fold_case: tuple[bool, ...] = (True, False)
@@ -87,7 +89,7 @@ class Query:
 
     def request(self, arguments: Arguments) -> Request:
         request = Request(limit=self.limit)
-        for name, value in {**self.defaults, **arguments}.items():
+        for name, value in (arguments if self.lifted_by in arguments else {**self.defaults, **arguments}).items():
             if (role := self.role(name)) is None or type(value) is Repeated:
                 raise Undecided(f"the capture does not show what {'.'.join(name)!r} selects")
             role.apply(value, request)

@@ -55,6 +55,22 @@ class Patched(Rule):
         return f"as recorded, but {varying}" if varying else "as recorded"
 
 
+@frozen
+class Rekeyed(Rule):
+    """A recorded object, with one member's name given by a rule."""
+
+    base: Json
+    member: str
+    key: Rule
+    name = "structure"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return {as_text(self.key.value(scope)) if n == self.member else n: v for n, v in self.base.items()}
+
+    def describe(self) -> str:
+        return f"as recorded, under {self.key.describe()}"
+
+
 def aligned(elements: list[Json], seen: list[Json]) -> list[int]:
     """For each element, the index of the recorded one that it most resembles."""
     free = {index: [value for _, value in leaves(candidate)] for index, candidate in enumerate(seen)}
@@ -112,7 +128,21 @@ def _without(left: Json, right: Json) -> Json:
     return ABSENT if right is ABSENT else [x for x in _array(left) if x not in _array(right)]
 
 
-OPERATORS = {"plus": _sum, "merged with": _merge, "joined with": _union, "without": _without}
+def _with_pair(left: Json, right: Json) -> Json:
+    """An array of key and value objects, with one set."""
+    if type(right) is not dict:
+        return ABSENT
+    pairs = [right if at(pair, ("key",)) == right.get("key") else pair for pair in _array(left)]
+    return pairs if right in pairs else [*pairs, right]
+
+
+OPERATORS = {
+    "with the pair": _with_pair,
+    "plus": _sum,
+    "merged with": _merge,
+    "joined with": _union,
+    "without": _without,
+}
 
 
 @frozen

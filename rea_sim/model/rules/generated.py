@@ -85,6 +85,23 @@ class Sequence(Rule):
 
 
 @frozen
+class NextWithin(Rule):
+    """A sequence that starts again for each value of another field, such as a parent's id."""
+
+    group: str
+    first: int
+    name = "sequence"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        siblings = scope.state.having(scope.type, (self.group,), scope.fields.get(self.group))
+        numbers = (number for entity in siblings if type(number := entity.fields.get(scope.field)) is int)
+        return max(numbers, default=self.first - 1) + 1
+
+    def describe(self) -> str:
+        return f"the next number among those with its `{self.group}`"
+
+
+@frozen
 class Unique(Rule):
     """A UUID, or a token of the example's form."""
 

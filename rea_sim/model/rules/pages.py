@@ -126,7 +126,7 @@ class PageLink(Rule):
         moved = max(page.start + (wanted - number) * (page.request.limit or 0), 0)
         query = {**dict(page.call.query), self.parameter: moved if self.first is None else wanted - 1 + self.first}
         slash = "/" if page.call.tool.template.endswith("/") and page.call.path != "/" else ""
-        return f"{self.origin}{page.call.path}{slash}?{urlencode(query)}"
+        return f"{self.origin}{page.call.path}{slash}{page.call.tool.suffix}?{urlencode(query)}"
 
     def describe(self) -> str:
         return f"the address of the {self.relation} page"

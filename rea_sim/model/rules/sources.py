@@ -34,6 +34,20 @@ class Unexplained(Constant):
 
 
 @frozen
+class Unknown(Rule):
+    """No rule gives the field, so the entity goes without it, and a read that would show it is declined."""
+
+    name = "unknown"
+    generates = True
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return seen
+
+    def describe(self) -> str:
+        return "unknown, so reads that show it are declined"
+
+
+@frozen
 class Sent(Rule):
     """A value in the body: an echo under the field's own name, a copy under another."""
 
@@ -186,3 +200,19 @@ class Document(Rule):
 
     def describe(self) -> str:
         return f"the document at {self.path}"
+
+
+@frozen
+class Operation(Rule):
+    """The word by which a member asks for an operation, as in `{"op": "increment", "by": 2}`. Null for a plain value."""
+
+    member: str
+    word: str
+    name = "operation"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        found = at(scope.members, (self.member, self.word))
+        return None if found is ABSENT else found
+
+    def describe(self) -> str:
+        return f"the sent `{self.member}/{self.word}`"
