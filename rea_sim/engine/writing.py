@@ -13,10 +13,10 @@ from rea_sim.model.model import Model
 from rea_sim.model.plans import Assignment, ChildrenEffect, DocumentPlan, EntityPlan, FirstChild, Mirror, ParentEffect
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.rules.generated import Renewed, Unique
-from rea_sim.model.state import ASIDE, Entity
+from rea_sim.model.state import ASIDE, Entity, shown_name
 from rea_sim.model.tools import Call
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Object, as_text, is_key, kind, show
+from rea_sim.values.json import ABSENT, Object, as_text, equal, is_key, kind, show
 from rea_sim.values.pointers import at, generalised, replace_at, walk
 
 
@@ -122,6 +122,15 @@ def _decide_fields(model: Model, plan: EntityPlan, scope: Scope, seen: Object) -
         fields.update({name: value for name, value in scope.members.items() if name not in form.members})
     run(plan.assignments, scope, seen)
     compute(model.types[plan.type].computed, scope, seen)
+    if scope.before and ASIDE in "".join(fields):
+        _forget_outdated(fields, scope.before)
+
+
+def _forget_outdated(fields: Object, before: Object) -> None:
+    """What one view alone showed of a field is out of date once the field changes."""
+    for stored in [name for name in fields if name[:1] == ASIDE and "@" in name and fields[name] is before.get(name)]:
+        if not equal(fields.get(shown_name(stored), ABSENT), before.get(shown_name(stored), ABSENT)):
+            del fields[stored]
 
 
 def run(assignments: Iterable[Assignment], scope: Scope, seen: Object) -> None:

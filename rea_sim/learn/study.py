@@ -26,6 +26,7 @@ from rea_sim.learn.writes.planner import Planner
 from rea_sim.learn.writes.side_effects import brings_children
 from rea_sim.model.model import Model
 from rea_sim.model.plans import EntityPlan, FirstChild
+from rea_sim.model.tools import Tool
 from rea_sim.model.types import EntityType
 from rea_sim.model.views import ListView, View
 from rea_sim.projections.base import Base
@@ -105,7 +106,7 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
     return Model(
         evidence_id=capture.evidence_id,
         origin=capture.origin,
-        tools=manifest.tools,
+        tools={name: _with_learned_names(tool, views.by_tool.get(name)) for name, tool in manifest.tools.items()},
         records={record.ordinal: record for record in manifest.records},
         write_clock=float(math.ceil(round(max(ends), 6))) if manifest.timed and ends else None,
         types={template: _type(template, survey, views, relations) for template in extraction.graph.types},
@@ -117,6 +118,16 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
         spoilers=_spoilers(survey, views),
         touches=extraction.touches,
     )
+
+
+def _with_learned_names(tool: Tool, view: View | None) -> Tool:
+    """A list also takes the parameters that it borrowed from others."""
+    if not isinstance(view, ListView) or tool.method != "GET":
+        return tool
+    named = [*view.query.roles, *(head for head, _, _ in view.query.patterns)]
+    own = {name.partition("[")[0] for name in tool.query_names}
+    borrowed = dict.fromkeys(name[0] for name in named if name and name[0] and name[0] not in own)
+    return evolve(tool, query_names=(*tool.query_names, *borrowed)) if borrowed else tool
 
 
 def _type(template: str, survey: Survey, views: Views, relations: Relations) -> EntityType:

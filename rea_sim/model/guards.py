@@ -39,6 +39,18 @@ class Lacks(Predicate):
 
 
 @frozen
+class Blank(Predicate):
+    member: str
+    name = "missing-member"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        return part.members.get(self.member) == ""
+
+    def describe(self) -> str:
+        return f"required member {quoted(self.member)} is blank"
+
+
+@frozen
 class WrongType(Predicate):
     member: str
     kinds: frozenset[str]

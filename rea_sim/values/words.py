@@ -69,6 +69,8 @@ OPERATOR_WORDS = {
     "all": "all",
 }
 
+PLAIN_OPERATORS = _set("eq lt lte gt gte in")
+SECRET_WORDS = _set("password passphrase secret token")
 CREATION_WORDS = _set("created creation create inserted added")
 MODIFICATION_WORDS = _set("modified updated edited changed")
 

@@ -93,6 +93,11 @@ def learn_spellings(
 
 def _respell(spelling: Spelling, own: str, name: str, pairs: Pairs) -> None:
     match next(respellings(name, pairs), None):
+        case None if len(pairs) == sum(stored != shown for stored, shown in pairs) and "&" in own:
+            spelling.rules[name], spelling.stored_as[name] = (
+                Field((own,)),
+                own,
+            )  # A variant that is never the plain value.
         case None:
             spelling.rules[name], spelling.stored_as[name] = Preferring(Field((own,)), Field((name,))), own
         case Constant() as rule:

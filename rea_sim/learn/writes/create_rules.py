@@ -79,7 +79,9 @@ def identity(goal: Goal) -> Iterator[Rule]:
     if goal.field != goal.evidence.id_field or not is_key(goal.value):
         return
     if type(goal.value) is int or tokens.is_digits(goal.value) or tokens.is_grouped(goal.value):
-        yield NextInSequence(goal.value, _counts_per_collection(goal), identity=True)
+        per_collection, numbers = _counts_per_collection(goal), [tokens.sequence_value(s.target) for s in goal.samples]
+        runs_on = len(numbers) > 1 and not per_collection and numbers[1] == (numbers[0] or 0) + 1
+        yield NextInSequence(goal.value, per_collection, True, (numbers[0] or 0) - 1 if runs_on else 0)
     else:
         yield unique_for(goal.samples)
 

@@ -56,7 +56,9 @@ def _unstored(evidence: Evidence, member: Member, senders: Sequence[Observation]
     if len(ordinals(senders)) < 2 and not (evidence.target.variant and evidence.repeated):
         return None
     alike = len({as_text(found.members[member.name]) for found in senders}) == 1
-    if alike:
+    if alike and words.SECRET_WORDS.isdisjoint(
+        words.words(member.name + " " + as_text(senders[0].members[member.name]))
+    ):
         return _as_recorded(member, senders)
     return None if evidence.is_shown(member.name) else evolve(member, role="write-only")
 

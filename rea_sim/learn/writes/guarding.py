@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.learn.survey import Survey, loose_form
@@ -12,6 +14,7 @@ from rea_sim.model.addresses import ByQuery, Part
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.guards import (
     AsRefused,
+    Blank,
     Duplicate,
     Guard,
     InState,
@@ -31,6 +34,7 @@ from rea_sim.values import words
 from rea_sim.values.json import ABSENT, as_text, is_key, show
 
 _REFUSALS = (400, 409, 412, 422, 423, 428, 500)
+_INVALID = (Lacks, Blank, WrongType)
 _SAMPLE = 16
 
 
@@ -82,6 +86,7 @@ def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record
     unique = sorted((n for n in part.members if _all_distinct(evidence, n)), key=lambda n: n != evidence.id_field)
     found += [(name, Duplicate(name, Sent((name,)))) for name in unique]
     found += [(name, WrongType(name, member.kinds)) for name, member in members.items() if member.kinds]
+    found += [(name, Blank(name)) for name in members]
     found += [(name, Lacks(name)) for name in members if record.status != 500]
     sets = [(a.field, a.rule.constant) for a in plan.assignments if a.label == "set" and isinstance(a.rule, Constant)]
     found += [("", InState(field, value)) for field, value in sets]
@@ -120,10 +125,10 @@ class Guards:
 
     @property
     def validates(self) -> bool:
-        return self._ordinal((Lacks, WrongType), "", "") is not None
+        return self._ordinal(_INVALID, "", "") is not None
 
     def wrong_types(self, tool: str, type: str, form: BodyForm) -> list[Guard]:
-        ordinal = self._ordinal((WrongType, Lacks), tool, type)
+        ordinal = self._ordinal(_INVALID, tool, type)
         typed = [member for member in form.members.values() if member.kinds and ordinal is not None]
         return [Guard(WrongType(member.name, member.kinds), ordinal) for member in typed]
 
@@ -131,6 +136,12 @@ class Guards:
         own = [refusal.guard for refusal in self.refusals if refusal.tool == plan.tool]
         stored = {a.field for a in plan.assignments if a.member == a.field}
         kin = [r.guard for r in self.refusals if r.type == plan.type and r.tool != plan.tool]
+        blank = [g for g in (*own, *kin) if isinstance(g.predicate, Blank) and g.predicate.member in plan.form.members]
+        own += blank + [
+            evolve(g, predicate=Lacks(g.predicate.member))
+            for g in blank
+            if isinstance(g.predicate, Blank) and plan.effect == "create"
+        ]
         borrowed = [g for g in kin if isinstance(g.predicate, Duplicate) and g.predicate.field in stored]
         stale = [r.guard for r in self.refusals if isinstance(r.guard.predicate, Stale) and r.tool != plan.tool]
         borrowed += [
@@ -154,7 +165,7 @@ class Guards:
     def _columns(self, evidence: Evidence, plan: EntityPlan) -> list[Guard]:
         if not evidence.open or not has_columns(evidence.held):
             return []
-        invalid = self._ordinal((WrongType, Lacks), plan.tool, plan.type)
+        invalid = self._ordinal(_INVALID, plan.tool, plan.type)
         decided = frozenset(plan.form.reserved)
         return [
             Guard(WrongColumnType(), invalid),
@@ -183,7 +194,7 @@ class Guards:
 
     def _required(self, plan: EntityPlan, duplicates: list[Guard]) -> list[Guard]:
         """Not every member that all calls send is required: only one that names the entity, or its version."""
-        if (ordinal := self._ordinal((Lacks, WrongType), plan.tool, plan.type)) is None:
+        if (ordinal := self._ordinal(_INVALID, plan.tool, plan.type)) is None:
             return []
         required = {name: member for name, member in plan.form.members.items() if member.required}
         certain = [name for name, member in required.items() if member.role == "held-clock"]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 from rea_sim.learn.relations.relations import Relations
@@ -34,7 +35,7 @@ class SideEffects:
     def of(self, evidence: Evidence) -> tuple[SideEffect, ...]:
         found: list[SideEffect] = [*self._parents(evidence)]
         if evidence.target.effect == "delete":
-            found += self._children(evidence.type)
+            found += self._children(evidence.type, evidence.target.tool.name)
         elif evidence.target.effect == "create":
             found += self._first_children(evidence)
         return tuple(found)
@@ -109,11 +110,28 @@ class SideEffects:
         deleted = any(o.key == child.key and o.target.effect == "delete" for o in self.survey.by_type[link.child])
         return "delete" if self.survey.history.latest(child.key) is None and not deleted else None
 
-    def _children(self, type: str) -> Iterator[ChildrenEffect]:
+    @cached_property
+    def _referred_ones_go(self) -> bool:
+        """Whether the application ever deleted an entity that another referred to. Many refuse to."""
+        return any(
+            found.before and link.children(self.survey.before(found.record), found.before)
+            for link in self.relations.links
+            for found in self.survey.by_type[link.parent][:200]
+            if link.field and found.target.effect == "delete"
+        )
+
+    def _children(self, type: str, tool: str) -> Iterator[ChildrenEffect]:
         cascades = any(fate and fate.action != "keep" for fate in self._fates.values())
         for link in (link for link in self.relations.links if link.parent == type):
             if link.pointer and not link.field:
                 yield ChildrenEffect(link, "delete")
+            elif (
+                len(link.pointer) > 1
+                and link.field
+                and not self._referred_ones_go
+                and self.survey.manifest.is_repeated(tool)
+            ):
+                yield ChildrenEffect(link, "decline")
             elif link in self._fates and self.relations.nesting.get(link.child) != Link(link.child, type):
                 fate = self._fates[link] or (ChildrenEffect(link, "decline") if cascades else None)
                 own_child = self.relations.nesting.get(type) == Link(type, link.child)

@@ -81,7 +81,10 @@ class Test:
             )
         if self.operator == "eq" and EACH in self.pointer and type(value) is str and "," in value:
             raise Undecided("the capture does not show whether several values must all match, or any")
-        return OPERATORS[self.operator](each_at(fields, self.pointer), value)
+        held = each_at(fields, self.pointer)
+        if held and type(held[0]) in (list, dict) and self.operator not in ("set", "unset"):
+            raise Undecided(f"the capture shows no filter on {named(self.pointer)} as a whole")
+        return OPERATORS[self.operator](held, value)
 
     def __str__(self) -> str:
         return f"{named(self.pointer)} {self.operator}"

@@ -11,6 +11,7 @@ from rea_sim.model.queries.roles import Filter, Request, Role
 from rea_sim.model.queries.syntax import Arguments, Name, Repeated
 from rea_sim.model.state import Entity, State
 from rea_sim.model.tools import Call
+from rea_sim.values import words
 from rea_sim.values.json import Json
 
 
@@ -56,6 +57,15 @@ class Page:
         return cls(entities, len(entities), lambda: entities)
 
 
+def _operator_like(spelled: Name, known: Name) -> str | None:
+    """The operator that a word such as `$lt` names, where another written the same way, such as `$gte`, is known."""
+    if len(spelled) != 1 or len(known) != 1:
+        return None
+    word = words.squashed(spelled[0])
+    alike = spelled[0].replace(word, "") == known[0].replace(words.squashed(known[0]), "")
+    return words.OPERATOR_WORDS.get(word) if alike and word in words.PLAIN_OPERATORS else None
+
+
 @frozen(eq=False)
 class Query:
     roles: dict[Name, Role] = Factory(dict)
@@ -80,8 +90,10 @@ class Query:
             return self.roles[name]
         for head, tail, operator in self.patterns:
             field = name[len(head)] if len(name) > len(head) else ""
-            if name == (*head, field, *tail) and (field in self.fields or (head and tail)):
-                return Filter((Test((field,), operator, must_hold=field not in self.fields),))
+            rest = name[len(head) + 1 :]
+            named = operator if rest == tail else _operator_like(rest, tail)
+            if name[: len(head)] == head and named and (field in self.fields or (head and tail and field)):
+                return Filter((Test((field,), named, must_hold=field not in self.fields),))
         return None
 
     def covers(self, arguments: Arguments) -> bool:

@@ -63,6 +63,8 @@ class Sequence(Rule):
     per_collection: bool
     identity: bool = False
     """Applications skip ids, so any recorded one is taken."""
+    floor: int = 0
+    """A value that the application had already passed, though no read showed it."""
     name = "sequence"
     generates = True
 
@@ -72,7 +74,7 @@ class Sequence(Rule):
         if recorded is not None and (self.identity or seen == self._after(scope.state.highest(*sequence, ever=False))):
             number, spelled = recorded, seen
         else:
-            number = (scope.state.highest(*sequence, ever=True) or 0) + 1
+            number = max(scope.state.highest(*sequence, ever=True) or 0, self.floor) + 1
             spelled = tokens.spell_like(number, self.example)
         scope.draws.marks[sequence] = max(number, scope.draws.marks.get(sequence, number))
         return spelled
