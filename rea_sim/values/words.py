@@ -70,6 +70,7 @@ OPERATOR_WORDS = {
 }
 
 PLAIN_OPERATORS = _set("eq lt lte gt gte in")
+MINTED_WORDS = _set("request trace took elapsed duration time")
 SECRET_WORDS = _set("password passphrase secret token")
 CREATION_WORDS = _set("created creation create inserted added")
 MODIFICATION_WORDS = _set("modified updated edited changed")

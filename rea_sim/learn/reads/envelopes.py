@@ -10,7 +10,6 @@ from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, differences
 from rea_sim.values.pointers import Pointer, at, replace_at
 
-_MINTED_WORDS = frozenset({"request", "trace", "took", "elapsed", "duration", "time"})
 _SAMPLE = 64
 
 
@@ -43,7 +42,7 @@ def per_response_members(manifest: Manifest, records: Sequence[Record], pointer:
         last[moment] = body
     for place in varying(bodies) if pointer is not None else ():
         values = [at(body, place) for body in bodies]
-        named = not _MINTED_WORDS.isdisjoint(words.words(str(place[-1]))) if place else False
+        named = not words.MINTED_WORDS.isdisjoint(words.words(str(place[-1]))) if place else False
         minted = named or all(tokens.is_uuid(v) or tokens.is_opaque(v) or timestamp(v) for v in values)
         if minted and len(set(map(as_text, values))) == len(values):
             found.append(place)

@@ -78,9 +78,12 @@ def _with_default(query: Query, proposer: Proposer, names: list[Name]) -> Query:
 
 def _is_default(test: Test, value: Json, plain: Sequence[Example]) -> bool:
     named = all(type(step) is str for step in test.pointer) and str(test.pointer[0])[:1] != ASIDE
-    return named and all(
-        {e.key for e in x.listed} == {e.key for e in x.held if test.passes(e.fields, value)} for x in plain
-    )
+    try:
+        return named and all(
+            {e.key for e in x.listed} == {e.key for e in x.held if test.passes(e.fields, value)} for x in plain
+        )
+    except Undecided:
+        return False
 
 
 def _settled(query: Query, name: Name, candidates: list[Role], examples: list[Example]) -> Query:

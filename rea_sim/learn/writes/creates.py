@@ -40,7 +40,10 @@ class CreateFitter:
                     self.decided[name] = found
         for name in [name for name in pending if name not in self.decided]:
             self.decided[name] = self._as_the_exemplar(name)
-        return (*self._placed(), *self.decided.values(), *self._counted())
+        identity = self.decided.get(self.evidence.id_field)
+        first = identity and not any(isinstance(rule, Field | Linked) for rule in identity.rules())
+        ordered = sorted(self.decided.values(), key=lambda assignment: not (first and assignment is identity))
+        return (*self._placed(), *ordered, *self._counted())
 
     def _showing(self, name: str) -> list[Observation]:
         """The calls that say what the field is: those that show it, and those in whose view it would have shown."""
@@ -236,9 +239,15 @@ def stored_rule(evidence: Evidence, name: str, senders: Sequence[Observation]) -
         for group in pooled, samples:
             if group is samples and all(predicts(echo, sample) for sample in samples):
                 break
-            rule = reference_rule(evidence.relations, evidence.type, name, group) or evidence.search(name, ()).vary(
-                group
-            )
-            if rule and name in read_members(rule) and (len(group) > 1 or not isinstance(rule, Template | Patched)):
+            rule = reference_rule(evidence.relations, evidence.type, name, group) or evidence.search(
+                name, [evidence.id_field] if name != evidence.id_field else []
+            ).vary(group)
+            fixed_length = isinstance(rule, Patched) and type(rule.base) is list
+            if (
+                rule
+                and name in read_members(rule)
+                and not fixed_length
+                and (len(group) > 1 or not isinstance(rule, Template | Patched))
+            ):
                 return rule
     return echo if all(predicts(echo, sample) for sample in samples) else None

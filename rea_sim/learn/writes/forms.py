@@ -13,8 +13,8 @@ from rea_sim.learn.writes.updates import before_of
 from rea_sim.model.addresses import AtItem, ByElements
 from rea_sim.model.bodies import WHOLE, BodyForm, Member
 from rea_sim.model.plans import Assignment, EntityPlan
-from rea_sim.model.rules.composite import Patched, Template
-from rea_sim.model.rules.sources import Constant, Sent
+from rea_sim.model.rules.composite import Case, Declined, IsSet, Patched, Template
+from rea_sim.model.rules.sources import Before, Constant, Sent
 from rea_sim.model.rules.transforms import Transform, tags_of
 from rea_sim.model.state import ASIDE
 from rea_sim.values import words
@@ -228,3 +228,12 @@ def _clearing(evidence: Evidence, assignment: Assignment, cleared: Constant) -> 
         if assignment.otherwise is None and not kept and alike and (fits or cleared.constant == "")
         else assignment
     )
+
+
+def undecided_if_left_out(assignment: Assignment) -> Assignment:
+    """For a PUT that was never seen to keep, or to drop, a member that it left out."""
+    name = assignment.field
+    if assignment.member != name or assignment.otherwise:
+        return assignment
+    declined = Declined(f"the capture does not show whether this call keeps or drops {name!r} when it is left out")
+    return evolve(assignment, otherwise=Case(IsSet(Before((name,))), ((True, declined), (False, Before((name,))))))

@@ -180,6 +180,17 @@ class Planner:
         own = [found for found in puts if found.target is evidence.target]
         return any(found.dropped for found in (puts if evidence.open else own))
 
+    def _merges(self, evidence: Evidence) -> bool:
+        """Whether any PUT in the application kept a member that it left out."""
+        for found in (
+            o for writes in self.survey.by_type.values() for o in writes[:200] if o.call.tool.method == "PUT"
+        ):
+            sent = {name for other in self.survey.by_type[found.key[0]][:50] for name in other.members}
+            kept = (name for name in sent - found.members.keys() if not is_empty(before_of(found, name)))
+            if any(equal(before_of(found, name), (found.after or {}).get(name)) for name in kept):
+                return True
+        return False
+
     def _update(self, evidence: Evidence) -> EntityPlan:
         lenders = [a for plan in self._kin(evidence) if plan.effect == "create" for a in plan.assignments]
         fitter, replaces = UpdateFitter(evidence, lenders), self._replaces(evidence)
@@ -189,6 +200,13 @@ class Planner:
         plan = self._entity_plan(
             evidence, forms.update_form(evidence, assignments, fitter.roles, replaces), assignments
         )
+        if (
+            evidence.target.tool.method == "PUT"
+            and not replaces
+            and not evidence.target.is_action
+            and not self._merges(evidence)
+        ):
+            plan = evolve(plan, assignments=tuple(map(forms.undecided_if_left_out, plan.assignments)))
         if replaces:
             kept = {n for o in evidence.observations for n in o.after or () if n not in o.members} | {evidence.id_field}
             plan = evolve(plan, keeps=frozenset(kept))

@@ -12,7 +12,7 @@ from rea_sim.model.rules.sources import Before, Element, PathValue, Sent
 from rea_sim.model.rules.transforms import Transform
 from rea_sim.values import words
 from rea_sim.values.json import Json, Object, as_text, equal, is_key
-from rea_sim.values.pointers import Pointer, walk
+from rea_sim.values.pointers import Pointer, spell, walk
 
 
 def reference_rule(relations: Relations, type: str, field: str, samples: Sequence[Sample]) -> Rule | None:
@@ -61,7 +61,11 @@ def _named(lead: Sample, shown: list[Object], lookup: Callable[[str, Rule], Rule
             else []
         )
 
-    for pointer, value in walk(lead.scope.members):
+    field = set(words.stems(lead.scope.field))
+    # Two members may send equal ids by chance, so the one that is named after the field goes first.
+    for pointer, value in sorted(
+        walk(lead.scope.members), key=lambda found: field.isdisjoint(words.stems(spell(found[0])))
+    ):
         if not pointer or any(isinstance(step, int) for step in pointer):
             continue
         if type(value) is list and value:

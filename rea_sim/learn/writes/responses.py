@@ -9,22 +9,23 @@ from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.envelopes import varying
 from rea_sim.learn.reads.spellings import respellings
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
+from rea_sim.learn.writes.forms import operation_words
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.search import Sample, Search, clock_for, templates
 from rea_sim.model.addresses import is_bulk
 from rea_sim.model.plans import Response
 from rea_sim.model.queries.query import Page
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.composite import Declined, Patched, Preferring
+from rea_sim.model.rules.composite import Case, Declined, IsSet, Patched, Preferring
 from rea_sim.model.rules.pages import Fact
-from rea_sim.model.rules.sources import Before, Constant, Field
+from rea_sim.model.rules.sources import Before, Constant, Field, Operation
 from rea_sim.model.rules.transforms import Transform
 from rea_sim.model.shapes import EachWritten, Shape, Shown
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values import paths, tokens, words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_key
-from rea_sim.values.pointers import Pointer, at, leaves, replace_at, walk
+from rea_sim.values.pointers import Pointer, at, leaves, replace_at, spell, walk
 
 
 class Answered(NamedTuple):
@@ -186,9 +187,31 @@ def _other_places(evidence: Evidence, calls: Sequence[Answered], taken: list[Poi
         rule = Search().first(_likely(evidence, name, at(first.target, pointer), calls[0], pointer in moving), samples)
         if rule is None and pointer in moving:
             rule = evidence.search(name, list(first.scope.fields)).vary(samples, depth=1)
+        if rule is None and pointer in moving and pointer == (name,):
+            rule = Search().first(_when_operated(evidence, name), samples)
         if rule:
             places[pointer] = rule
+        elif (
+            pointer in moving
+            and len({as_text(sample.target) for sample in samples}) > 1
+            and not all(map(_looks_minted, samples))
+        ):
+            detail = f"its answers differ at {spell(pointer) or 'their root'}, and no rule says how"
+            raise Unplannable("unexplained-change", detail, calls[-1].record.ordinal)
     return places
+
+
+def _when_operated(evidence: Evidence, name: str) -> Iterator[Rule]:
+    """A field that the answer shows only when the call did not send its value, but an operation on it."""
+    for word in sorted(operation_words(evidence.survey)):
+        yield Case(IsSet(Operation(name, word)), ((True, Field((name,))), (False, Constant(ABSENT))))
+
+
+def _looks_minted(sample: Sample) -> bool:
+    """Whether any value of this form would do, as for a request id or a duration."""
+    value = sample.target
+    named = not words.MINTED_WORDS.isdisjoint(words.words(sample.scope.field))
+    return named or bool(timestamp(value)) or (type(value) is str and len(value) >= 8 and " " not in value)
 
 
 def _beside(name: str) -> Rule:

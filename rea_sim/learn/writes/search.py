@@ -23,7 +23,7 @@ from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, parse
-from rea_sim.values.pointers import Pointer, at, walk
+from rea_sim.values.pointers import Pointer, at, spell, walk
 
 SEARCH_STEPS = 20_000
 """How many rules may be tried for one field."""
@@ -177,7 +177,10 @@ def _copies(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth:
         or target is None
         or (type(target) is int and len(samples) < 3 and not depth and target < 100)
     )
-    for rule, value in atoms:
+    stems = set(words.stems(samples[0].scope.field))
+    for rule, value in sorted(
+        atoms, key=lambda atom: stems.isdisjoint(words.stems(spell(getattr(atom[0], "pointer", ()))))
+    ):
         named = getattr(rule, "pointer", ())[-1:] == (samples[0].scope.field,)
         if equal(value, target) and (not weak or named or isinstance(rule, Sent | Element | Position)):
             yield rule
