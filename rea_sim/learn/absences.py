@@ -1,7 +1,7 @@
 """The recordings that answer for an entity, or a parent, that the state does not hold."""
 
 from rea_sim.learn.reads.viewing import Views
-from rea_sim.learn.survey import Survey, is_absence
+from rea_sim.learn.survey import Survey
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import ItemView
@@ -10,7 +10,7 @@ from rea_sim.model.views import ItemView
 def _latest(survey: Survey, tool: Tool, route: Route) -> int | None:
     """A 400 may also be the answer to a bad body, so it counts only where the entity was indeed not held."""
     for record in reversed(survey.manifest.records_of(tool)):
-        if is_absence(record) and not (tool.writes and record.succeeded):
+        if survey.manifest.is_absence(record) and not (tool.writes and record.succeeded):
             values = survey.manifest.calls[record.ordinal].values
             if not tool.writes or route.key_from is None or route.find(survey.before(record), values) is None:
                 return record.ordinal

@@ -9,7 +9,6 @@ from rea_sim.learn.history import History, Moment
 from rea_sim.learn.reads.affinity import is_blank, places_of, suggested
 from rea_sim.learn.reads.extents import whole_extents
 from rea_sim.learn.reads.extraction import Extraction
-from rea_sim.learn.tools.read_only import ABSENCE_STATUSES
 from rea_sim.learn.writes.observing import Observation, Observer
 from rea_sim.learn.writes.reconciling import reconcile
 from rea_sim.learn.writes.targets import Classifier, Target
@@ -89,7 +88,7 @@ class Survey:
             dropped = set() if sighting.variant else extraction.spellings[sighting.look].shown - sighting.shown.keys()
             self._merge(step, sighting.key, fields, dropped)
             self._unknown.discard(sighting.key)
-        if outlet.kind == "item" and is_absence(record):
+        if outlet.kind == "item" and self.manifest.is_absence(record):
             if gone := outlet.route.find(self.history.before(step), outlet.values(call)):
                 self.history.put(step, gone.key, None)
         elif outlet.kind == "list" and record.succeeded and self.whole.lists_all(call, record, len(seen)):
@@ -193,8 +192,3 @@ def _suggested(given: Arguments, held: list[Entity]) -> list[Entity] | None:
         except Undecided:
             return None
     return chosen or None
-
-
-def is_absence(record: Record) -> bool:
-    null = record.succeeded and record.response.kind == "json" and record.response.value is None
-    return null or record.status in ABSENCE_STATUSES

@@ -160,7 +160,8 @@ class Gathering:
 
     link: Link
     field: str
-    outline: Object
+    outline: Object | str
+    """The members of a copy; or the one field, such as the id, that stands for a child."""
     order: Order
     ordinals: tuple[int, ...] = ()
 
@@ -178,11 +179,14 @@ class Gathering:
         }
         for parent in parents.values():
             children = sorted(self.link.children(state, parent), key=self.order.key)
-            copies = [narrowed(child.fields, self.outline) for child in children]
+            copies = [self.copy_of(child) for child in children]
             # Copies of children that the state never held stay, since nothing has happened to them.
-            known = [*copies, narrowed(before.fields, self.outline) if before else None]
+            known = [*copies, self.copy_of(before) if before else None]
             held = parent.fields.get(self.field)
             yield parent, {self.field: copies + [copy for copy in held or () if copy not in known]}
+
+    def copy_of(self, child: Entity) -> Json:
+        return child.fields.get(self.outline) if isinstance(self.outline, str) else narrowed(child.fields, self.outline)
 
     def describe(self) -> str:
         return f"`{self.field}` lists its {self.link.child} entities"

@@ -71,6 +71,8 @@ OPERATOR_WORDS = {
 
 PLAIN_OPERATORS = _set("eq lt lte gt gte in")
 MINTED_WORDS = _set("request trace took elapsed duration time")
+LACK_WORDS = _set("required missing blank empty")
+UNIQUE_NAMES = _set("name slug email mail login username key code")
 SECRET_WORDS = _set("password passphrase secret token")
 CREATION_WORDS = _set("created creation create inserted added")
 MODIFICATION_WORDS = _set("modified updated edited changed")

@@ -14,7 +14,6 @@ from rea_sim.learn.comparing import Mismatch, mismatches
 from rea_sim.learn.gate import attribution
 from rea_sim.learn.gate.checks import Checker, checking, confirmed, differences, settled, writes_of
 from rea_sim.learn.gate.writes import resynchronised
-from rea_sim.learn.survey import is_absence
 from rea_sim.model.state import Entity, Key
 from rea_sim.model.views import ItemView, Look
 from rea_sim.projections.ledger import Pending
@@ -27,13 +26,17 @@ class ItemChecker(Checker):
         held, seen = view.find(self.world.store, call), self.survey.extraction.sightings.by_record.get(record.ordinal)
         key = held.key if held else seen[0].key if seen else view.key(call)
         look = view.look(call.query)
-        if look is None or not (is_absence(record) or (record.succeeded and record.response.usable)) or record.cached:
+        if (
+            look is None
+            or not (self.manifest.is_absence(record) or (record.succeeded and record.response.usable))
+            or record.cached
+        ):
             return [CheckSkipped(record.ordinal, view.tool, "it shows nothing that the state would answer")]
         if self.overlaps(record, key):
             return [CheckSkipped(record.ordinal, view.tool, "a write to its entity was still running")]
         if taint.is_abandoned(key[1]):
             return [CheckSkipped(record.ordinal, view.tool, "an unmodelled write lies above its collection")]
-        taken = self._taken(held, record) if not is_absence(record) else None
+        taken = self._taken(held, record) if not self.manifest.is_absence(record) else None
         if (
             held is None
             and taken
@@ -48,7 +51,11 @@ class ItemChecker(Checker):
             ]
         found = self._mismatches(record, view, look, held)
         events = self._judge(record, view, key, held, [m for m in found if not self._excused(m, held, view)], look)
-        if (found or taint.is_unknown(key)) and (taken or is_absence(record)) and not (view.field and held is None):
+        if (
+            (found or taint.is_unknown(key))
+            and (taken or self.manifest.is_absence(record))
+            and not (view.field and held is None)
+        ):
             events += self._take(record, key, taken)
         return events
 
@@ -74,8 +81,8 @@ class ItemChecker(Checker):
         return list(resynchronised(self.model, self.world.store, {key: fields}, record.start or 0))
 
     def _mismatches(self, record: Record, view: ItemView, look: Look, held: Entity | None) -> list[Mismatch]:
-        if held is None or is_absence(record):
-            agree = (held is None) == is_absence(record)
+        if held is None or self.manifest.is_absence(record):
+            agree = (held is None) == self.manifest.is_absence(record)
             return (
                 []
                 if agree

@@ -9,7 +9,7 @@ from rea_sim.model.invariants import Computed, Gathering, Tally
 from rea_sim.model.links import Link
 from rea_sim.model.order import Order
 from rea_sim.model.rules.generated import Clock
-from rea_sim.model.rules.transforms import narrowed, outline_of
+from rea_sim.model.rules.transforms import outline_of
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.values import words
 from rea_sim.values.clocks import Timestamp, timestamp
@@ -82,15 +82,15 @@ def tallies(link: Link, found: Sequence[Family], made: Collection[Key]) -> list[
     return fitting if moved and (len(parents) > 1 or len(moved) > 1) else []
 
 
-def gatherings(link: Link, found: Sequence[Family], order: Order) -> Iterator[Gathering]:
+def gatherings(link: Link, found: Sequence[Family], order: Order, id_field: str) -> Iterator[Gathering]:
+    """They stand once they have moved twice, or once and hold for three parents."""
     for name in dict.fromkeys(n for family in found for n, v in family[1].items() if type(v) is list and v):
         shown = [(family[1][name], family[2]) for family in found if name in family[1]]
-        if not (outline := outline_of([value for value, _ in shown])) or not (moves := _moves(found, (name,))):
-            continue
-        if len(moves) < 2 and len({family[0] for family in found if family[1].get(name)}) < 3:
-            continue
-        if all(equal(value, [narrowed(c.fields, outline) for c in sorted(own, key=order.key)]) for value, own in shown):
-            yield Gathering(link, name, outline, order, tuple(moves))
+        moves, parents = _moves(found, (name,)), {family[0] for family in found if family[1].get(name)}
+        gathering = Gathering(link, name, outline_of([value for value, _ in shown]) or id_field, order, tuple(moves))
+        holds = all(equal(value, [gathering.copy_of(c) for c in sorted(own, key=order.key)]) for value, own in shown)
+        if holds and (len(moves) > 1 or (moves and len(parents) > 2)):
+            yield gathering
 
 
 def stamps(survey: Survey, tallied: Sequence[Tally]) -> Iterator[Computed]:

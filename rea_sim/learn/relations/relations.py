@@ -74,7 +74,11 @@ class Relations:
             found = counts.families(self.survey, link)
             made = {o.key for o in self.survey.by_type[link.parent] if o.before is None}
             order = orderings.get(link.child, Ordering()).orders[0]
-            gathered = counts.gatherings(link, found, order) if len(link.pointer) < 2 else ()
+            gathered = (
+                counts.gatherings(link, found, order, self.survey.extraction.graph.id_field(link.child))
+                if len(link.pointer) < 2
+                else ()
+            )
             invariants: list[Tally | Gathering] = [*counts.tallies(link, found, made), *gathered]
             for invariant in invariants:
                 if (place := (link.parent, getattr(invariant, "pointer", invariant.keeps[1]))) not in taken:

@@ -3,13 +3,14 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, islice
+from functools import cached_property
+from itertools import accumulate, islice, pairwise
 
 from attrs import evolve
 
 from rea_sim.events.recorded import Record, WriteRecorded
 from rea_sim.learn.tools.names import base_depth, names_of, root_of
-from rea_sim.learn.tools.read_only import only_reading
+from rea_sim.learn.tools.read_only import ABSENCE_STATUSES, only_reading
 from rea_sim.learn.tools.templates import templates_of
 from rea_sim.model.options import Options
 from rea_sim.model.tools import Call, Tool
@@ -43,6 +44,20 @@ class Manifest:
 
     def successes(self, tool: Tool) -> list[Record]:
         return [record for record in self.records_of(tool) if record.succeeded]
+
+    def is_absence(self, record: Record) -> bool:
+        """Whether a record says that there is no such entity."""
+        null = record.succeeded and record.response.kind == "json" and record.response.value is None
+        return null or record.status in self._absence_statuses
+
+    @cached_property
+    def _absence_statuses(self) -> tuple[int, ...]:
+        """Some applications will not say that an entity is gone, only that it may not be read."""
+        after_deletes = (
+            b for a, b in pairwise(self.records) if a.method == "DELETE" and a.succeeded and a.path == b.path
+        )
+        hides = sum(read.method == "GET" and read.status == 403 for read in after_deletes) > 1
+        return (*ABSENCE_STATUSES, 403) if hides else ABSENCE_STATUSES
 
     def is_repeated(self, tool: str) -> bool:
         """Whether more than one call of a tool succeeded."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.observing import Observation
+from rea_sim.learn.writes.openness import is_operation
 from rea_sim.learn.writes.search import Sample, Search
 from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import ByArgument, ByQuery, ByValue, path_values
@@ -134,7 +135,10 @@ class Evidence:
         sent = {kind(found.members[name]) for found in senders}
         if not self.repeated:
             return frozenset(sent)
-        sent |= {kind(found.members[name]) for found in self.survey.by_type[self.type][:200] if name in found.members}
+        kin = (found.members[name] for found in self.survey.by_type[self.type][:200] if name in found.members)
+        sent = {kind(value) for value in (*kin, *(found.members[name] for found in senders)) if not is_operation(value)}
+        if any(is_operation(found.members[name]) for found in senders):
+            return frozenset({*sent, "object"})
         stored = all(as_text(found.members[name]) == as_text((found.after or {}).get(name)) for found in senders)
         held = {kind(entity.fields[name]) for entity in self.held if name in entity.fields} if stored else set()
         return (

@@ -136,7 +136,7 @@ def _default(evidence: Evidence, member: Member, defaults: Mapping[tuple[str, st
         return None
     if evidence.open:
         return Constant(ABSENT) if ABSENT in held or not empty else None
-    if not evidence.varied:
+    if not (evidence.varied or (evidence.repeated and defaults)):
         return None
     if len(empty) == 1:
         return Constant(next(iter(empty.values())))
@@ -186,9 +186,16 @@ def _nests_as_recorded(
     return not followed and any(names_nested(name, o.members[name], evidence.scope(o).fields) for o in senders)
 
 
-def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[EntityPlan]) -> EntityPlan:
-    """A write whose calls send different members also takes those that its type's other writes store."""
-    if not (evidence.varied or evidence.open) or not isinstance(plan.address, AtItem) or plan.address.segment:
+def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[EntityPlan], partial: bool) -> EntityPlan:
+    """A write whose calls send different members also takes those that its type's other writes store.
+
+    `partial` says that some update with this method, anywhere in the application, is called with different members.
+    """
+    if (
+        not (evidence.varied or evidence.open or (partial and evidence.repeated))
+        or not isinstance(plan.address, AtItem)
+        or plan.address.segment
+    ):
         return plan
     members, assignments = dict(plan.form.members), {a.field: a for a in plan.assignments}
     cleared = next((a.otherwise for a in plan.assignments if isinstance(a.otherwise, Constant)), None)

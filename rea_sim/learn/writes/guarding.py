@@ -98,8 +98,9 @@ def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record
             said.count(word) > (sent.count(word) if len(said) > len(sent) + 8 else 0) for word in words.words(name)
         )
 
-    # A store with no schema requires nothing, unless it says so.
-    found = [(name, p) for name, p in found if named(name) or not (evidence.open and isinstance(p, Lacks))]
+    # A refused call may happen to lack a member, so the message must name it, or say nothing else.
+    vague = not evidence.open and (len(said) < 4 or not words.LACK_WORDS.isdisjoint(said))
+    found = [(name, p) for name, p in found if named(name) or vague or not isinstance(p, Lacks)]
     return [predicate for _, predicate in sorted(found, key=lambda pair: not named(pair[0]))]
 
 
@@ -150,7 +151,7 @@ class Guards:
             if getattr(plan.form.members.get(getattr(g.predicate, "member", "")), "role", "") == "held-clock"
         ]
         duplicates = [*(g for g in (*own, *borrowed) if isinstance(g.predicate, Duplicate))]
-        duplicates += [] if duplicates else self._repeats(evidence, plan, stored)
+        duplicates += self._repeats(evidence, plan, stored)
         found = [
             *self.wrong_types(plan.tool, plan.type, plan.form),
             *self._columns(evidence, plan),
@@ -180,9 +181,12 @@ class Guards:
         if plan.effect == "create" and (evidence.id_field in stored or (by_id and evidence.open)):
             return [Guard(Duplicate(evidence.id_field, Sent((evidence.id_field,))), ordinal)]
         refused = {getattr(refusal.guard.predicate, "field", "") for refusal in self.refusals}
-        names = [
-            name for name in stored if name in refused and name != evidence.id_field and _all_distinct(evidence, name)
-        ]
+        naming = (
+            name
+            for name in stored
+            if name in refused or (refused - {"", evidence.id_field} and name.lower() in words.UNIQUE_NAMES)
+        )
+        names = [name for name in naming if name != evidence.id_field and _all_distinct(evidence, name)]
         slugs = [
             a
             for a in plan.assignments

@@ -25,7 +25,7 @@ def open_types(survey: Survey) -> set[str]:
 
 
 def _stores_as_sent(found: Observation) -> bool:
-    members = {name: value for name, value in found.members.items() if name[:1] != ASIDE and not _is_operation(value)}
+    members = {name: value for name, value in found.members.items() if name[:1] != ASIDE and not is_operation(value)}
     return all(equal((found.after or {}).get(name, ABSENT), value) for name, value in members.items())
 
 
@@ -62,5 +62,5 @@ def has_columns(held: Sequence[Entity]) -> bool:
     return uniform and len(columns) > 2 and len(set().union(*columns.values())) == len(columns)
 
 
-def _is_operation(value: Json) -> bool:
+def is_operation(value: Json) -> bool:
     return type(value) is dict and any(words.squashed(name) in words.OPERATION_MEMBERS for name in value)

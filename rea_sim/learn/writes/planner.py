@@ -249,9 +249,14 @@ class Planner:
         return [plan for plan in plans if isinstance(plan, EntityPlan) and plan.type == evidence.type]
 
     def _borrow(self) -> None:
+        partial = {
+            t.tool.method for t, d in self.drafts.items() if t.effect == "update" and d.evidence and d.evidence.varied
+        }
         for target, (plan, evidence) in list(self.drafts.items()):
             if evidence and isinstance(plan, EntityPlan) and plan.effect == "update":
-                self.drafts[target] = Draft(forms.with_borrowed(evidence, plan, self._kin(evidence)), evidence)
+                self.drafts[target] = Draft(
+                    forms.with_borrowed(evidence, plan, self._kin(evidence), target.tool.method in partial), evidence
+                )
 
     def _mirror(self) -> None:
         documents, mirrored = self.survey.extraction.documents(self.views), []

@@ -12,6 +12,7 @@ from rea_sim.learn.writes.evidence import Evidence
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import AtCollection, Part
+from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link
 from rea_sim.model.plans import Assignment, ChildrenEffect, FirstChild, ParentEffect, SideEffect
 from rea_sim.model.rules.generated import Clock
@@ -121,13 +122,15 @@ class SideEffects:
         )
 
     def _children(self, type: str, tool: str) -> Iterator[ChildrenEffect]:
+        followed = [found.link for found in self.relations.invariants if isinstance(found, Embedding)]
         cascades = any(fate and fate.action != "keep" for fate in self._fates.values())
         for link in (link for link in self.relations.links if link.parent == type):
             if link.pointer and not link.field:
                 yield ChildrenEffect(link, "delete")
             elif (
-                len(link.pointer) > 1
-                and link.field
+                link.field
+                and link not in followed
+                and len(link.pointer) == 2
                 and not self._referred_ones_go
                 and self.survey.manifest.is_repeated(tool)
             ):
