@@ -50,7 +50,7 @@ class Derivation:
         rows = [row for row in self.rows if name in row[1]]
         if len({key for key, _ in rows}) < 3:
             return None
-        direct = next(self._direct(name, rows), None)
+        direct = next((r for r in self._direct(name, rows) if name not in self.kept or isinstance(r, Transform)), None)
         if (
             direct
             and (name in self.moves or isinstance(direct, Transform))

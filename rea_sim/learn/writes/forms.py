@@ -10,7 +10,7 @@ from rea_sim.learn.writes.evidence import Evidence, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.pinning import is_pinned, names_nested
 from rea_sim.learn.writes.updates import before_of
-from rea_sim.model.addresses import AtItem, ByElements
+from rea_sim.model.addresses import AtItem, ByElements, is_bulk
 from rea_sim.model.bodies import WHOLE, BodyForm, Member
 from rea_sim.model.plans import Assignment, EntityPlan
 from rea_sim.model.rules.composite import Case, Declined, IsSet, Patched, Template
@@ -200,11 +200,18 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
     members, assignments = dict(plan.form.members), {a.field: a for a in plan.assignments}
     cleared = next((a.otherwise for a in plan.assignments if isinstance(a.otherwise, Constant)), None)
     sent = {name for found in evidence.observations for name in found.members}
-    for lender in lenders:
+    for lender in (
+        lender for lender in lenders if not is_bulk(lender.address) and not getattr(lender.address, "segment", "")
+    ):
         for name, member in lender.form.members.items():
             fed = [a for a in lender.assignments if name in read_members(a.rule)]
             own = fed[0] if len(fed) == 1 and (fed[0].field == name or fed[0].label == "reference") else None
-            if own and name not in (*sent, *members, evidence.id_field) and _is_lendable(member, own, lender):
+            if (
+                own
+                and not (own.field in assignments and assignments[own.field].member)
+                and name not in (*sent, *members, evidence.id_field)
+                and _is_lendable(member, own, lender)
+            ):
                 members[name] = evolve(member, required=False)
                 unsent = assignments[own.field].rule_for({}) if own.field in assignments else None
                 assignments[own.field] = evolve(own, member=name, otherwise=unsent)

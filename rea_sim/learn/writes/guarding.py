@@ -160,8 +160,10 @@ class Guards:
             *borrowed,
             *duplicates,
         ]
-        unique = {repr(guard.predicate): guard for guard in reversed(found)}
-        return tuple(guard for guard in found if unique[repr(guard.predicate)] is guard and _spares(evidence, guard))
+        first: dict[str, Guard] = {}
+        for guard in found:
+            first.setdefault(repr(guard.predicate), guard)
+        return tuple(guard for guard in first.values() if _spares(evidence, guard))
 
     def _columns(self, evidence: Evidence, plan: EntityPlan) -> list[Guard]:
         if not evidence.open or not has_columns(evidence.held):

@@ -200,7 +200,11 @@ def _generated(search: Search, samples: Sequence[Sample], atoms: list[Atom], dep
 def _numbered(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
     if not depth and all(type(sample.target) is int for sample in samples) and not samples[0].scope.before:
         groups = (str(link.pointer[0]) for link in search.links if len(link.pointer) == 1)
-        yield from (NextWithin(group, first) for group in groups for first in (1, 0))
+        yield from (
+            NextWithin(group, first)
+            for group in groups
+            for first in dict.fromkeys((1, 0, min(s.target for s in samples)))
+        )
 
 
 def _rekeyed(search: Search, samples: Sequence[Sample], atoms: list[Atom], depth: int) -> Iterator[Rule]:
