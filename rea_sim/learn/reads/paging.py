@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import parse_qsl, urlsplit
 
+from attrs import evolve
+
 from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.affinity import places_of
 from rea_sim.learn.reads.envelopes import envelope_of, varying
@@ -63,6 +65,8 @@ def learn_places(
             places.append((place, rule))
         elif place in steady and _is_a_count_but_once(place, recorded):
             places.append((place, Fact("total")))
+    if any(isinstance(rule, PageLink) and rule.tidy for _, rule in places):
+        places = [(place, evolve(rule, tidy=True) if isinstance(rule, PageLink) else rule) for place, rule in places]
     return tuple(places), set(moving) <= {place for place, _ in places}
 
 
@@ -74,7 +78,7 @@ def _is_a_count_but_once(place: Place, recorded: list[tuple[Page, Json]]) -> boo
 
 def _gives(rule: Rule, page: Page, recorded: Json, place: Place) -> bool:
     value = rule.value(Scope({}, page=page))
-    if isinstance(rule, PageLink | LinkHeader):
+    if isinstance(rule, LinkHeader):
         return _addresses(value) == _addresses(recorded)
     return as_text(value) == recorded if isinstance(place, str) else equal(value, recorded)
 
@@ -116,7 +120,9 @@ def _links(name: str, named: set[str], values: list[Json], query: Query, origin:
             }
             if name == "link":
                 yield LinkHeader(tuple(link for relation, link in links.items() if f'"{relation}"' in " ".join(texts)))
-            yield from (link for relation, link in links.items() if any(word.startswith(relation) for word in named))
+            for tidy in False, True:
+                related = (link for relation, link in links.items() if any(word.startswith(relation) for word in named))
+                yield from (evolve(link, tidy=tidy) for link in related)
 
 
 def _summaries(page: Page) -> Iterator[Rule]:

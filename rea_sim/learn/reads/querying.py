@@ -179,7 +179,9 @@ def _pages(own: list[tuple[Example, Page]]) -> bool:
 
 
 def _selects(query: Query, name: Name, own: list[tuple[Example, Page]]) -> bool:
-    unfiltered = evolve(query, roles={**query.roles, name: Inert(None)})
+    """Whether a filter left something out, alone or with the others that spell one object with it."""
+    together = [other for other in query.roles if other == name or (len(name) > 2 and other[:-1] == name[:-1])]
+    unfiltered = evolve(query, roles={**query.roles, **dict.fromkeys(together, Inert(None))})
     return any(page_of(unfiltered, example) is None for example, _ in own)
 
 

@@ -115,6 +115,8 @@ class PageLink(Rule):
     parameter: str
     first: int | None
     """The number of the first page, or None when the parameter is an offset."""
+    tidy: bool = False
+    """Its parameters are sorted, and the first page's address names no page."""
     name = "page-link"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
@@ -125,8 +127,10 @@ class PageLink(Rule):
             return None
         moved = max(page.start + (wanted - number) * (page.request.limit or 0), 0)
         query = {**dict(page.call.query), self.parameter: moved if self.first is None else wanted - 1 + self.first}
+        if self.tidy:
+            query = {name: value for name, value in sorted(query.items()) if moved or name != self.parameter}
         slash = "/" if page.call.tool.template.endswith("/") and page.call.path != "/" else ""
-        return f"{self.origin}{page.call.path}{slash}{page.call.tool.suffix}?{urlencode(query)}"
+        return f"{self.origin}{page.call.path}{slash}{page.call.tool.suffix}?{urlencode(query)}".removesuffix("?")
 
     def describe(self) -> str:
         return f"the address of the {self.relation} page"
