@@ -109,12 +109,17 @@ def _follows_a_child(relations: Relations, sighting: Sighting) -> bool:
 
 
 def _unkept(model: Model, checks: Sequence[CheckPassed | CheckFailed]) -> Iterator[str]:
-    """The lists whose very first check contradicts a write that several item reads confirm."""
+    """The lists that contradict writes which several item reads confirm, at their first check or in their envelope."""
     confirmed: dict[str, set[int]] = defaultdict(set)
     first: dict[str, CheckPassed | CheckFailed] = {}
     for check in checks:
         if len(check.subject) == 2 and (check.confirms or isinstance(check, CheckFailed)):
             first.setdefault(check.tool, check)
+            around = isinstance(check, CheckFailed) and all(
+                locate(model.views[check.tool], d.pointer) == (None, None) and type(d.recorded) is not list
+                for d in check.differences
+            )
+            first |= {check.tool: check} if around else {}
         for write in check.confirms if len(check.subject) == 3 else ():
             confirmed[write.tool].add(write.ordinal)
     for tool, check in first.items():

@@ -56,8 +56,13 @@ def key_links(survey: Survey, type: str, held: Sequence[Entity]) -> Iterator[Lin
     for name in dict.fromkeys(name for entity in held for name in entity.fields if name[:1] != ASIDE):
         values = {as_text(value) for entity in held if is_key(value := entity.fields.get(name))}
         stems = words.stems(name)
-        if values and stems and stems[-1] not in words.KEY_WORDS and all(map(tokens.is_digits, values)):
-            stems = (*stems, "id")  # A number under another type's name is its id.
+        if (
+            values
+            and stems
+            and stems[-1] not in words.KEY_WORDS
+            and all(tokens.is_digits(v) or tokens.is_uuid(v) for v in values)
+        ):
+            stems = (*stems, "id")  # A number or a UUID under another type's name is its id.
         if not values or len(stems) < 2 or stems[-1] not in words.KEY_WORDS:
             continue
         for parent, outlets in survey.extraction.graph.types.items():
