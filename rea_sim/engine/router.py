@@ -20,6 +20,7 @@ class Router:
 
     def __init__(self, tools: Mapping[str, Tool] | Iterable[Tool]) -> None:
         self._root = _Node()
+        self._suffix = ""
         for tool in tools.values() if isinstance(tools, Mapping) else tools:
             node = self._root
             for segment in tool.segments:
@@ -29,9 +30,15 @@ class Router:
                 else:
                     node = node.literals.setdefault(paths.decoded(segment), _Node())
             node.tools[tool.method] = tool
+            self._suffix = tool.suffix or self._suffix
 
     def match(self, method: str, path: str) -> tuple[Tool, tuple[str, ...]] | None:
-        return _descend(self._root, method, paths.split(path), 0, ())
+        if self._suffix and path.endswith(self._suffix):
+            found = _descend(self._root, method, paths.split(path.removesuffix(self._suffix)), 0, ())
+            if found and found[0].suffix:
+                return found
+        found = _descend(self._root, method, paths.split(path), 0, ())
+        return None if found and found[0].suffix else found
 
 
 def _descend(
