@@ -43,24 +43,29 @@ class Member:
     ordinals: tuple[int, ...] = ()
 
     def check(self, value: Json, entity: Entity | None) -> None:
-        name = quoted(self.name)
         if self.choices and not any(equal(value, choice) for choice in self.choices):
             texts = [show(choice, 121) for choice in self.choices]
             shown = "" if max(map(len, texts)) > 120 else ", " + " or ".join(texts)
-            raise Refused(f"{name} is accepted only with its recorded value{shown}")
+            raise Refused(f"{self._quoted} is accepted only with its recorded value{shown}")
         if self.kinds and kind(value) not in self.kinds:
-            raise _invalid(f"{name} must be of JSON type {' or '.join(sorted(self.kinds))}, not {kind(value)}")
+            raise _invalid(f"{self._quoted} must be of JSON type {' or '.join(sorted(self.kinds))}, not {kind(value)}")
         if self.markup and type(value) is str and tags_of(value) not in self.markup:
-            raise Refused(f"{name} is accepted only with the recorded markup, {show(min(self.markup))}")
+            raise Refused(f"{self._quoted} is accepted only with the recorded markup, {show(min(self.markup))}")
         if entity is None:
             return
         if self.role == "identity" and as_text(value) != entity.id:
-            raise Refused(f"{name} must be the id that the call names, {show(entity.id)}")
+            raise Refused(f"{self._quoted} must be the id that the call names, {show(entity.id)}")
         if self.role == "held-clock" and not equal(value, held := entity.fields.get(self.name, ABSENT)):
-            raise Refused(f"{name} must be sent as the entity holds it, {show(held)}")
+            raise Refused(f"{self._quoted} must be sent as the entity holds it, {show(held)}")
         for field, found in self.found:
             if not equal(entity.fields.get(field, ABSENT), found):
-                raise Refused(f"{name} is accepted only on an entity whose {field!r} is as recorded, {show(found)}")
+                raise Refused(
+                    f"{self._quoted} is accepted only on an entity whose {field!r} is as recorded, {show(found)}"
+                )
+
+    @property
+    def _quoted(self) -> str:
+        return quoted(self.name)
 
 
 def unwrap(body: Json, envelope: Pointer) -> Object | None:
@@ -108,6 +113,8 @@ class BodyForm:
         return members
 
     def check_query(self, query: tuple[tuple[str, str], ...], members: Object) -> None:
+        if not query and not any(member.query for member in self.members.values()):
+            return
         needed = {pair for name in members if name in self.members for pair in self.members[name].query}
         known = {*self.query, *(pair for member in self.members.values() for pair in member.query)}
         if wrong := [pair for pair in query if pair not in known] or sorted(needed - set(query)):

@@ -96,6 +96,15 @@ class Route:
 
     def find(self, state: State, values: Sequence[str]) -> Entity | None:
         written = values[self.key_from or 0]
+        if not (
+            self.collection_from
+            or self.key_field
+            or self.also_by
+            or self.filters
+            or self.parent_template
+            or "%" in written
+        ):
+            return state.entity((self.type, self.pinned or self.type, written))
         for collection in self.collections(state, values):
             for name in (paths.decoded(written), written) if "%" in written else (written,):
                 if self.key_field:

@@ -82,6 +82,8 @@ class ItemView:
         return self.route.key(self._values(call))
 
     def look(self, query: QueryKey) -> Look | None:
+        if not query and () in self.looks:
+            return self.looks[()]
         if self.key_name:
             query = tuple(pair for pair in query if pair[0] != self.key_name)
         return self.looks.get(query_key(query)) or (None if query else next(iter(self.looks.values())))

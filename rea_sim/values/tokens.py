@@ -3,7 +3,6 @@
 import hashlib
 import re
 import string
-import uuid
 from collections.abc import Iterator
 
 from rea_sim.values.json import Json
@@ -84,7 +83,8 @@ def holds_token(token: str, text: str) -> bool:
 
 def uuid_from(seed: str, example: str = "") -> str:
     """A version 4 UUID that depends on the seed alone, in the example's letter case."""
-    made = str(uuid.UUID(bytes=hashlib.sha256(seed.encode("utf-8", "replace")).digest()[:16], version=4))
+    h = hashlib.sha256(seed.encode("utf-8", "replace")).hexdigest()
+    made = f"{h[:8]}-{h[8:12]}-4{h[13:16]}-{'89ab'[int(h[16], 16) & 3]}{h[17:20]}-{h[20:32]}"
     return made.upper() if example.isupper() else made
 
 

@@ -69,8 +69,13 @@ class Derivation:
             return
         first = telling[0]
         atoms = [Field((other,)) for other in self.inputs if other != name and other in first.scope.fields]
-        candidates: list[Rule] = [*atoms, *(Transform(function, atom) for function in TRANSFORMS for atom in atoms)]
-        tokens = [(as_text(value), atom) for atom in atoms if is_key(value := atom.value(first.scope))]
+        held = [(atom, atom.value(first.scope)) for atom in atoms]
+        candidates: list[Rule] = [atom for atom, value in held if value == first.target]
+        for function, (takes, apply, _) in TRANSFORMS.items():
+            candidates += [
+                Transform(function, a) for a, value in held if type(value) in takes and apply(value) == first.target
+            ]
+        tokens = [(as_text(value), atom) for atom, value in held if is_key(value)]
         for rule in (*candidates, *templates(first.target, tokens)):
             if predicts(rule, first) and all(predicts(rule, sample) for sample in samples if _has_inputs(rule, sample)):
                 yield rule

@@ -114,7 +114,7 @@ class Unique(Rule):
     generates = True
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        if self.has_form(seen) and seen != scope.before.get(scope.field):
+        if seen is not ABSENT and self.has_form(seen) and seen != scope.before.get(scope.field):
             return seen
         make = tokens.uuid_from if tokens.is_uuid(self.example) else tokens.token_from
         for _ in range(1000):
