@@ -102,7 +102,7 @@ class Matcher:
     def _objects(self, expected: Object, got: Object, at: Pointer) -> Iterator[Difference]:
         unmatched = dict(got)
         # Ids first, so that a link or a key that holds one finds it paired.
-        for name in sorted(expected, key=lambda name: not forms.is_id_name(name)):
+        for name in sorted(expected, key=lambda name: not (forms.is_id_name(name) or words.is_reference(name))):
             own = name if name in unmatched else next((n for n in unmatched if self._texts(name, n, "")), name)
             yield from self._compare(expected[name], unmatched.pop(own, ABSENT), (*at, name))
         for name, member in unmatched.items():
@@ -137,7 +137,7 @@ class Matcher:
         return any(noun == noun_of(name) for noun, _ in self.mapping.numbers)
 
     def _texts(self, expected: str, got: str, name: str) -> bool:
-        if self._tokens(expected, got, forms.is_id_name(name)):
+        if self._tokens(expected, got, forms.is_id_name(name) or words.is_reference(name)):
             return True
         theirs, ours = forms.pieces(self.mapping.moved(expected)), forms.pieces(got)
         if len(theirs) != len(ours):
