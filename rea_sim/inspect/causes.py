@@ -8,7 +8,7 @@ from rea_sim.events.findings import CheckFailed, CheckPassed, CheckSkipped, Subj
 from rea_sim.events.recorded import Body
 from rea_sim.inspect.advice import shared_depth
 from rea_sim.inspect.blocks import Block, Table, Text
-from rea_sim.inspect.deltas import Awaited
+from rea_sim.inspect.deltas import Awaited, Mark
 from rea_sim.inspect.differences import contrasts, gist
 from rea_sim.inspect.events import writes_named
 from rea_sim.inspect.index import Check, LogIndex
@@ -167,13 +167,22 @@ class Causes:
         checks = (found for n in later if (found := self.index.checks.get(n)) and self._looks_at(found, touch.subject))
         reads = list(islice(checks, _MOST_READS))
         for check in reads:
-            yield f"{self.index.cite(check.ordinal)} {_unconfirming(check, touch)}"
+            yield f"{self.index.cite(check.ordinal)} {_unconfirming(check, touch)}{self._barred_by(check, touch)}"
         erasers = [end for end in ends if end and end.ordinal in self.index.treatments]
         if erasers:
             yield f"{self.index.cite(erasers[0].ordinal)} overwrote it{'' if reads else ' before any read'}"
         elif not reads:
             what = "it or its collection" if len(ways) == 2 else "it"
             yield f"no later read of {what} is one that the state answers"
+
+    def _barred_by(self, check: Check, touch: Touch) -> str:
+        """The records whose taint lay on a list when its check was skipped."""
+        if not isinstance(check, CheckSkipped) or not isinstance(self.model.views[check.tool], ListView):
+            return ""
+        marks = Mark("collection", touch.subject[:2]), Mark("failed-list", touch.subject[:2], check.tool)
+        earlier = islice(self.replay, self.index.position[check.ordinal])
+        found = records(step.ordinal for step in earlier if any(mark in step.tainted for mark in marks))
+        return f" (see {found})" if found else ""
 
     def _looks_at(self, check: Check, subject: Subject) -> bool:
         if not isinstance(check, CheckSkipped):

@@ -68,7 +68,7 @@ class Explainer:
             )
             yield Table([(Text(f"{number}.", "faint"), call) for number, call in enumerate(calls, 1)], 2)
         if verdict.reason == "no-state-target" and (pattern := ignore_pattern(tool, self.model)):
-            yield Text(f"To leave it out, add {show(pattern, 400)} to `ignore` in rea-sim.toml.", "", 1)
+            yield Text(f"If it changes nothing, add {show(pattern, 400)} to `ignore` in rea-sim.toml.", "", 1)
 
     def _confirming(self, verdict: Verdict) -> Iterator[Block]:
         ordinals = verdict.checked_record_ordinals

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from rea_sim.events.findings import WriteModelled
 from rea_sim.inspect.blocks import Block, Table, Text, section
 from rea_sim.inspect.differences import gist
 from rea_sim.inspect.index import LogIndex
@@ -26,6 +27,12 @@ def why(verdict: Verdict, model: Model, index: LogIndex) -> str:
     """One sentence on a withheld write."""
     if verdict.reason in ("contradicted", "side-effect") and (check := index.failure(verdict.ordinal)):
         return sentence(f"{index.cite(check.ordinal)} {gist(check, model)}")
+    if verdict.reason == "unconfirmed" and verdict.ordinal is None:
+        treated = [found for n in model.tools[verdict.tool].ordinals if (found := index.treatments.get(n))]
+        unmodelled = [found for found in treated if not isinstance(found, WriteModelled)]
+        if unmodelled and len(unmodelled) == len(treated):
+            first = unmodelled[0]
+            return sentence(f"no call of it could be checked: in record {first.ordinal}, {plain(first.why)}")
     return sentence(plain(verdict.detail) + ("" if verdict.ordinal is None else f" (record {verdict.ordinal})"))
 
 

@@ -5,7 +5,7 @@ const data = JSON.parse($("data").textContent);
 const steps = data.steps;
 const positions = new Map(steps.map((step, position) => [step.ordinal, position]));
 const ROW = 18, CHARACTER = 6.7, STRIP = 14, FEWEST = 20, MOST_ROWS = 50;
-const view = { at: 0, start: 0, count: Math.min(steps.length, 400) };
+const view = { at: 0, start: 0, count: steps.length <= 260 ? steps.length : 160 };
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
