@@ -124,6 +124,10 @@ class Causes:
             if base < len((other := self.model.tools[view.tool]).segments) <= len(tool.segments)
             and paths.relates(other.segments, tool.segments)
         ]
+        if not near and len(parent := tool.segments[:-1]) > base:
+            # Remote procedure calls keep their reads beside their writes, not above them.
+            reads = ((view, self.model.tools[view.tool]) for view in self.model.views.values())
+            near = [(view, other) for view, other in reads if other.segments[:-1] == parent]
         if not near:
             yield _said(f"the capture holds no read of {tool.template} or of a collection above it")
         for view, other in sorted(near, key=lambda pair: -len(pair[1].segments))[:2]:

@@ -84,6 +84,14 @@ def test_an_unconfirmed_write_names_the_record_that_stopped_its_list_being_check
     assert why[-1].endswith("(see record 2).")
 
 
+def test_a_write_with_no_target_names_the_read_beside_it():
+    story = shelf().get("/api/jobs/status?of=a", {"busy": True}).get("/api/jobs/status?of=b", {"busy": False})
+    story.post("/api/jobs/pause", {"of": "a"}, {}, 200)
+
+    why = part(explain(story.load(), "post_jobs_pause"), "Why")
+    assert why[-1].startswith("Near its path, GET /api/jobs/status is answered from recordings (query-varies)")
+
+
 def test_a_write_that_never_succeeded_shows_what_it_answered():
     story = shelf().post("/api/books", {"title": ""}, {"error": "empty"}, 422)
 
