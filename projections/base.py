@@ -29,6 +29,8 @@ def state_document(loaded: StateLoaded, entities: Iterable[Entity], documents: d
 
 
 def index_terms(entity: Entity, pointer: Pointer) -> list[str]:
+    if len(pointer) == 1 and type(name := pointer[0]) is str and type(text := entity.fields.get(name)) is str:
+        return [text]
     return [as_text(value) for value in each_at(entity.fields, pointer) if type(value) not in (dict, list)]
 
 

@@ -1,5 +1,6 @@
 """Indexes over one store's own changes. Each is built when first asked for, and kept up from then on."""
 
+from bisect import bisect_left, insort
 from typing import Any, Protocol
 
 from sortedcontainers import SortedList
@@ -47,12 +48,13 @@ class ValueIndex:
 class SequenceIndex:
     def __init__(self, field: str) -> None:
         self.field = field
-        self.values: SortedList[int] = SortedList()
+        self.values: list[int] = []
+        """Ascending. A new value is nearly always the highest, so a plain list does best."""
 
     def add(self, entity: Entity) -> None:
         if (value := sequence_value(entity.fields.get(self.field))) is not None:
-            self.values.add(value)
+            insort(self.values, value)
 
     def discard(self, entity: Entity) -> None:
         if (value := sequence_value(entity.fields.get(self.field))) is not None:
-            self.values.discard(value)
+            del self.values[bisect_left(self.values, value)]

@@ -5,7 +5,7 @@ A store owns only its changes, so making one costs nothing and copying one costs
 
 import heapq
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from rea_sim.events.effects import (
     Commit,
@@ -49,13 +49,14 @@ def entity_size(entity: Entity | None) -> int:
 class Store:
     __slots__ = (
         "_counts",
+        "_growth",
         "_indexes",
         "_spellings",
+        "_unmeasured",
         "base",
         "changes",
         "counter",
         "documents",
-        "growth",
         "marks",
         "ranks",
         "tools",
@@ -72,8 +73,10 @@ class Store:
         """The lowest and highest rank ever held."""
         self.tools: frozenset[str] = frozenset()
         """The tools that have written."""
-        self.growth = 0
-        """How many bytes the state document has gained."""
+        self._growth = 0
+        """How many bytes the state document has gained, but for the entities not yet measured."""
+        self._unmeasured: dict[Key, Entity | None] = {}
+        """Each entity written since the size was last asked for, as it then stood. The gate never asks."""
         self._counts: dict[Group, int] = {}
         self._spellings: dict[tuple[str, str], tuple[str, ...]] = {}
         self._indexes: dict[Group, dict[Hashable, Index]] = {}
@@ -88,15 +91,20 @@ class Store:
     def fork(self) -> "Store":
         twin = Store(self.base)
         twin.changes, twin.documents, twin.marks = dict(self.changes), dict(self.documents), dict(self.marks)
-        twin.counter, twin.ranks, twin.growth, twin.tools = self.counter, self.ranks, self.growth, self.tools
+        twin.counter, twin.ranks, twin.tools = self.counter, self.ranks, self.tools
+        twin._growth, twin._unmeasured = self._growth, dict(self._unmeasured)
         twin._counts, twin._spellings = dict(self._counts), dict(self._spellings)
         return twin
 
     # Folding
 
-    def commit(self, commit: Commit) -> None:
+    def commit(self, commit: Commit, size: int | None = None) -> None:
+        """`size` is the store's size with the commit, if the decider has measured it already."""
         for effect in commit.effects:
             self.apply(effect)
+        if size is not None:
+            self._growth = size - self.base.size
+            self._unmeasured.clear()
         self.counter = commit.counter
         self.marks.update(commit.marks)
         if commit.tool not in self.tools:
@@ -105,12 +113,12 @@ class Store:
     def apply(self, effect: Effect) -> None:
         if isinstance(effect, DocumentWritten):
             held = self.document(effect.path)
-            self.growth += len(dumps(effect.value)) - (0 if held is ABSENT else len(dumps(held)))
+            self._growth += len(dumps(effect.value)) - (0 if held is ABSENT else len(dumps(held)))
             self.documents[effect.path] = effect.value
             return
         before = self.entity(effect.key)
         after = written(before, effect)
-        self.growth += entity_size(after) - entity_size(before)
+        self._unmeasured.setdefault(effect.key, before)
         self._reindex(effect.key, before, after)
         if after is None and effect.key not in self.base.entities:
             self.changes.pop(effect.key, None)
@@ -130,8 +138,8 @@ class Store:
                     index.add(after)
 
     def _admit(self, entity: Entity) -> None:
-        self.ranks = min(self.ranks[0], entity.rank), max(self.ranks[1], entity.rank)
-        type, collection, _ = entity.key
+        (type, collection, _), rank, (low, high) = entity.key, entity.rank, self.ranks
+        self.ranks = rank if rank < low else low, rank if rank > high else high
         if (type, collection) not in self.base.groups and collection not in (known := self.spellings(type, collection)):
             self._spellings[type, plainest(collection)] = (*known, collection)
 
@@ -142,7 +150,7 @@ class Store:
             for key, entity in self.changes.items():
                 if entity and key[0] == group[0] and group[1] in (None, key[1]):
                     index.add(entity)
-        return cast(SomeIndex, indexes[name])
+        return indexes[name]  # type: ignore[return-value]
 
     # Reading
 
@@ -162,7 +170,8 @@ class Store:
 
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
         term, changes = as_text(value), self.changes
-        found = [entity for entity in self.base.by_value(type, pointer).get(term, ()) if entity.key not in changes]
+        loaded = self.base.by_value(type, pointer).get(term)
+        found = [entity for entity in loaded if entity.key not in changes] if loaded else []
         if changes and (own := self._index((type, None), pointer, ValueIndex).holders.get(term)):
             found += own.values()
             found.sort(key=STATE_ORDER.key)
@@ -173,13 +182,16 @@ class Store:
         return self._spellings.get(name) or self.base.spellings.get(name, ())
 
     def highest(self, type: str, collection: str | None, field: str, *, ever: bool) -> int | None:
-        loaded = self.base.by_sequence(type, collection, field)
-        found = [next((n for n, entity in loaded if ever or entity.key not in self.changes), None)]
+        found = []
+        for number, entity in self.base.by_sequence(type, collection, field):
+            if ever or entity.key not in self.changes:
+                found.append(number)
+                break
         if self.changes and (own := self._index((type, collection), field, SequenceIndex).values):
             found.append(own[-1])
-        if ever:
-            found.append(self.marks.get(mark_name(type, collection, field)))
-        return max((n for n in found if n is not None), default=None)
+        if ever and (mark := self.marks.get(mark_name(type, collection, field))) is not None:
+            found.append(mark)
+        return max(found) if found else None
 
     def document(self, path: str) -> Json:
         return self.documents[path] if path in self.documents else self.base.loaded.documents.get(path, ABSENT)
@@ -191,7 +203,10 @@ class Store:
     @property
     def size(self) -> int:
         """The bytes of the state document, to within one comma."""
-        return self.base.size + self.growth
+        while self._unmeasured:
+            key, before = self._unmeasured.popitem()
+            self._growth += entity_size(self.entity(key)) - entity_size(before)
+        return self.base.size + self._growth
 
     def everything(self) -> list[Entity]:
         """Every entity, in state order."""

@@ -13,7 +13,8 @@ from rea_sim.values.json import ABSENT, Json, Object
 def state_answer(model: Model, ordinal: int, body: Json, state: Object, exact: bool = True) -> Answer:
     """A rendered body, with the status and content type of a recording."""
     record = model.records[ordinal]
-    return Answer(record.status, record.response.media_type, body, state, ordinal, exact, prefix=record.response.prefix)
+    response = record.response
+    return Answer(record.status, response.media_type, body, state, ordinal, exact, "json", (), response.prefix)
 
 
 def provenance(view: str, entity: Entity) -> Object:

@@ -44,12 +44,15 @@ class Router:
 def _descend(
     node: _Node, method: str, segments: tuple[str, ...], depth: int, values: tuple[str, ...]
 ) -> tuple[Tool, tuple[str, ...]] | None:
-    if depth == len(segments):
-        return (node.tools[method], values) if method in node.tools else None
-    segment = segments[depth]
-    literal = node.literals.get(paths.decoded(segment))
-    if literal and (found := _descend(literal, method, segments, depth + 1, values)):
-        return found
-    if node.parameter and segment:
-        return _descend(node.parameter, method, segments, depth + 1, (*values, segment))
-    return None
+    for segment in segments[depth:]:
+        depth += 1
+        literal = node.literals.get(paths.decoded(segment) if "%" in segment else segment)
+        if node.parameter and segment:
+            if literal and (found := _descend(literal, method, segments, depth, values)):
+                return found
+            node, values = node.parameter, (*values, segment)
+        elif literal:
+            node = literal
+        else:
+            return None
+    return (node.tools[method], values) if method in node.tools else None

@@ -1,6 +1,6 @@
 """The served decider: a call and a store in; an answer out, with the commit that the caller is to fold."""
 
-from typing import Final
+from typing import Final, TypeAlias
 
 from rea_sim.engine import writing
 from rea_sim.engine.draft import Draft, changed_fields
@@ -17,6 +17,7 @@ from rea_sim.model.queries.query import Page
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import Entity
 from rea_sim.model.tools import Answer, Call
+from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store, entity_size
 from rea_sim.values.json import ABSENT, Object, dumps, inadmissible
 from rea_sim.values.pointers import spell
@@ -25,43 +26,51 @@ STATE_LIMIT: Final = 32 << 20
 """The most bytes that a state document may have."""
 
 
+Decision: TypeAlias = tuple[Answer, Commit | None, int | None]
+"""The answer, the commit to fold, and the size that the state then has, where that was measured."""
+
+
 def decide(model: Model, store: Store, call: Call) -> tuple[Answer, Commit | None]:
-    """Raises Refused. Changes nothing."""
+    """The answer and the commit alone, for a store whose base the recordings are taken to show."""
+    return decision(model, store.base, store, call)[:2]
+
+
+def decision(model: Model, initial: Base, store: Store, call: Call) -> Decision:
+    """`initial` is the state that the recordings show. Raises Refused. Changes nothing."""
     name = call.tool.name
     if name in model.parents and (answer := missing_parent(model, store, call)):
-        return answer, None
+        return answer, None, None
     if not call.tool.writes:
-        return _read(model, store, call)
+        return _read(model, initial, store, call)
     if (plan := model.plans.get(name)) is None:
         raise Refused(f"{name} is not served: the capture does not confirm what it does", "not_served")
     try:
         return _write(model, store, plan, call)
     except NotHeld as error:
         if isinstance(plan, EntityPlan) and not is_bulk(plan.address):
-            return absence(model, call, error), None
+            return absence(model, call, error), None, None
         raise
     except writing.Guarded as error:
         if (guard := error.guard).ordinal is None:
             raise
         state: Object = {"source": "inferred", "guard": guard.predicate.name, "why": str(error)}
-        return recorded_answer(model.records[guard.ordinal], state, False), None
+        return recorded_answer(model.records[guard.ordinal], state, False), None, None
 
 
-def _read(model: Model, store: Store, call: Call) -> tuple[Answer, Commit | None]:
+def _read(model: Model, initial: Base, store: Store, call: Call) -> Decision:
     answer, name = read(model, store, call), call.tool.name
-    if store.counter:
-        if name in model.spoilers and not store.tools.isdisjoint(model.spoilers[name]):
-            answer = answer if answer.state["source"] == "recording" else replay(model, call, "unmodelled-change")
-        if answer.state["source"] == "recording" and is_stale(model, store, call, answer.record_ordinal):
-            answer.state["stale"] = True
+    if name in model.spoilers and not store.tools.isdisjoint(model.spoilers[name]):
+        answer = answer if answer.state["source"] == "recording" else replay(model, call, "unmodelled-change")
+    if answer.state["source"] == "recording" and is_stale(model, initial, store, call, answer.record_ordinal):
+        answer.state["stale"] = True
     if name in model.touches and answer.state.get("view") == "item":
         key = answer.state["type"], answer.state["collection"], answer.state["id"]
         if (entity := store.entity(key)) and (changes := changed_fields(entity.fields, model.touches[name])):
-            return answer, Commit(name, (EntityUpdated(key, changes),), store.counter + 1)
-    return answer, None
+            return answer, Commit(name, (EntityUpdated(key, changes),), store.counter + 1), None
+    return answer, None, None
 
 
-def _write(model: Model, store: Store, plan: Plan, call: Call) -> tuple[Answer, Commit]:
+def _write(model: Model, store: Store, plan: Plan, call: Call) -> Decision:
     if call.body is not ABSENT and (fault := inadmissible(call.body)):
         raise Refused(f"{spell(fault[0]) or 'the body'} {fault[1]}, so the state cannot hold it", "invalid_arguments")
     counter = store.counter + 1
@@ -73,9 +82,9 @@ def _write(model: Model, store: Store, plan: Plan, call: Call) -> tuple[Answer, 
         answer = _respond(model, plan.response, call, scope, state)
     else:
         answer = _write_entities(model, draft, plan, call, draws)
-    _check_storable(store, draft)
+    size = _size_with(store, draft)
     marks = {mark_name(*sequence): value for sequence, value in draws.marks.items()}
-    return answer, Commit(call.tool.name, draft.effects(), counter, marks)
+    return answer, Commit(call.tool.name, draft.effects(), counter, marks), size
 
 
 def _write_entities(model: Model, draft: Draft, plan: EntityPlan, call: Call, draws: Draws) -> Answer:
@@ -103,8 +112,8 @@ def _respond(model: Model, response: Response, call: Call, scope: Scope, state: 
     return answer
 
 
-def _check_storable(store: Store, draft: Draft) -> None:
-    """What data/get writes must load back."""
+def _size_with(store: Store, draft: Draft) -> int:
+    """Raises Refused unless what data/get would then write loads back."""
     growth = 0
     for key, entity in draft.changes.items():
         growth += entity_size(entity) - entity_size(store.entity(key))
@@ -114,8 +123,9 @@ def _check_storable(store: Store, draft: Draft) -> None:
         growth += len(dumps(value)) - len(dumps(store.document(path)))
         if fault := inadmissible(value):
             raise Refused(f"the resulting {spell(fault[0])} {fault[1]}, so the state cannot hold it")
-    if growth > 0 and store.size + growth > STATE_LIMIT:
+    if (size := store.size + growth) > STATE_LIMIT and growth > 0:
         raise Refused("this write would take the state past 32 MiB; delete something, or reset", "resource_constraint")
+    return size
 
 
 def ordered_entities(model: Model, store: Store) -> list[Entity]:

@@ -1,14 +1,48 @@
-"""Whether an episode has written something that a recording shows."""
+"""Whether an episode has written or loaded something other than what a recording shows."""
 
+from weakref import WeakKeyDictionary
+
+from rea_sim.events.effects import EntityDeleted, EntityResynchronised
 from rea_sim.model.model import Model
+from rea_sim.model.state import Entity
 from rea_sim.model.tools import Call
+from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store
 from rea_sim.values import paths
-from rea_sim.values.json import as_text, is_key
+from rea_sim.values.json import ABSENT, Object, as_text, equal, is_key
 from rea_sim.values.pointers import walk
 
+_DEPARTURES: WeakKeyDictionary[Base, Store] = WeakKeyDictionary()
 
-def is_stale(model: Model, store: Store, call: Call, ordinal: int | None) -> bool:
+
+def is_stale(model: Model, initial: Base, store: Store, call: Call, ordinal: int | None) -> bool:
+    if store.counter and _outdates(model, store, call, ordinal):
+        return True
+    if store.base is initial:
+        return False
+    if store.base not in _DEPARTURES:
+        _DEPARTURES[store.base] = _departure(initial, store.base)
+    return _outdates(model, _DEPARTURES[store.base], call, ordinal)
+
+
+def _departure(initial: Base, loaded: Base) -> Store:
+    """A loaded state, as writes to the initial one. An entity that changed places with another counts as written."""
+    store = Store(initial)
+    for key in initial.entities.keys() - loaded.entities.keys():
+        store.apply(EntityDeleted(key))
+    for group, entities in loaded.groups.items():
+        kept = (entity for entity in initial.groups.get(group, ()) if entity.key in loaded.entities)
+        for entity in entities if group[1] is not None else ():
+            first = next(kept) if entity.key in initial.entities else None
+            if first is None or first.key != entity.key or not equal(first.fields, entity.fields):
+                store.apply(EntityResynchronised(entity.key, entity.fields, entity.rank))
+    for path, value in initial.loaded.documents.items():
+        if not equal(value, now := loaded.loaded.documents.get(path, ABSENT)):
+            store.documents[path] = now
+    return store
+
+
+def _outdates(model: Model, store: Store, call: Call, ordinal: int | None) -> bool:
     if not store.tools.isdisjoint(model.spoilers.get(call.tool.name, ())):
         return True
     segments = paths.split(call.path)
@@ -19,15 +53,20 @@ def is_stale(model: Model, store: Store, call: Call, ordinal: int | None) -> boo
 
 def _embeds(model: Model, store: Store, ordinal: int | None) -> bool:
     """Whether a recording, wherever its path lies, holds an entity that the episode changed or removed."""
-    written = {key[2]: first for key in store.changes if (first := store.base.entities.get(key))}
-    for _, found in walk(model.records[ordinal].response.value) if written and ordinal is not None else ():
-        for name, value in found.items() if type(found) is dict else ():
-            if is_key(value) and (entity := written.get(as_text(value))) and name == model.types[entity.type].id_field:
-                if len(entity.id) >= 8 or any(
-                    type(v) is str and entity.fields.get(n) == v for n, v in found.items() if n != name
-                ):
+    groups = [(group, model.types[group[0]].id_field) for group in store.touched() if group in store.base.groups]
+    for _, found in walk(model.records[ordinal].response.value) if groups and ordinal is not None else ():
+        for group, id_field in groups if type(found) is dict else ():
+            if is_key(id := found.get(id_field)) and (key := (*group, as_text(id))) in store.changes:
+                entity = store.base.entities.get(key)
+                if entity and _is_copy(found, entity, id_field):
                     return True
     return False
+
+
+def _is_copy(found: Object, entity: Entity, id_field: str) -> bool:
+    """A short id may be another thing's too, so some text must agree as well."""
+    texts = (name for name, value in found.items() if name != id_field and type(value) is str)
+    return len(entity.id) >= 8 or any(entity.fields.get(name) == found[name] for name in texts)
 
 
 def _shows(model: Model, store: Store, call: Call, group: tuple[str, str]) -> bool:

@@ -65,10 +65,12 @@ class Signature:
             elif name not in self._names:
                 raise self._invalid(f"has no argument {show(name)}")
         body = arguments.get("body") if self.takes_body else None
-        values = tuple([self._segment(name, arguments.get(name)) for name in self.path])
+        values = tuple([self._segment(name, arguments.get(name)) for name in self.path]) if self.path else ()
         return Call(self.tool, values, tuple(query), ABSENT if body is None else body)
 
     def _segment(self, name: str, value: Json) -> str:
+        if type(value) is str and 0 < len(value) <= TEXT_LIMIT:
+            return value.replace("/", "%2F")
         if value is None:
             raise self._invalid(f"needs the argument {name}")
         if type(value) is not int and (type(value) is not str or not value):

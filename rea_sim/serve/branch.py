@@ -10,7 +10,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, Protocol
 
 from rea_sim.engine.replay import replay
-from rea_sim.engine.serving import decide, ordered_entities
+from rea_sim.engine.serving import decision, ordered_entities
 from rea_sim.errors import ReaSimError, Refused, StateError
 from rea_sim.events.effects import Commit
 from rea_sim.model.tools import Answer, Call
@@ -54,14 +54,19 @@ class Branch:
 
     def answer(self, call: Call, certain: bool = False) -> Answer:
         """With `certain`, a recording that may not be this call's true answer is refused."""
-        tool = call.tool
-        request = tool.method, tool.template, call.values, call.query
-        sent = b"" if call.body is ABSENT else dumps(call.body)
+        environment, (tool, values, query, body) = self.environment, call
+        request = tool.method, tool.template, values, query
+        sent = b"" if body is ABSENT else dumps(body)
         # The copy drops the spare room that the serialiser leaves in its result.
         kept = bytes(memoryview(sent)) if sent and len(sent) <= TRACED_BODY_LIMIT else b""
         with self.lock:
             try:
-                answer = self._decided(call, len(sent))
+                if environment.replay_reason:
+                    answer = replay(environment.model, call, environment.replay_reason)
+                else:
+                    answer, commit, size = decision(environment.model, environment.base, self.store, call)
+                    if commit is not None:
+                        self._append(commit, size, call, len(sent))
                 source = answer.state["source"]
                 if certain and source == "recording" and (doubt := answer.doubt or _unsendable(answer)):
                     raise Refused(doubt)
@@ -71,17 +76,11 @@ class Branch:
             self.notes.append((len(self.commits), tool.name, request, kept, answer.status, source, None))
         return answer
 
-    def _decided(self, call: Call, body_size: int) -> Answer:
-        environment = self.environment
-        if reason := environment.replay_reason:
-            return replay(environment.model, call, reason)
-        answer, commit = decide(environment.model, self.store, call)
-        if commit is not None:
-            if self.keeper:
-                self.keeper.committing(commit, call, body_size)
-            self.store.commit(commit)
-            self.commits.append(commit)
-        return answer
+    def _append(self, commit: Commit, size: int | None, call: Call, body_size: int) -> None:
+        if self.keeper:
+            self.keeper.committing(commit, call, body_size)
+        self.store.commit(commit, size)
+        self.commits.append(commit)
 
     def note_refusal(self, tool: str | None, request: Request | None, refusal: Refused) -> None:
         """Traces a call that was refused before it reached the engine."""

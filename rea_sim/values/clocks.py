@@ -13,6 +13,7 @@ _ISO = re.compile(
 )
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LOCAL_EPOCH = datetime(1970, 1, 1)
 
 
 @frozen
@@ -27,9 +28,7 @@ class ClockFormat:
     def write(self, instant: float) -> Json:
         if self.scale:
             return int(instant * self.scale + 0.01)
-        local = _EPOCH + timedelta(seconds=instant + _offset(self.zone))
-        fraction = "." + f"{local.microsecond:06}".ljust(self.digits, "0")[: self.digits] if self.digits else ""
-        return local.isoformat(self.separator, "seconds")[:19] + fraction + self.zone
+        return _written(instant, self.separator, self.digits, self.zone)
 
     def resembles(self, other: "ClockFormat") -> bool:
         """Equal but for trailing zeros, which some applications drop from a fraction."""
@@ -75,6 +74,13 @@ def _iso(text: str) -> Timestamp | None:
     except ValueError:
         return None
     return Timestamp(whole - _offset(zone) + float("0." + fraction), ClockFormat(separator, len(fraction), zone))
+
+
+@lru_cache(maxsize=1)  # One write often stamps several fields.
+def _written(instant: float, separator: str, digits: int, zone: str) -> str:
+    local = _LOCAL_EPOCH + timedelta(0, instant + _offset(zone))
+    fraction = "." + f"{local.microsecond:06}".ljust(digits, "0")[:digits] if digits else ""
+    return local.isoformat(separator)[:19] + fraction + zone
 
 
 def _offset(zone: str) -> int:

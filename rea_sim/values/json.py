@@ -42,7 +42,7 @@ class Inexact(float):
 
 
 # orjson rounds long numbers silently, so text that may hold one goes to the standard parser.
-_LONG_NUMBER = re.compile(rb"(?:^|[:,\[])\s*-?[0-9](?:[0-9.]{15}|[0-9.]*[eE])")
+_LONG_NUMBER = re.compile(rb"[:,\[]\s*-?[0-9](?:[0-9.]{15}|[0-9.]*[eE])")
 
 
 def parse(text: str | bytes) -> Json:
@@ -50,7 +50,7 @@ def parse(text: str | bytes) -> Json:
     data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
     try:
         value = orjson.loads(data)
-        if orjson.dumps(value) == data.rstrip() or not _LONG_NUMBER.search(data):
+        if orjson.dumps(value) == data.rstrip() or not _LONG_NUMBER.search(b":" + data):
             return value
     except (orjson.JSONDecodeError, TypeError):
         pass  # Lone surrogates are JSON, though orjson rejects them.
@@ -76,7 +76,7 @@ def _no_constant(name: str) -> float:
 def dumps(value: Json, *, sort: bool = False) -> bytes:
     """Compact UTF-8 JSON. Lone surrogates are escaped and every digit is kept."""
     try:
-        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS if sort else None)
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS) if sort else orjson.dumps(value)
     except TypeError:
         return "".join(_pieces(value, sort)).encode("utf-8", "backslashreplace")
 
@@ -173,6 +173,9 @@ def differences(left: Json, right: Json, at: tuple[str | int, ...] = ()) -> Iter
         yield at, left, right
 
 
+_ALWAYS_ADMISSIBLE: Final = frozenset({str, int, bool, type(None)})
+
+
 def inadmissible(value: Json, depth: int = MAX_DEPTH) -> tuple[tuple[str | int, ...], str] | None:
     """Where and why a value may not enter the state, or None when it may."""
     sort = type(value)
@@ -182,7 +185,7 @@ def inadmissible(value: Json, depth: int = MAX_DEPTH) -> tuple[tuple[str | int, 
         for name, member in value.items() if sort is dict else enumerate(value):
             if sort is dict and (name == "__proto__" or type(name) is not str):
                 return (str(name),), f"is a member named {name!r}"
-            if type(member) is not str and (fault := inadmissible(member, depth - 1)):
+            if type(member) not in _ALWAYS_ADMISSIBLE and (fault := inadmissible(member, depth - 1)):
                 return (name, *fault[0]), fault[1]
         return None
     if sort is Inexact or (sort is float and not math.isfinite(value)):

@@ -42,7 +42,7 @@ def test_a_refusal_is_a_tool_error_and_the_applications_404_is_not(server):
 
 def test_an_inferred_answer_is_a_tool_error_that_keeps_its_content(server, monkeypatch):
     inferred = Answer(409, "application/json", {"error": "taken"}, {"source": "inferred"})
-    monkeypatch.setattr("rea_sim.serve.branch.decide", lambda *arguments: (inferred, None))
+    monkeypatch.setattr("rea_sim.serve.branch.decision", lambda *arguments: (inferred, None, None))
     result = server.tool("post_books", {"body": {}})
     assert (result["isError"], result["structuredContent"]["status"]) == (True, 409)
     assert server.create("Kelp").status_code == 409
@@ -50,7 +50,7 @@ def test_an_inferred_answer_is_a_tool_error_that_keeps_its_content(server, monke
 
 def test_a_fault_in_the_simulator_is_an_internal_error_of_that_call_alone(server, monkeypatch, capsys):
     with monkeypatch.context() as patch:
-        patch.setattr("rea_sim.serve.branch.decide", lambda *arguments: 1 / 0)
+        patch.setattr("rea_sim.serve.branch.decision", lambda *arguments: 1 / 0)
         assert server.rpc("/mcp", "tools/call", DELETE).json()["error"]["code"] == -32603
     assert "ZeroDivisionError" in capsys.readouterr().err
     assert server.titles() == ["Tides", "Reefs"]

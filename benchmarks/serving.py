@@ -1,0 +1,101 @@
+"""The rows that involve a server: its CPU for each request, beside a bare function's and its rivals'."""
+
+import random
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import servers
+from captures import TICKETS, Object, Tracker, new_values, small_capture
+from figures import compared, in_turns, line
+from servers import Server, request
+
+HELD = 500
+WRITES = 10_000
+BATCH = 200
+ROUNDS = 40
+WARMING = {"WireMock 3.13": 100_000, "json-server 0.17.4": 10_000}
+"""The requests that each gets first, since both compile as they run."""
+AGES = ("fresh", f"after {WRITES:,} writes")
+
+chance = random.Random(1)
+Maker = Callable[[], bytes]
+
+
+def _rpc(path: str, method: str, params: Object) -> bytes:
+    return request("POST", path, {"jsonrpc": "2.0", "id": chance.getrandbits(20), "method": method, "params": params})
+
+
+def http_read(held: int = HELD) -> bytes:
+    return request("GET", f"{TICKETS}/{chance.randint(1, held)}")
+
+
+def http_create() -> bytes:
+    return request("POST", TICKETS, new_values(chance))
+
+
+def mcp_read(held: int = HELD) -> bytes:
+    return _rpc("/mcp", "tools/call", {"name": "get_tickets_by_id", "arguments": {"id": str(chance.randint(1, held))}})
+
+
+def mcp_create() -> bytes:
+    return _rpc("/mcp", "tools/call", {"name": "post_tickets", "arguments": {"body": new_values(chance)}})
+
+
+def _cost(server: Server, make: Maker, count: int = BATCH) -> float:
+    return server.cost([make() for _ in range(count)])
+
+
+def _fresh_cost(server: Server, make: Maker) -> float:
+    server.cost([_rpc("/agentenv", "data/reset", {})], b'"result"')
+    return _cost(server, make)
+
+
+def _started(stack: ExitStack, folder: Path) -> tuple[Server, Server, Server, list[Object]]:
+    """The bare function, a fresh simulator and a used one, and the tickets that they begin with."""
+    capture, tickets = small_capture(folder / "tracker.har", HELD), list(Tracker(HELD).tickets.values())
+    fresh, used = (stack.enter_context(servers.simulator(folder, capture)) for _ in AGES)
+    _cost(used, http_create, WRITES)
+    return stack.enter_context(servers.bare(folder, tickets)), fresh, used, tickets
+
+
+def read(folder: Path) -> Iterator[str]:
+    with ExitStack() as stack:
+        bare, fresh, used, tickets = _started(stack, folder)
+        trials = {
+            AGES[0]: partial(_cost, fresh, http_read),
+            AGES[1]: partial(_cost, used, partial(http_read, HELD + WRITES)),
+            "bare": partial(_cost, bare, http_read),
+        }
+        for name, start, held in zip(WARMING, (servers.wiremock, servers.json_server), (1, HELD), strict=True):
+            try:
+                trials[name] = partial(_cost, stack.enter_context(start(folder, tickets)), partial(http_read, held))
+            except servers.Unavailable as why:
+                yield line(f"{name} is skipped: {why}")
+            else:
+                trials[name](WARMING[name])
+        costs = in_turns(trials, ROUNDS)
+    for age in AGES:
+        yield compared(f"HTTP item read, {age}, against the bare function", costs[age], costs["bare"], "µs", 1.5)
+        for name in (name for name in WARMING if name in costs):
+            yield compared(f"HTTP item read, {age}, against {name}", costs[age], costs[name], "µs", 1)
+
+
+def write(folder: Path) -> Iterator[str]:
+    works = {
+        "HTTP create": (http_create, http_create),
+        "MCP `tools/call` read": (mcp_read, partial(mcp_read, HELD + WRITES)),
+        "MCP `tools/call` create": (mcp_create, mcp_create),
+    }
+    with ExitStack() as stack:
+        bare, fresh, used, _ = _started(stack, folder)
+        trials = {"bare": partial(_cost, bare, http_read), "bare POST": partial(_cost, bare, http_create)}
+        for work, (first, later) in works.items():
+            trials[f"{work}, {AGES[0]}"] = partial(_fresh_cost, fresh, first)
+            trials[f"{work}, {AGES[1]}"] = partial(_cost, used, later)
+        costs = in_turns(trials, ROUNDS)
+    floor, posted = costs.pop("bare"), costs.pop("bare POST")
+    for work, samples in costs.items():
+        yield compared(f"{work}, against the bare function", samples, floor, "µs", 2.5)
+    yield compared("For scale: the bare function answering a POST, against a GET", posted, floor, "µs", None)
