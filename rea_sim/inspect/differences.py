@@ -37,6 +37,9 @@ def gist(check: CheckFailed, model: Model) -> str:
 def _contrast(difference: Difference, id_field: str) -> Contrast:
     pointer, expected, recorded = difference
     place = plain(spell(pointer)) or "the body"
+    if expected is ABSENT and recorded is ABSENT:
+        required = "a value, since the view requires this field"
+        return Contrast(place, required, "nothing", f"lacks {place}, which its view requires")
     if not pointer and expected is ABSENT:
         return Contrast(place, "no such entity", show(recorded, _WIDTH), "shows an entity that the state did not hold")
     if not pointer and recorded is ABSENT:
