@@ -40,7 +40,11 @@ def hint(survey: Survey, verdict: Verdict) -> str:
             f"read {listing} before any write, then record {call} twice, reading {item} after each; "
             "if it only reads, leave it out"
         ),
-        "body-unusable": f"record {call} with a JSON object body under 256 KiB, in a tool that keeps every body",
+        "body-unusable": (
+            f"record {call} once more with a different number of ids, then read {both}"
+            if "ids" in verdict.detail
+            else f"record {call} with a JSON object body under 256 KiB, in a tool that keeps every body"
+        ),
         "no-observation": f"read {listing} before any write, record {call}, and straight after it read {both}",
         "unknown-clock": "record again with a tool that writes startedDateTime and time on every entry",
         "unexplained-change": again,
@@ -61,4 +65,9 @@ def _to_confirm(verdict: Verdict, call: str, item: str, listing: str) -> str:
     if "second" in verdict.detail:
         return f"wait two seconds after the entity's last change, record {call} again, then read {item}"
     both = f"{item} twice" if item == listing else f"{item} and then {listing}"
-    return f"record {call} with values that change the entity, and before any other write read {both}"
+    how = (
+        "on an entity that an earlier read showed"
+        if verdict.effect == "delete"
+        else "with values that change something"
+    )
+    return f"record {call} {how}, ahead of any withheld write to its collection, and before any other write read {both}"

@@ -76,8 +76,8 @@ class WriteGate:
             return self._document(record, target, plan)
         if not isinstance(plan, EntityPlan):
             if found and all(o.after is not None and (o.before is None or o.answered) for o in found):
-                return self._outcome(record, found, "its tool has no plan")
-            return self._unmodelled(record, "its tool has no plan")
+                return self._outcome(record, found, "no plan explains calls like it")
+            return self._unmodelled(record, "no plan explains calls like it")
         if not found:
             return self._unmodelled(record, "nothing shows which entity it wrote", may_create=False)
         return self._entities(record, plan, found)

@@ -16,7 +16,7 @@ from rea_sim.model.rules.transforms import Narrowed, Reformatted, SortedBy, Tran
 from rea_sim.model.shapes import Shape
 from rea_sim.model.state import ASIDE
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import ABSENT, Json, Object, equal
+from rea_sim.values.json import ABSENT, Json, Object, as_text, equal
 
 LookName = tuple[str, Variant]
 Pairs = Sequence[tuple[Json, Json]]
@@ -83,7 +83,9 @@ def learn_spellings(
             spelling.required &= sighting.shown.keys()
     for (look, name), pairs in _disagreements(outlets, sightings, initial, spellings).items():
         if name not in volatile:
-            _respell(spellings[look], f"{ASIDE}{name}@{'&'.join((look[0], *look[1]))}", name, pairs)
+            values = {as_text(s.shown[name]) for s in sightings if s.look == look and name in s.shown}
+            rules = (rule for rule in respellings(name, pairs) if len(values) == 1 or not isinstance(rule, Constant))
+            _respell(next(rules, None), spellings[look], f"{ASIDE}{name}@{'&'.join((look[0], *look[1]))}", name, pairs)
     for look, name in _sorted_arrays(manifest, sightings):
         if name not in spellings[look].rules:
             spellings[look].rules[name] = Transform("sorted", Field((name,)))
@@ -91,8 +93,8 @@ def learn_spellings(
     return dict(spellings)
 
 
-def _respell(spelling: Spelling, own: str, name: str, pairs: Pairs) -> None:
-    match next(respellings(name, pairs), None):
+def _respell(found: Rule | None, spelling: Spelling, own: str, name: str, pairs: Pairs) -> None:
+    match found:
         case None if len(pairs) == sum(stored != shown for stored, shown in pairs) and "&" in own:
             spelling.rules[name], spelling.stored_as[name] = (
                 Field((own,)),

@@ -73,7 +73,7 @@ class Planner:
         targets, tool = self.survey.targets[name], self.survey.manifest.tools[name]
         first = next(iter(self.survey.manifest.successes(tool)), None)
         if not targets and first:
-            detail = "its path names no entity, collection or document of the state"
+            detail = "neither its path nor its body says which entities, or which document, of the state it writes"
             self.notes.append(PlanRejected(name, "", "none", "no-state-target", detail, first.ordinal))
         elif not targets:
             self.notes.append(PlanRejected(name, "", "none", "no-call", "no call of it succeeded", None))
@@ -90,12 +90,14 @@ class Planner:
             )
         evidence = Evidence(self.survey, self.relations, target, target.route.type in self.open_types)
         if target.effect == "update" and (ordinal := renames_itself(evidence)) is not None:
-            raise Unplannable("unexplained-change", f"the entity's {evidence.id_field!r} changed", ordinal)
+            raise Unplannable(
+                "unexplained-change", f"it changed {evidence.id_field!r}, which is the entity's identity", ordinal
+            )
         if not evidence.observations:
             held = target.effect == "create" or self.survey.by_target[target]
             raise Unplannable(
                 "no-observation",
-                "neither its answer nor a later read shows the entity that it wrote"
+                "its answer does not show the entity that it wrote, and no later read does before another write to it"
                 if held
                 else "its calls name no entity that an earlier read showed",
             )

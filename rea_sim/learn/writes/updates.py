@@ -73,7 +73,11 @@ class UpdateFitter:
         identity = self.evidence.id_field
         for found in self.observations:
             if is_key(after_of(found, identity)) and as_text(after_of(found, identity)) != found.key[2]:
-                raise Unplannable("unexplained-change", f"the entity's {identity!r} changed", found.record.ordinal)
+                raise Unplannable(
+                    "unexplained-change",
+                    f"it changed {identity!r}, which is the entity's identity",
+                    found.record.ordinal,
+                )
 
     def _changed(self, found: Observation, name: str) -> bool:
         """Whether a call changed a field without sending it."""
