@@ -50,7 +50,7 @@ def _tool(tool: Tool) -> Object:
     return {
         "name": tool.name,
         "method": tool.method,
-        "path_template": tool.template,
+        "path_template": tool.path_template,
         "query_names": list(tool.query_names),
         "statuses": list(tool.statuses),
         "writes": tool.writes,

@@ -51,7 +51,9 @@ def read_sections(tool: Tool, view: View, model: Model, index: LogIndex) -> list
         return [
             Text(f"Answered from recordings: {view.reason}", "warn"),
             *section("Why", [Text(sentence(why), "", 1), *_spoilt(tool, model)]),
-            *section("Record next", [Text(advice.format(call=f"{tool.method} {tool.template}"), "", 1)] * bool(advice)),
+            *section(
+                "Record next", [Text(advice.format(call=f"{tool.method} {tool.path_template}"), "", 1)] * bool(advice)
+            ),
             *section("Recordings", [Table(_bounded([(counted(n, "call"), line) for line, n in lines.items()]))]),
         ]
     outline = [(Text(label, "faint"), text) for label, text in _outline(view, model)]

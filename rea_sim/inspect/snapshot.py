@@ -23,7 +23,7 @@ def summary(environment: "Environment") -> str:
     verdicts = verdicts_of(study.log)
     writes, reads = [], []
     for tool in sorted(model.tools.values(), key=lambda tool: (tool.template, tool.method)):
-        opening = f"{tool.name} ({tool.method} {tool.template}): "
+        opening = f"{tool.name} ({tool.method} {tool.path_template}): "
         if tool.name in study.verdicts:
             writes.append(opening + "; ".join(sorted({*map(_judged, verdicts.variants(tool.name).values())})))
         elif (view := model.views.get(tool.name)) is not None:

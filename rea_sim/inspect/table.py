@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def call_of(tool: Tool) -> str:
-    return f"{tool.method} {tool.template}"
+    return f"{tool.method} {tool.path_template}"
 
 
 def why(verdict: Verdict, model: Model, index: LogIndex) -> str:

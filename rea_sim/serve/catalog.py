@@ -70,7 +70,7 @@ def _definition(environment: "Environment", tool: Tool) -> ToolDefinition:
     description = describe(tool, records, model.evidence_id) + (f". {' '.join(sentences(terms))}" if terms else "")
     # A fixed value in a schema is the model's own, and callers may change what they are given.
     schema = clone(_input_schema(signature, records, terms))
-    return ToolDefinition(tool.name, description, schema, _hints(tool), tool.method, tool.template)
+    return ToolDefinition(tool.name, description, schema, _hints(tool), tool.method, tool.path_template)
 
 
 def _input_schema(signature: Signature, records: list[Record], terms: Contract | None) -> Object:

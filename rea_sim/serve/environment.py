@@ -176,7 +176,9 @@ def _trimmed(tools: Iterable[Tool], include: Sequence[str], exclude: Sequence[st
         found = {
             name
             for name, tool in named.items()
-            if any(fnmatchcase(text, pattern) for text in (name, tool.template, f"{tool.method} {tool.template}"))
+            if any(
+                fnmatchcase(text, pattern) for text in (name, tool.path_template, f"{tool.method} {tool.path_template}")
+            )
         }
         if not found:
             raise ReaSimError(f"no tool matches {show(pattern)}; give a glob on a name, `/path` or `METHOD /path`")
