@@ -114,5 +114,5 @@ class Route:
                     found = state.entity((self.type, collection, name))
                 if found and (not (self.filters or self.parent_template) or self.admits(found, values)):
                     return found
-        holders = state.having(self.type, (self.also_by,), paths.decoded(written)) if self.also_by else ()
-        return next((entity for entity in holders if entity.collection == self.spelled(values)), None)
+        aliased = state.having(self.type, (self.also_by,), paths.decoded(written)) if self.also_by else ()
+        return next((entity for entity in aliased if entity.collection == self.spelled(values)), None)

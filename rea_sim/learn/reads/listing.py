@@ -164,7 +164,7 @@ class ListLearner:
             named = [name for name, value in given.items() if not is_neutral(name, value)]
             if len(named) == 1 and is_complete(record, given, len(self._listed(record))):
                 listed[named[0]].add(as_text(given[named[0]]))
-        found = {}
+        found: dict[Name, frozenset[str]] = {}
         for name, values in listed.items():
             noun = words.stems(words.referent(name[-1]))
             ids = {e.id for e in self.extraction.entities if words.stems(e.collection.rpartition("/")[2]) == noun}

@@ -16,7 +16,7 @@ from rea_sim.values.pointers import Pointer, walk
 def with_pooled_roles(views: Mapping[str, View]) -> dict[str, View]:
     lists = [view for view in views.values() if isinstance(view, ListView)]
     known = [pair for view in lists for pair in view.query.roles.items()]
-    pooled = {}
+    pooled: dict[str, View] = {}
     for view in lists:
         own = evolve(view, query=evolve(view.query, roles={n: _pooled(view.query, n, known) for n in view.query.roles}))
         pooled[view.tool] = reduce(_borrowing, (other for other in lists if _is_built_alike(view, other)), own)
