@@ -1,6 +1,7 @@
 """Answers to reads: from the state where a view allows, else from a recording."""
 
 from rea_sim.engine.replay import recorded_answer, replay
+from rea_sim.errors import Refused
 from rea_sim.model.addresses import NotHeld
 from rea_sim.model.model import Model
 from rea_sim.model.state import Entity, State
@@ -36,6 +37,8 @@ def missing_parent(model: Model, state: State, call: Call) -> Answer | None:
     if route.find(state, call.values):
         return None
     why = f"the state holds no {route.type} entity at this path"
+    if ordinal is None:
+        raise Refused(f"{why}, and the capture does not show what that is answered", "not_found")
     return recorded_answer(model.records[ordinal], {"source": "inferred", "guard": "missing-parent", "why": why}, False)
 
 

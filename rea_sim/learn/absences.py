@@ -44,7 +44,7 @@ def absences(survey: Survey, views: Views) -> dict[str, int]:
     return {name: ordinal for name, ordinal in found.items() if ordinal is not None}
 
 
-def parents(survey: Survey, views: Views) -> dict[str, tuple[Route, int]]:
+def parents(survey: Survey, views: Views) -> dict[str, tuple[Route, int | None]]:
     """The tools whose every success had its parent held, where the capture shows what a missing parent gets."""
     found = {}
     for tool in survey.manifest.tools.values():
@@ -53,7 +53,14 @@ def parents(survey: Survey, views: Views) -> dict[str, tuple[Route, int]]:
         own = outlet.route if outlet else targets[0].route if targets and targets[0].address else None
         if route is None or (own and (own.filters or own.type == route.type)):
             continue
-        if (ordinal := _of_type(survey, views, route.type)) is not None and all(
+        orphaned = (
+            record.ordinal
+            for record in survey.manifest.records_of(tool)
+            if record.status == 404 and not route.find(survey.before(record), survey.manifest.calls[record.ordinal].values)
+        )
+        ordinal = next(orphaned, _of_type(survey, views, route.type))
+        creates = bool(targets and targets[0].effect == "create" and survey.manifest.is_repeated(tool.name))
+        if (ordinal is not None or creates) and all(
             route.find(survey.before(record), survey.manifest.calls[record.ordinal].values)
             for record in survey.manifest.successes(tool)[:200]
         ):

@@ -90,7 +90,7 @@ def _gated(
     for attempt in range(1, GATE_RUNS + 1):
         world, revised = World(base), revision.applied(model)
         entries = Gate(relations.survey, revised, plans, world).run(capture.timeline, planner.events())
-        if attempt == GATE_RUNS or not revision.extend(relations, revised, entries):
+        if attempt == GATE_RUNS or not revision.extend(relations, revised, entries, plans.values()):
             break
     return world, entries, revision
 

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from rea_sim.model.addresses import Part
 from rea_sim.model.bodies import quoted
-from rea_sim.model.links import PARENT
+from rea_sim.model.links import PARENT, Link
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.state import ASIDE, State
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
@@ -109,6 +109,8 @@ class Duplicate(Predicate):
     field: str
     rule: Rule
     """The field's value, from what the call sends."""
+    anywhere: bool = False
+    """Also under another parent."""
     name = "duplicate"
 
     def holds(self, state: State, type: str, part: Part) -> bool:
@@ -116,7 +118,8 @@ class Duplicate(Predicate):
         holders = state.having(type, (self.field,), value) if is_key(value) else ()
         own = part.entity.key if part.entity else None
         place = part.collection, part.entity.fields.get(PARENT) if part.entity else part.parent
-        return any((holder.collection, holder.fields.get(PARENT)) == place and holder.key != own for holder in holders)
+        others = (holder for holder in holders if holder.key != own)
+        return any(self.anywhere or (other.collection, other.fields.get(PARENT)) == place for other in others)
 
     def describe(self) -> str:
         return f"another entity already has this {quoted(self.field)}"
@@ -147,6 +150,18 @@ class InState(Predicate):
 
     def describe(self) -> str:
         return f"the entity's {quoted(self.field)} is {show(self.value)}"
+
+
+@frozen
+class HasChildren(Predicate):
+    link: Link
+    name = "has-children"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        return part.entity is not None and bool(self.link.children(state, part.entity))
+
+    def describe(self) -> str:
+        return f"a {self.link.child} entity still belongs to it"
 
 
 @frozen

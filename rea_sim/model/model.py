@@ -30,7 +30,7 @@ class Model:
     initial_reads: frozenset[int] = frozenset()
     absences: dict[str, int] = Factory(dict)
     """By tool: the recording that answers when its entity is not held."""
-    parents: dict[str, tuple[Route, int]] = Factory(dict)
+    parents: dict[str, tuple[Route, int | None]] = Factory(dict)
     """By tool: the entity under whose path it lies, and the recording that answers when that is not held."""
     spoilers: dict[str, frozenset[str]] = Factory(dict)
     """By read tool: the write tools that change its answer in a way that is not modelled."""

@@ -5,7 +5,8 @@ every read which would show the difference is declined from then on.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
 from attrs import Factory, define, evolve
 
@@ -19,6 +20,7 @@ from rea_sim.model.model import Model
 from rea_sim.model.plans import Assignment, EntityPlan, ParentEffect, Plan
 from rea_sim.model.rules.sources import Unknown
 from rea_sim.model.views import ItemView, ListView, RecordedView
+from rea_sim.values.json import equal
 
 
 @define
@@ -34,11 +36,11 @@ class Revision:
         views = {name: RecordedView(name, "list-differs") for name in self.lists}
         return evolve(model, types=types, views={**model.views, **views})
 
-    def extend(self, relations: Relations, model: Model, entries: Sequence[Entry]) -> bool:
+    def extend(self, relations: Relations, model: Model, entries: Sequence[Entry], plans: Collection[Plan]) -> bool:
         """Take in a run's failures. False when they show nothing new."""
         size = len(self.lists) + sum(map(len, self.fields.values()))
         checks = [event for entry in entries for event in entry.events if isinstance(event, CheckPassed | CheckFailed)]
-        for type, name in _driven(relations, model, checks):
+        for type, name in (*_driven(relations, model, checks), *_drifted(relations, model, plans)):
             self.fields[type].add(name)
         if size == len(self.lists) + sum(map(len, self.fields.values())):
             self.lists.update(_unkept(model, checks))
@@ -88,6 +90,25 @@ def _driven(
         often = len(ordinals) > 1 or any(len(found) > 1 for (other, _), found in counts.items() if other == type)
         if often and not any(name in found.members for found in survey.by_type[type]):
             yield type, name
+
+
+def _drifted(relations: Relations, model: Model, plans: Collection[Plan]) -> Iterator[tuple[str, str]]:
+    """The fields that moved after a write to a child, in a read that no check covers, and that no rule keeps."""
+    survey = relations.survey
+    effects = [e for plan in plans for e in plan.side_effects if isinstance(e, ParentEffect)]
+    for type in dict.fromkeys(link.parent for link in relations.links if survey.by_type[link.child]):
+        own, writes = model.types[type], survey.by_type[type]
+        known = relations.kept(type) | own.volatile | {c.field for c in (*own.computed, *own.stamps)}
+        known |= {e.assignment.field for e in effects if e.link.parent == type}
+        known |= {name for found in writes for name in found.members}
+        seen = sorted(survey.extraction.sightings.by_type[type][:400], key=lambda s: (s.key, s.look, s.step))
+        for old, new in pairwise(seen):
+            if (old.key, old.look) != (new.key, new.look):
+                continue
+            moved = [n for n in old.shown if n in new.shown and n not in known and not equal(old.shown[n], new.shown[n])]
+            written = moved and any(o.key == new.key and old.step < o.step < new.step for o in writes)
+            if moved and not written and _follows_a_child(relations, new):
+                yield from ((type, name) for name in moved)
 
 
 def _follows_a_child(relations: Relations, sighting: Sighting) -> bool:

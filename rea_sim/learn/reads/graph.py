@@ -139,10 +139,10 @@ def _matches(manifest: Manifest, guests: list[_Shown], home: list[Outlet]) -> li
 
 
 def _join(manifest: Manifest, graph: Graph) -> None:
-    def standing(template: str) -> tuple[int, int, int]:
+    def standing(template: str) -> tuple[int, int, int, int]:
         kinds = {outlet.kind for outlet in graph.types[template] if not outlet.key_name}
         records = sum(len(outlet.records) for outlet in graph.types[template])
-        return -(2 * ("item" in kinds) + ("list" in kinds)), len(paths.parameter_positions(template)), -records
+        return -("item" in kinds), len(paths.parameter_positions(template)), -("list" in kinds), -records
 
     ranked = sorted(graph.types, key=standing)
     for index, template in enumerate(ranked):

@@ -63,6 +63,14 @@ class ListLearner:
         later = [
             r for r in outlet.records if r.ordinal not in extraction.initial and self.manifest.epoch(r) is not None
         ]
+        # A list that is read again unchanged says nothing new, and would crowd out those that do.
+        said = {(line_of(self.manifest.calls[r.ordinal]), as_text(r.response.value)): r for r in self.initial}
+        later = [
+            r
+            for r in later
+            if len(later) <= LATER_EXAMPLES
+            or said.setdefault((line_of(self.manifest.calls[r.ordinal]), as_text(r.response.value)), r) is r
+        ]
         fresh = {record.ordinal for record in latest_lines(survey, later[::-1])[:LATER_EXAMPLES]}
         self.later = [record for index, record in enumerate(later) if index < LATER_EXAMPLES or record.ordinal in fresh]
         self.whole = set(survey.whole.extents[outlet.route.type])

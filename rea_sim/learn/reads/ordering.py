@@ -1,7 +1,7 @@
 """The default order of a list, which is also where a create inserts."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from rea_sim.model.order import STATE_ORDER, Order, SortKey
@@ -145,8 +145,17 @@ def _searched(listings: Listings) -> Ordering | None:
             ]
             # A sort found by search must settle more pairs than it has keys to choose.
             if done and len({(a.key, b.key) for a, b in listings.pairs}) > 2 * depth:
-                return Ordering(tuple(done[:_RIVALS]), first)
+                return Ordering((*done[:_RIVALS], *_tie_breaks(listings, done[0], first)), first)
     return None
+
+
+def _tie_breaks(listings: Listings, order: Order, first: bool) -> Iterator[Order]:
+    """The state's order is that of the first sorted list, so it says nothing of entities that tie later."""
+    made = [name for name in listings.fields() if words.names_creation(name)]
+    for name, descending in product([*made[:1], listings.id_field], (False, True)):
+        rival = Order((*order.keys, SortKey(name, descending, numeric=True)))
+        if listings.fitted(Ordering((rival,), first)) == len(listings.pairs):
+            yield rival
 
 
 def _sign(key: SortKey, pair: Pair) -> int:

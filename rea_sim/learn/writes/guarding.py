@@ -17,6 +17,7 @@ from rea_sim.model.guards import (
     Blank,
     Duplicate,
     Guard,
+    HasChildren,
     InState,
     Lacks,
     OtherColumns,
@@ -90,6 +91,8 @@ def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record
     found += [(name, Lacks(name)) for name in members if record.status != 500]
     sets = [(a.field, a.rule.constant) for a in plan.assignments if a.label == "set" and isinstance(a.rule, Constant)]
     found += [("", InState(field, value)) for field, value in sets]
+    if plan.effect == "delete":
+        found += [("", HasChildren(link)) for link in evidence.relations.links if link.parent == plan.type]
     said = words.words(record.response.text or show(record.response.value, 2000))
     sent = words.words(show(record.request.value, 2000))
 
@@ -111,6 +114,11 @@ def _all_distinct(evidence: Evidence, name: str) -> bool:
         if is_key(value := entity.fields.get(name))
     }
     return bool(latest) and len(set(latest.values())) == len(latest)
+
+
+def _distinct_everywhere(evidence: Evidence, name: str) -> bool:
+    latest = {entity.key: as_text(value) for entity in evidence.held if is_key(value := entity.fields.get(name))}
+    return len(set(latest.values())) == len(latest)
 
 
 class Guards:
@@ -152,6 +160,13 @@ class Guards:
         ]
         duplicates = [*(g for g in (*own, *borrowed) if isinstance(g.predicate, Duplicate))]
         duplicates += self._repeats(evidence, plan, stored)
+        # A repeat under one parent does not say whether a repeat under another is refused.
+        duplicates += [
+            Guard(evolve(g.predicate, anywhere=True), None)
+            for g in duplicates
+            if isinstance(g.predicate, Duplicate) and g.ordinal is not None and g.predicate.field != evidence.id_field
+            if _distinct_everywhere(evidence, g.predicate.field)
+        ]
         found = [
             *self.wrong_types(plan.tool, plan.type, plan.form),
             *self._columns(evidence, plan),

@@ -31,7 +31,7 @@ class SideEffects:
         self.survey, self.relations = survey, relations
         targets = [target for target in survey.by_target if survey.by_target[target]]
         self._stamps = {target: list(self._stamp_evidence(target)) for target in targets}
-        self._fates = {link: self._fate(link) for link in relations.links if link.field and len(link.pointer) == 1}
+        self._fates = {link: self._fate(link) for link in relations.links if link.field and len(link.pointer) < 3}
 
     def of(self, evidence: Evidence) -> tuple[SideEffect, ...]:
         found: list[SideEffect] = [*self._parents(evidence)]
@@ -102,7 +102,7 @@ class SideEffects:
             for child in link.children(self.survey.history.before(found.step), found.before)[:4]:
                 if fate := self._next_known(link, child, found.step):
                     fates.setdefault(fate, []).append(found.record.ordinal)
-        action = next(iter(fates)) if len(fates) == 1 else "keep" if fates else None
+        action = next(iter(fates)) if len(fates) == 1 else "decline" if fates else None
         return ChildrenEffect(link, action, tuple(dict.fromkeys(fates.get(action, ())))) if action else None
 
     def _next_known(self, link: Link, child: Entity, step: int) -> str | None:
@@ -135,6 +135,9 @@ class SideEffects:
                 and self.survey.manifest.is_repeated(tool)
             ):
                 yield ChildrenEffect(link, "decline")
+            elif len(link.pointer) == 2:
+                fate = self._fates.get(link)
+                yield from [fate] if fate and fate.action in ("delete", "decline") else []
             elif link in self._fates and self.relations.nesting.get(link.child) != Link(link.child, type):
                 fate = self._fates[link] or (ChildrenEffect(link, "decline") if cascades else None)
                 own_child = self.relations.nesting.get(type) == Link(type, link.child)

@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from rea_sim.learn.reads.outlets import entity_places
 from rea_sim.learn.writes import create_rules, update_rules
 from rea_sim.learn.writes.create_rules import Goal
@@ -64,6 +66,7 @@ class UpdateFitter:
         changed = dict.fromkeys(n for found in self.observations for n in found.after or () if self._changed(found, n))
         for name in changed:
             self._explain(name)
+        self._reset_the_rest()
         self._stamp_companions()
         self._borrow_derived()
         self._doubt_clocks()
@@ -208,7 +211,7 @@ class UpdateFitter:
             if name not in o.members and not self.evidence.is_computed(name, self.evidence.scope(o).fields)
         ]
         calls.sort(key=lambda found: not self._changed(found, name))
-        ways = self._by_value, self._borrowed, self._own_clock, self._by_precedence, self._set, self._searched
+        ways = self._reset, self._by_value, self._borrowed, self._own_clock, self._by_precedence, self._set, self._searched
         found = next(
             (found for way in (*ways, self._referred, self._when_changed) if (found := way(name, calls))), None
         )
@@ -222,6 +225,24 @@ class UpdateFitter:
         self.decided[name] = (
             Assignment(name, sent.label, sent.rule, name, found.rule, sent.ordinals + found.ordinals) if sent else found
         )
+
+    def _reset(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
+        """A member that a PUT leaves out takes the default that a create gives it."""
+        lender = next((a for a in self.lenders if a.field == a.member == name), None)
+        default = lender.otherwise if lender else None
+        if self.evidence.target.tool.method != "PUT" or not self.evidence.repeated or not isinstance(default, Constant):
+            return None
+        fits = all(equal(after_of(found, name), default.constant) for found in calls)
+        return Assignment(name, "cleared", default, ordinals=ordinals(calls)) if fits else None
+
+    def _reset_the_rest(self) -> None:
+        """Once one member is seen to be reset, so is each that was left out only while it held its default."""
+        sent = {name: found for name, found in self.decided.items() if found.member == name}
+        if any(isinstance(found.otherwise, Constant) for found in sent.values()):
+            for name, found in sent.items():
+                calls = [o for o in self._showing(name) if name not in o.members]
+                if found.otherwise is None and (reset := self._reset(name, calls)):
+                    self.decided[name] = evolve(found, otherwise=reset.rule)
 
     def _by_value(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
         """The path alone proposes these: the value in it is taken out, or replaced by one that is sent."""
@@ -299,6 +320,11 @@ class UpdateFitter:
         value = after_of(calls[0], name)
         if not all(equal(after_of(found, name), value) for found in calls) or instant_of(value) is not None:
             return None
+        evidence = self.evidence
+        if evidence.repeated and evidence.relations.embedding(evidence.type, name) and reference_rule(
+            evidence.relations, evidence.type, name, evidence.samples(name, calls)
+        ):
+            return None  # Calls that each name an entity left the same ones behind by chance.
         is_member = any(name in found.members for found in self.evidence.survey.by_type[self.evidence.type][:200])
         if self.sets_alike and type(value) not in (dict, list):
             return Assignment(name, "set", Constant(value), ordinals=ordinals(calls))
@@ -329,7 +355,7 @@ class UpdateFitter:
         only_uuids = all(update_rules.only_uuids_changed(before_of(o, name), after_of(o, name)) for o in calls)
         if rule is None and len(ordinals(calls)) > 1 and not only_uuids:
             goal = Goal(evidence, name, samples, self.decided)
-            decided = [*self.decided, evidence.id_field]
+            decided = [other for other in (*self.decided, evidence.id_field) if other != name]
             rule = Search().first(create_rules.sequence(goal), samples) or evidence.search(name, decided).vary(samples)
         if isinstance(rule, Patched) and not rule.places:
             return None  # A constant in disguise, which `_set` has judged already.
