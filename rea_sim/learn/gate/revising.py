@@ -106,6 +106,7 @@ def _drifted(relations: Relations, model: Model, plans: Collection[Plan]) -> Ite
             if (old.key, old.look) != (new.key, new.look):
                 continue
             moved = [n for n in old.shown if n in new.shown and n not in known and not equal(old.shown[n], new.shown[n])]
+            moved = [name for name in moved if type(new.shown[name]) is not dict]  # Copies have rules of their own.
             written = moved and any(o.key == new.key and old.step < o.step < new.step for o in writes)
             if moved and not written and _follows_a_child(relations, new):
                 yield from ((type, name) for name in moved)
