@@ -7,6 +7,7 @@ every read which would show the difference is declined from then on.
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from attrs import Factory, define, evolve
 
@@ -15,12 +16,22 @@ from rea_sim.events.log import Entry
 from rea_sim.learn.comparing import locate
 from rea_sim.learn.reads.sightings import Sighting
 from rea_sim.learn.relations.relations import Relations
+from rea_sim.learn.survey import Survey
+from rea_sim.learn.writes.observing import Observation
 from rea_sim.model.links import Link
 from rea_sim.model.model import Model
 from rea_sim.model.plans import Assignment, EntityPlan, ParentEffect, Plan
 from rea_sim.model.rules.sources import Unknown
+from rea_sim.model.state import Key
 from rea_sim.model.views import ItemView, ListView, RecordedView
 from rea_sim.values.json import equal
+
+_SAMPLE = 400
+"""How many of a type's writes or sightings are searched, so that learning stays linear."""
+_COLLECTION_PARTS, _KEY_PARTS = 2, 3
+"""A check's subject is told by its length: a type and a collection, with an id when it is an entity."""
+
+Check = CheckPassed | CheckFailed
 
 
 @define
@@ -38,13 +49,17 @@ class Revision:
 
     def extend(self, relations: Relations, model: Model, entries: Sequence[Entry], plans: Collection[Plan]) -> bool:
         """Take in a run's failures. False when they show nothing new."""
-        size = len(self.lists) + sum(map(len, self.fields.values()))
-        checks = [event for entry in entries for event in entry.events if isinstance(event, CheckPassed | CheckFailed)]
+        size = self._size()
+        checks = [event for entry in entries for event in entry.events if isinstance(event, Check)]
         for type, name in (*_driven(relations, model, checks), *_drifted(relations, model, plans)):
             self.fields[type].add(name)
-        if size == len(self.lists) + sum(map(len, self.fields.values())):
+        # A field may be all that was wrong with a list, so lists are given up only when no field is left to try.
+        if self._size() == size:
             self.lists.update(_unkept(model, checks))
-        return size < len(self.lists) + sum(map(len, self.fields.values()))
+        return self._size() > size
+
+    def _size(self) -> int:
+        return len(self.lists) + sum(map(len, self.fields.values()))
 
     def forgetting(self, relations: Relations, plan: Plan) -> Plan:
         """The plan, making those fields unknown in the entities that its own belongs to."""
@@ -73,78 +88,123 @@ def _links_up(relations: Relations, type: str) -> list[Link]:
     return [link for link in relations.links_from(type) if link.parent != type]
 
 
-def _driven(
-    relations: Relations, model: Model, checks: Sequence[CheckPassed | CheckFailed]
-) -> Iterator[tuple[str, str]]:
+def _driven(relations: Relations, model: Model, checks: Sequence[Check]) -> Iterator[tuple[str, str]]:
     """The fields that no call sends, and that differed twice after writes to an entity's children."""
-    survey, counts = relations.survey, defaultdict(set)
+    reads: dict[tuple[str, str], set[int]] = defaultdict(set)
     for check in checks:
         view = model.views[check.tool]
         if isinstance(check, CheckFailed) and isinstance(view, ItemView | ListView):
-            seen = survey.extraction.sightings.by_record.get(check.ordinal, [])
-            for name, place in (locate(view, difference.pointer) for difference in check.differences):
-                if name and (place or 0) < len(seen) and _follows_a_child(relations, seen[place or 0]):
-                    counts[view.route.type, name].add(check.ordinal)
-    for (type, name), ordinals in counts.items():
-        # Once one field of a type is seen to be moved so, one sighting is enough for the next.
-        often = len(ordinals) > 1 or any(len(found) > 1 for (other, _), found in counts.items() if other == type)
-        if often and not any(name in found.members for found in survey.by_type[type]):
+            for name in _differing_after_a_child(relations, view, check):
+                reads[view.route.type, name].add(check.ordinal)
+    # Once one field of a type is seen to be moved so, one sighting is enough for the next.
+    moved_twice = {type for (type, _), ordinals in reads.items() if len(ordinals) > 1}
+    for type, name in reads:
+        if type in moved_twice and not any(name in found.members for found in relations.survey.by_type[type]):
             yield type, name
+
+
+def _differing_after_a_child(relations: Relations, view: ItemView | ListView, check: CheckFailed) -> Iterator[str]:
+    seen = relations.survey.extraction.sightings.by_record.get(check.ordinal, [])
+    for difference in check.differences:
+        name, place = locate(view, difference.pointer)
+        index = place or 0
+        if name and index < len(seen) and _follows_a_child(relations, seen[index]):
+            yield name
 
 
 def _drifted(relations: Relations, model: Model, plans: Collection[Plan]) -> Iterator[tuple[str, str]]:
     """The fields that moved after a write to a child, in a read that no check covers, and that no rule keeps."""
     survey = relations.survey
-    effects = [e for plan in plans for e in plan.side_effects if isinstance(e, ParentEffect)]
     for type in dict.fromkeys(link.parent for link in relations.links if survey.by_type[link.child]):
-        own, writes = model.types[type], survey.by_type[type]
-        known = relations.kept(type) | own.volatile | {c.field for c in (*own.computed, *own.stamps)}
-        known |= {e.assignment.field for e in effects if e.link.parent == type}
-        known |= {name for found in writes for name in found.members}
-        seen = sorted(survey.extraction.sightings.by_type[type][:400], key=lambda s: (s.key, s.look, s.step))
-        for old, new in pairwise(seen):
+        explained = _explained_fields(relations, model, plans, type)
+        seen = survey.extraction.sightings.by_type[type][:_SAMPLE]
+        for old, new in pairwise(sorted(seen, key=attrgetter("key", "look", "step"))):
             if (old.key, old.look) != (new.key, new.look):
                 continue
-            moved = [n for n in old.shown if n in new.shown and n not in known and not equal(old.shown[n], new.shown[n])]
-            moved = [name for name in moved if type(new.shown[name]) is not dict]  # Copies have rules of their own.
-            written = moved and any(o.key == new.key and old.step < o.step < new.step for o in writes)
-            if moved and not written and _follows_a_child(relations, new):
+            moved = [name for name in old.shown if name not in explained and _has_moved(name, old, new)]
+            if moved and not _is_written_between(survey.by_type[type], old, new) and _follows_a_child(relations, new):
                 yield from ((type, name) for name in moved)
 
 
+def _explained_fields(relations: Relations, model: Model, plans: Collection[Plan], type: str) -> set[str]:
+    """The fields of a type that a rule keeps, that a call sends, or that are volatile."""
+    own = model.types[type]
+    effects = [effect for plan in plans for effect in plan.side_effects if isinstance(effect, ParentEffect)]
+    return {
+        *relations.kept(type),
+        *own.volatile,
+        *(each.field for each in (*own.computed, *own.stamps)),
+        *(effect.assignment.field for effect in effects if effect.link.parent == type),
+        *(name for found in relations.survey.by_type[type] for name in found.members),
+    }
+
+
+def _has_moved(name: str, old: Sighting, new: Sighting) -> bool:
+    if name not in new.shown or type(new.shown[name]) is dict:  # Copies have rules of their own.
+        return False
+    return not equal(old.shown[name], new.shown[name])
+
+
+def _is_written_between(writes: Sequence[Observation], old: Sighting, new: Sighting) -> bool:
+    return any(found.key == new.key and old.step < found.step < new.step for found in writes)
+
+
 def _follows_a_child(relations: Relations, sighting: Sighting) -> bool:
-    survey = relations.survey
-    earlier = [
-        s.step
-        for s in survey.extraction.sightings.by_entity[sighting.key]
-        if s.step < sighting.step and s.look == sighting.look
-    ]
-    for link in (link for link in relations.links if link.parent == sighting.key[0] != link.child):
-        for found in survey.by_type[link.child][:400]:
-            if max(earlier, default=-1) < found.step < sighting.step and survey.manifest.is_repeated(
-                found.call.tool.name
-            ):
-                child = survey.after(found.record).entity(found.key) or found.before
-                if child and any(p.key == sighting.key for p in link.parents(survey.before(found.record), child)):
-                    return True
+    """Whether a repeated tool wrote one of the entity's children since the same view last showed the entity."""
+    survey, type = relations.survey, sighting.key[0]
+    alike = (other.step for other in survey.extraction.sightings.by_entity[sighting.key] if other.look == sighting.look)
+    last_shown = max((step for step in alike if step < sighting.step), default=-1)
+    for link in relations.links:
+        if link.parent != type or link.child == type:
+            continue
+        for found in survey.by_type[link.child][:_SAMPLE]:
+            if last_shown < found.step < sighting.step and _wrote_child_of(survey, found, link, sighting.key):
+                return True
     return False
 
 
-def _unkept(model: Model, checks: Sequence[CheckPassed | CheckFailed]) -> Iterator[str]:
+def _wrote_child_of(survey: Survey, found: Observation, link: Link, key: Key) -> bool:
+    if not survey.manifest.is_repeated(found.call.tool.name):
+        return False
+    child = survey.after(found.record).entity(found.key) or found.before
+    return child is not None and any(parent.key == key for parent in link.parents(survey.before(found.record), child))
+
+
+def _unkept(model: Model, checks: Sequence[Check]) -> Iterator[str]:
     """The lists that contradict writes which several item reads confirm, at their first check or in their envelope."""
-    confirmed: dict[str, set[int]] = defaultdict(set)
-    first: dict[str, CheckPassed | CheckFailed] = {}
-    for check in checks:
-        if len(check.subject) == 2 and (check.confirms or isinstance(check, CheckFailed)):
-            first.setdefault(check.tool, check)
-            around = isinstance(check, CheckFailed) and all(
-                locate(model.views[check.tool], d.pointer) == (None, None) and type(d.recorded) is not list
-                for d in check.differences
-            )
-            first |= {check.tool: check} if around else {}
-        for write in check.confirms if len(check.subject) == 3 else ():
-            confirmed[write.tool].add(write.ordinal)
-    for tool, check in first.items():
+    confirmed = _confirmed_by_items(checks)
+    for tool, check in _deciding_checks(model, checks).items():
         blamed = check.contradicts if isinstance(check, CheckFailed) else ()
         if blamed and all(len(confirmed[write.tool]) > 1 for write in blamed):
             yield tool
+
+
+def _confirmed_by_items(checks: Sequence[Check]) -> dict[str, set[int]]:
+    """By write tool: the calls that an item read confirms."""
+    confirmed: dict[str, set[int]] = defaultdict(set)
+    for check in checks:
+        if len(check.subject) == _KEY_PARTS:
+            for write in check.confirms:
+                confirmed[write.tool].add(write.ordinal)
+    return confirmed
+
+
+def _deciding_checks(model: Model, checks: Sequence[Check]) -> dict[str, Check]:
+    """By list tool: its last check that failed only in the envelope, or else its first that showed anything."""
+    deciding: dict[str, Check] = {}
+    for check in checks:
+        if len(check.subject) != _COLLECTION_PARTS:
+            continue
+        if isinstance(check, CheckFailed) and _differs_only_in_envelope(model, check):
+            deciding[check.tool] = check
+        elif isinstance(check, CheckFailed) or check.confirms:
+            deciding.setdefault(check.tool, check)
+    return deciding
+
+
+def _differs_only_in_envelope(model: Model, check: CheckFailed) -> bool:
+    view = model.views[check.tool]
+    return all(
+        locate(view, difference.pointer) == (None, None) and type(difference.recorded) is not list
+        for difference in check.differences
+    )
