@@ -56,7 +56,8 @@ def parents(survey: Survey, views: Views) -> dict[str, tuple[Route, int | None]]
         orphaned = (
             record.ordinal
             for record in survey.manifest.records_of(tool)
-            if record.status == 404 and not route.find(survey.before(record), survey.manifest.calls[record.ordinal].values)
+            if record.status == 404
+            and not route.find(survey.before(record), survey.manifest.calls[record.ordinal].values)
         )
         ordinal = next(orphaned, _of_type(survey, views, route.type))
         creates = bool(targets and targets[0].effect == "create" and survey.manifest.is_repeated(tool.name))

@@ -204,7 +204,7 @@ class Document(Rule):
 
 @frozen
 class Operation(Rule):
-    """The word by which a member asks for an operation, as in `{"op": "increment", "by": 2}`. Null for a plain value."""
+    """The word by which a member asks for an operation, as in `{"op": "increment"}`. Null for a plain value."""
 
     member: str
     word: str

@@ -1,0 +1,125 @@
+"""Each recorded refusal is explained by the simplest predicate that no success meets."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from rea_sim.errors import Refused
+from rea_sim.events.recorded import Record
+from rea_sim.learn.survey import Survey, loose_form
+from rea_sim.learn.writes.evidence import Evidence
+from rea_sim.model.addresses import ByQuery, Part
+from rea_sim.model.guards import (
+    AsRefused,
+    Blank,
+    Duplicate,
+    Guard,
+    HasChildren,
+    InState,
+    Lacks,
+    Predicate,
+    Stale,
+    WrongType,
+)
+from rea_sim.model.links import PARENT
+from rea_sim.model.plans import EntityPlan
+from rea_sim.model.rules.sources import Constant, Sent
+from rea_sim.model.types import EntityType
+from rea_sim.values import words
+from rea_sim.values.json import as_text, is_key, show
+
+_STATUSES = (400, 409, 412, 422, 423, 428, 500)
+_REFUSALS = 16
+_SUCCESSES = 200
+"""How many of a tool's refusals are explained, and how many of its successes an explanation must spare."""
+_MESSAGE_LENGTH = 2000
+_TERSE = 4
+"""A message of fewer words than this says nothing of its cause."""
+_OWN_WORDS = 8
+"""A message that is longer than the request by more than this may quote the whole of it."""
+
+
+class Refusal(NamedTuple):
+    tool: str
+    type: str
+    guard: Guard
+
+
+def recorded_refusals(survey: Survey, tool: str) -> list[Record]:
+    records = survey.manifest.records_of(survey.manifest.tools[tool])
+    refused = [record for record in records if record.status in _STATUSES and record.request.kind in ("json", "none")]
+    return refused[:_REFUSALS]
+
+
+def explain_refusals(evidence: Evidence, plan: EntityPlan) -> Iterator[Refusal]:
+    if isinstance(plan.address, ByQuery):
+        return
+    for record in recorded_refusals(evidence.survey, plan.tool):
+        if guard := _explanation(evidence, plan, record):
+            yield Refusal(plan.tool, plan.type, guard)
+
+
+def spares_successes(evidence: Evidence, guard: Guard) -> bool:
+    survey = evidence.survey
+    successes = survey.by_target[evidence.target][:_SUCCESSES]
+    return not any(guard.fires(survey.history.before(call.step), evidence.type, call.part) for call in successes)
+
+
+def is_distinct(evidence: Evidence, name: str) -> bool:
+    """Whether no two siblings share a value of this field."""
+    latest = {
+        entity.key: (entity.collection, entity.fields.get(PARENT), as_text(value))
+        for entity in evidence.held
+        if is_key(value := entity.fields.get(name))
+    }
+    return bool(latest) and len(set(latest.values())) == len(latest)
+
+
+def _explanation(evidence: Evidence, plan: EntityPlan, record: Record) -> Guard | None:
+    """A guard for every collection, else for this one, else for this very body."""
+    call, state = evidence.survey.manifest.calls[record.ordinal], evidence.survey.before(record)
+    type = EntityType(evidence.type, evidence.id_field)
+    try:
+        part = plan.address.parts(state, type, loose_form(evidence.target, call), call)[0]
+    except Refused:
+        return None
+    predicates = _by_message(_predicates(evidence, plan, part, record), record, evidence.open)
+    for collection, predicate in product((None, part.collection), predicates):
+        guard = Guard(predicate, record.ordinal, collection)
+        if guard.fires(state, plan.type, part) and spares_successes(evidence, guard):
+            return guard
+    same_body = Guard(AsRefused(part.members), record.ordinal)
+    return same_body if part.members and not call.values and spares_successes(evidence, same_body) else None
+
+
+def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record) -> Iterator[tuple[str, Predicate]]:
+    """Simplest first, each with the member that it is about."""
+    members = plan.form.members
+    yield from ((name, Stale(name)) for name, member in members.items() if member.role in ("held-clock", "replaced"))
+    for name in sorted(part.members, key=lambda name: name != evidence.id_field):
+        if is_distinct(evidence, name):
+            yield name, Duplicate(name, Sent((name,)))
+    yield from ((name, WrongType(name, member.kinds)) for name, member in members.items() if member.kinds)
+    yield from ((name, Blank(name)) for name in members)
+    if record.status != 500:
+        yield from ((name, Lacks(name)) for name in members)
+    for assignment in plan.assignments:
+        if assignment.label == "set" and isinstance(assignment.rule, Constant):
+            yield "", InState(assignment.field, assignment.rule.constant)
+    if plan.effect == "delete":
+        yield from (("", HasChildren(link)) for link in evidence.relations.links if link.parent == plan.type)
+
+
+def _by_message(found: Iterator[tuple[str, Predicate]], record: Record, schemaless: bool) -> list[Predicate]:
+    """Those about a member that the application's message names come before the rest."""
+    said = words.words(record.response.text or show(record.response.value, _MESSAGE_LENGTH))
+    sent = words.words(show(record.request.value, _MESSAGE_LENGTH))
+    quoted = sent if len(said) > len(sent) + _OWN_WORDS else []
+
+    def is_named(name: str) -> bool:
+        return bool(name) and all(said.count(word) > quoted.count(word) for word in words.words(name))
+
+    # A refused call may happen to lack a member, so the message must name it, or say nothing else.
+    vague = not schemaless and (len(said) < _TERSE or not words.LACK_WORDS.isdisjoint(said))
+    ranked = sorted(found, key=lambda pair: not is_named(pair[0]))
+    return [predicate for name, predicate in ranked if is_named(name) or vague or not isinstance(predicate, Lacks)]
