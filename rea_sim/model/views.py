@@ -1,5 +1,7 @@
 """Read views: how each read tool is answered. Their methods are the one renderer."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from attrs import Factory, frozen
@@ -121,6 +123,11 @@ class Line:
         )
 
 
+def _scalars(given: Arguments) -> object:
+    """A key that equal arguments share."""
+    return frozenset((name, value if isinstance(value, str | int | float) else None) for name, value in given.items())
+
+
 class Listing(NamedTuple):
     page: Page
     line: Line
@@ -156,10 +163,9 @@ class ListView:
     def listing(self, state: State, call: Call) -> Listing | None:
         """What the state lists for a call, or None when only a recording can answer it."""
         given = arguments(call.query, call.body)
-        near = [line for line in self.lines if paths.same_values(line.values, call.values)]
-        near.sort(key=lambda line: -paths.verbatim_count(line.values, call.values))
-        line = next((line for line in near if line.asks(given)), None)
-        chosen = line or next((other for other in near if other.whole), None)
+        asked = self._nearest(self._by_arguments.get(_scalars(given), ()), call)
+        line = next((line for line in asked if line.asks(given)), None)
+        chosen = line or next(iter(self._nearest(self._whole_lines, call)), None)
         source = self.source(state, chosen.values if chosen else call.values)
         if (line or self.portable or not given) and self.query.covers(given) and self._knows(source, call, given):
             request = self.query.request(given)
@@ -171,6 +177,22 @@ class ListView:
                 return Listing(page, chosen or self.lines[0], line is not None, True)
             return None
         return Listing(self._recorded(source, line), line, True, False) if line else None
+
+    @cached_property
+    def _by_arguments(self) -> dict[object, list[Line]]:
+        found: dict[object, list[Line]] = {}
+        for line in self.lines:
+            found.setdefault(_scalars(line.arguments), []).append(line)
+        return found
+
+    @cached_property
+    def _whole_lines(self) -> list[Line]:
+        return [line for line in self.lines if line.whole]
+
+    @staticmethod
+    def _nearest(lines: Iterable[Line], call: Call) -> list[Line]:
+        near = [line for line in lines if paths.same_values(line.values, call.values)]
+        return sorted(near, key=lambda line: -paths.verbatim_count(line.values, call.values))
 
     def source(self, state: State, values: tuple[str, ...]) -> Source:
         own = self.route.spelled(values)
