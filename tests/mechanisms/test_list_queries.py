@@ -1,7 +1,6 @@
 """Lists as queries over the state. What the capture does not license is declined, or labelled as a recording."""
 
 import base64
-import json
 
 import pytest
 
@@ -46,10 +45,11 @@ def test_a_list_keeps_its_default_filter():
     assert answered(episode, "GET", f"{POTS}/14")["sold"] is True
 
 
-def test_a_write_that_hid_one_entity_and_not_another_is_declined():
+def test_a_list_that_hid_one_such_entity_and_not_another_is_declined_after_a_write():
     story = Pottery({POTS: pots(sold=False)}, listed=lambda rows: [r for r in rows if not r["sold"] or r["id"] == 12])
     episode = story.update(f"{POTS}/11", {"sold": True}).update(f"{POTS}/12", {"sold": True}).episode()
-    assert_declined(episode, "PATCH", f"{POTS}/14", {"sold": True})
+    answered(episode, "PATCH", f"{POTS}/14", {"sold": True})
+    assert_declined(episode, "GET", POTS)
 
 
 LICENSED = {
@@ -111,7 +111,7 @@ def by_cursor(cursor):
 
 
 def test_a_cursor_that_spells_a_position_leads_through_pages_of_any_size():
-    episode = by_cursor(lambda start: base64.b64encode(json.dumps({"offset": start}).encode()).decode())
+    episode = by_cursor(lambda start: base64.b64encode(b'{"offset":%d}' % start).decode())
     first = answered(episode, "GET", f"{POTS}?limit=3")
     rest = answered(episode, "GET", f"{POTS}?limit=3&cursor={first['next']}")
     assert (first["items"] + rest["items"], rest["next"]) == (pots(), None)
