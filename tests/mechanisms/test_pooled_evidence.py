@@ -1,6 +1,7 @@
 """What several calls of a write show together, and what is declined when they do not show it."""
 
 from support.apps_scripted import POTS, Pottery, answered, assert_declined, names, pots, two_new_pots
+from support.plans import token
 
 GLAZES = ("ash", "salt", "tin", "ash", "slip")
 
@@ -156,3 +157,10 @@ def test_a_schemaless_store_keeps_members_that_no_call_sent():
 
 def test_a_member_that_no_call_sent_is_declined_without_signs_of_a_schemaless_store():
     assert_declined(two_new_pots(Pottery({POTS: pots()})).episode(), "POST", POTS, {"name": "Vase", "spout": True})
+
+
+def test_a_new_id_keeps_the_prefix_that_every_id_has():
+    ids = [f"pot_{token(n, 14)}" for n in range(7)]
+    story = Pottery({POTS: pots(id=tuple(ids))})
+    story.create(f"{POTS}/{ids[5]}", {"name": "Urn"}).create(f"{POTS}/{ids[6]}", {"name": "Cup"})
+    assert answered(story.episode(), "POST", POTS, {"name": "Vase"})["id"].startswith("pot_")

@@ -12,7 +12,8 @@ from support.apps import Design
 from support.apps_users import trial
 
 FIRST, LAST = map(int, os.environ.get("REA_SIM_SEEDS", "0-15").split("-"))
-SEEDS = range(FIRST, LAST + 1)
+ONCE_WRONG = (34, 42, 44, 65, 100, 219, 793, 844)
+SEEDS = sorted({*range(FIRST, LAST + 1), *ONCE_WRONG})
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def test_no_fresh_call_is_answered_wrongly(results_of, seed):
     assert not wrong, Design.drawn(seed)
 
 
-@pytest.mark.parametrize(("group", "share"), [("writes", 0.75), ("reads_after_writes", 0.9)])
+@pytest.mark.parametrize(("group", "share"), [("writes", 0.9), ("reads_after_writes", 0.95)])
 def test_most_fresh_calls_are_answered(results_of, group, share):
     outcomes = Counter(result.outcome for seed in SEEDS for result in results_of(seed) if result.group == group)
     assert outcomes["agree"] >= share * outcomes.total() > 0, outcomes
