@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from rea_sim.learn.reads.discovery import find_types
 from rea_sim.learn.reads.documents import Unlisted, unlisted_view
-from rea_sim.learn.reads.graph import find_types
 from rea_sim.learn.reads.outlets import Outlet, entity_places
 from rea_sim.learn.reads.sightings import Sighting, Sightings
 from rea_sim.learn.reads.spellings import LookName, Spelling, learn_spellings

@@ -14,13 +14,14 @@ from rea_sim.learn.reads.paging import default_limit, learn_places
 from rea_sim.learn.reads.pooling import searching_everywhere
 from rea_sim.learn.reads.querying import learn_query, page_of
 from rea_sim.learn.reads.roles import Example
-from rea_sim.learn.reads.sightings import variant_of
+from rea_sim.learn.reads.sightings import Variant, variant_of
 from rea_sim.learn.reads.windows import line_of
 from rea_sim.learn.survey import Survey
 from rea_sim.model.order import STATE_ORDER, Order
-from rea_sim.model.queries.query import Query, Source
+from rea_sim.model.queries.query import Page, Query, Source
 from rea_sim.model.queries.roles import Filter
 from rea_sim.model.queries.syntax import Name, arguments
+from rea_sim.model.shapes import Shape
 from rea_sim.model.state import Entity, State
 from rea_sim.model.types import Route
 from rea_sim.model.views import Line, ListView
@@ -46,7 +47,10 @@ class Frozen(Source):
 
     def __init__(self, source: Source, initial: int, first: bool) -> None:
         super().__init__(source.state, source.type, source.collection, source.conditions)
-        self.held = [e._replace(rank=-e.rank) if first and e.rank > initial else e for e in source.entities()]
+        self.held = [
+            entity._replace(rank=-entity.rank) if first and entity.rank > initial else entity
+            for entity in source.entities()
+        ]
 
     def entities(self, order: Order = STATE_ORDER) -> Iterator[Entity]:
         return iter(sorted(self.held, key=order.key))
@@ -58,26 +62,37 @@ class Frozen(Source):
 class ListLearner:
     def __init__(self, survey: Survey, outlet: Outlet) -> None:
         self.survey, self.outlet, self.manifest = survey, outlet, survey.manifest
-        self.extraction = extraction = survey.extraction
-        self.initial = latest_lines(survey, [r for r in outlet.records if r.ordinal in extraction.initial])
-        later = [
-            r for r in outlet.records if r.ordinal not in extraction.initial and self.manifest.epoch(r) is not None
-        ]
-        # A list that is read again unchanged says nothing new, and would crowd out those that do.
-        said = {(line_of(self.manifest.calls[r.ordinal]), as_text(r.response.value)): r for r in self.initial}
-        later = [
-            r
-            for r in later
-            if len(later) <= LATER_EXAMPLES
-            or said.setdefault((line_of(self.manifest.calls[r.ordinal]), as_text(r.response.value)), r) is r
-        ]
-        fresh = {record.ordinal for record in latest_lines(survey, later[::-1])[:LATER_EXAMPLES]}
-        self.later = [record for index, record in enumerate(later) if index < LATER_EXAMPLES or record.ordinal in fresh]
+        self.extraction = survey.extraction
+        initial = [record for record in outlet.records if record.ordinal in self.extraction.initial]
+        self.initial = latest_lines(survey, initial)
+        self.later = self._later_examples()
         self.whole = set(survey.whole.extents[outlet.route.type])
+
+    def _later_examples(self) -> list[Record]:
+        """The earliest recordings after the first write, and the first on each of some request lines."""
+        later = [
+            record
+            for record in self.outlet.records
+            if record.ordinal not in self.extraction.initial and self.manifest.epoch(record) is not None
+        ]
+        if len(later) > LATER_EXAMPLES:
+            later = self._without_repeats(later)
+        fresh = {record.ordinal for record in latest_lines(self.survey, later[::-1])[:LATER_EXAMPLES]}
+        return [record for index, record in enumerate(later) if index < LATER_EXAMPLES or record.ordinal in fresh]
+
+    def _without_repeats(self, later: list[Record]) -> list[Record]:
+        """A list that is read again unchanged says nothing new, and would crowd out those that do."""
+
+        def content(record: Record) -> object:
+            return line_of(self.manifest.calls[record.ordinal]), as_text(record.response.value)
+
+        said = {content(record): record for record in self.initial}
+        return [record for record in later if said.setdefault(content(record), record) is record]
 
     def _listed(self, record: Record) -> list[Entity]:
         state = self.survey.after(record) if record in self.later else self.survey.history.before(0)
-        return [e for s in self.extraction.sightings.by_record[record.ordinal] if (e := state.entity(s.key))]
+        seen = self.extraction.sightings.by_record[record.ordinal]
+        return [entity for sighting in seen if (entity := state.entity(sighting.key))]
 
     def ordering(self, first: bool | None) -> Ordering:
         def unsorted(record: Record) -> bool:
@@ -86,7 +101,7 @@ class ListLearner:
             return asked.isdisjoint(words.SORT_NAMES | words.DIRECTION_NAMES)
 
         lists = [self._listed(record) for record in (*self.initial, *self.later) if unsorted(record)]
-        made = [o for o in self.survey.by_type[self.outlet.route.type] if o.target.effect == "create"]
+        made = [found for found in self.survey.by_type[self.outlet.route.type] if found.target.effect == "create"]
         created = [entity for found in made[:1] if (entity := self.survey.after(found.record).entity(found.key))]
         return learn_ordering(Listings(lists, len(self.extraction.entities), self.outlet.id_field, first), created)
 
@@ -107,77 +122,113 @@ class ListLearner:
         )
 
     def view(self, ordering: Ordering, origin: str, free: frozenset[str] | None) -> ListView:
+        """`free` holds the members that calls sent, when the type stores any."""
         outlet = self.outlet
         examples = [self._example(record, ordering.inserts_first) for record in (*self.initial, *self.later)]
-        plain = [r for r in self.initial if not any(map(is_paging, arguments(r.query, r.request.value)))]
-        start = Query(orders=ordering.orders, limit=default_limit(plain, outlet.pointer))
-        query = self._query(examples, start)
-        query = query if free is None else searching_everywhere(query)
-        paged = [(self.manifest.record(x.ordinal), page) for x in examples if (page := page_of(query, x))]
-        for record, page in paged:
-            page.call = self.manifest.calls[record.ordinal]
-        minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
-        if any(other.tool.name in self.extraction.touches for other in self.extraction.graph.types[outlet.route.type]):
-            minted = tuple(
-                p for p in minted if type(at(outlet.records[0].response.value, p)) is not int
-            )  # Reads move counts.
+        query = self._query(examples, Query(orders=ordering.orders, limit=self._default_limit()))
+        if free is not None:
+            query = searching_everywhere(query)
+        paged, minted = self._pages(query, examples), self._minted()
         places, portable = learn_places(paged, outlet.pointer, query, origin, minted) if paged else ((), False)
-        shapes = {
-            look[1]: s.shape(free) for look, s in self.extraction.spellings.items() if look[0] == outlet.tool.name
-        }
         return ListView(
             tool=outlet.tool.name,
             route=outlet.route,
             pointer=outlet.pointer,
-            shapes=shapes or {(): self.extraction.fallback_shape(outlet.route.type)},
+            shapes=self._shapes(free),
             lines=tuple(self._line(example, outlet.pointer) for example in examples if example.initial),
             query=query,
             whole=frozenset(self.whole),
-            scopes=tuple(pair for pair in self.scopes.items() if isinstance(query.roles.get(pair[0]), Filter)),
+            scopes=tuple((name, ids) for name, ids in self.scopes.items() if isinstance(query.roles.get(name), Filter)),
             places=places,
             portable=portable,
             per_response=minted,
         )
 
-    def _query(self, examples: list[Example], start: Query) -> Query:
-        def known(example: Example) -> bool:
-            extent = extent_of(example.source)
-            return (
-                extent in self.whole or (extent[0], ()) in self.whole or (not example.initial and self._is_new(example))
-            )
+    def _default_limit(self) -> int | None:
+        unpaged = [
+            record for record in self.initial if not any(map(is_paging, arguments(record.query, record.request.value)))
+        ]
+        return default_limit(unpaged, self.outlet.pointer)
 
-        scoped = [x for x in examples if self._is_scoped(x)]
-        query = learn_query([x for x in examples if known(x) or not x.arguments or x in scoped], start)
+    def _pages(self, query: Query, examples: list[Example]) -> list[tuple[Record, Page]]:
+        """The recordings that the query explains, each with its page."""
+        pages = []
         for example in examples:
-            if (
-                example.initial
-                and not example.arguments
-                and query.defaults
-                and not query.defaults.keys() & {n for x in examples for n in x.arguments}
-            ):
-                self.whole.add(
-                    extent_of(example.source)
-                )  # No argument lifts the condition, so this is all that it shows.
-            elif example.initial and known(example) and query.covers(example.arguments) and not page_of(query, example):
-                self.whole -= {extent_of(example.source), (example.source.collection, ())}
+            if page := page_of(query, example):
+                page.call = self.manifest.calls[example.ordinal]
+                pages.append((self.manifest.record(example.ordinal), page))
+        return pages
+
+    def _minted(self) -> tuple[Pointer, ...]:
+        outlet, extraction = self.outlet, self.extraction
+        minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
+        if not any(other.tool.name in extraction.touches for other in extraction.graph.types[outlet.route.type]):
+            return minted
+        # Where reads write, a count moves between two responses without being minted.
+        return tuple(place for place in minted if type(at(outlet.records[0].response.value, place)) is not int)
+
+    def _shapes(self, free: frozenset[str] | None) -> dict[Variant, Shape]:
+        shapes = {
+            variant: spelling.shape(free)
+            for (tool, variant), spelling in self.extraction.spellings.items()
+            if tool == self.outlet.tool.name
+        }
+        return shapes or {(): self.extraction.fallback_shape(self.outlet.route.type)}
+
+    def _query(self, examples: list[Example], start: Query) -> Query:
+        usable = [
+            each for each in examples if self._is_source_known(each) or not each.arguments or self._is_scoped(each)
+        ]
+        query = learn_query(usable, start)
+        self._revise_whole(query, examples)
         return query
+
+    def _revise_whole(self, query: Query, examples: list[Example]) -> None:
+        asked = {name for example in examples for name in example.arguments}
+        never_lifted = bool(query.defaults) and asked.isdisjoint(query.defaults)
+        for example in examples:
+            if not example.initial:
+                continue
+            if never_lifted and not example.arguments:
+                # No argument lifts the condition, so this is all that the list shows.
+                self.whole.add(extent_of(example.source))
+            elif self._is_source_known(example) and query.covers(example.arguments) and not page_of(query, example):
+                # The query understands the recording and cannot give it, so the state must lack something.
+                self.whole -= {extent_of(example.source), (example.source.collection, ())}
+
+    def _is_source_known(self, example: Example) -> bool:
+        """Whether the state holds everything that the recording selected from."""
+        extent = extent_of(example.source)
+        return extent in self.whole or (extent[0], ()) in self.whole or (not example.initial and self._is_new(example))
 
     @cached_property
     def scopes(self) -> dict[Name, frozenset[str]]:
         """Where the type was never listed whole: each argument that names another type's entity, and listed all of
         that entity's children, with the initial entities of that type for which it did not."""
+        if self.whole or self.outlet.route.collection_from:
+            return {}
+        found = {}
+        for name, values in self._completely_listed().items():
+            ids = self._ids_named_by(name)
+            if values <= ids and len(values) > 1:
+                found[name] = frozenset(ids - values)
+        return found
+
+    def _completely_listed(self) -> dict[Name, set[str]]:
+        """The values of each argument that, given alone, listed all that it selects."""
         listed: dict[Name, set[str]] = defaultdict(set)
-        for record in self.initial if not self.whole and not self.outlet.route.collection_from else ():
+        for record in self.initial:
             given = arguments(record.query, record.request.value)
             named = [name for name, value in given.items() if not is_neutral(name, value)]
             if len(named) == 1 and is_complete(record, given, len(self._listed(record))):
                 listed[named[0]].add(as_text(given[named[0]]))
-        found: dict[Name, frozenset[str]] = {}
-        for name, values in listed.items():
-            noun = words.stems(words.referent(name[-1]))
-            ids = {e.id for e in self.extraction.entities if words.stems(e.collection.rpartition("/")[2]) == noun}
-            found |= {name: frozenset(ids - values)} if values <= ids and len(values) > 1 else {}
-        return found
+        return listed
+
+    def _ids_named_by(self, name: Name) -> set[str]:
+        """The initial entities of the type that an argument's name suggests."""
+        noun = words.stems(words.referent(name[-1]))
+        entities = self.extraction.entities
+        return {entity.id for entity in entities if words.stems(entity.collection.rpartition("/")[2]) == noun}
 
     def _is_scoped(self, example: Example) -> bool:
         given = example.arguments

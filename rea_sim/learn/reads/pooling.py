@@ -12,45 +12,60 @@ from rea_sim.model.rules.pages import Cursor, Fact
 from rea_sim.model.views import ListView, View
 from rea_sim.values.pointers import Pointer, walk
 
+_OUTLINE_DEPTH = 3
+"""How deeply two envelopes are compared."""
+
 
 def with_pooled_roles(views: Mapping[str, View]) -> dict[str, View]:
     lists = [view for view in views.values() if isinstance(view, ListView)]
     known = [pair for view in lists for pair in view.query.roles.items()]
     pooled: dict[str, View] = {}
     for view in lists:
-        own = evolve(view, query=evolve(view.query, roles={n: _pooled(view.query, n, known) for n in view.query.roles}))
+        roles = {name: _pooled(view.query, name, known) for name in view.query.roles}
+        own = evolve(view, query=evolve(view.query, roles=roles))
         pooled[view.tool] = reduce(_borrowing, (other for other in lists if _is_built_alike(view, other)), own)
     return pooled
 
 
 def _is_built_alike(view: ListView, other: ListView) -> bool:
     """Lists of one application with the same envelope around them come from the same code."""
+    return other is not view and _can_pool(view) and _can_pool(other) and _outline(view) == _outline(other)
 
-    def outline(of: ListView) -> set[Pointer]:
-        return {pointer for pointer, _ in walk(of.lines[0].envelope) if pointer != of.pointer and len(pointer) < 4}
 
-    enveloped = bool(view.pointer and other.pointer and view.lines and other.lines)
-    return other is not view and enveloped and view.portable and other.portable and outline(view) == outline(other)
+def _can_pool(view: ListView) -> bool:
+    return bool(view.pointer and view.lines and view.portable)
+
+
+def _outline(view: ListView) -> set[Pointer]:
+    places = (pointer for pointer, _ in walk(view.lines[0].envelope))
+    return {pointer for pointer in places if pointer != view.pointer and len(pointer) <= _OUTLINE_DEPTH}
 
 
 def _borrowing(view: ListView, lender: ListView) -> ListView:
     """With the lender's ways of paging, of sorting by any field, and of naming a filter."""
-    query = view.query
+    query, roles = view.query, _borrowed_roles(view, lender)
+    places = tuple({**dict(lender.places), **dict(view.places)}.items()) if roles else view.places
+    # Any other rule of the lender's envelope may hold something of the lender's own.
+    if not all(isinstance(rule, Fact | Cursor) or (place, rule) in view.places for place, rule in places):
+        return view
+    headed = (pattern for pattern in lender.query.patterns if pattern[0])
+    patterns = tuple(dict.fromkeys([*query.patterns, *headed]))
+    return evolve(view, query=evolve(query, roles={**roles, **query.roles}, patterns=patterns), places=places)
+
+
+def _borrowed_roles(view: ListView, lender: ListView) -> dict[Name, Role]:
+    if view.query.defaults:
+        return {}
     asked = {name for line in view.lines for name in line.arguments}
     roles: dict[Name, Role] = {}
-    for name, role in lender.query.roles.items() if not query.defaults else ():
-        if isinstance(role, Limit | Offset | PageNumber) and name not in asked:
+    for name, role in lender.query.roles.items():
+        if name in asked:
+            continue
+        if isinstance(role, Limit | Offset | PageNumber):
             roles[name] = role
-        elif isinstance(role, Sort) and name not in asked and len(role.fields) == len(lender.query.fields):
-            roles[name] = Sort({field: field for field in sorted(query.fields)}, role.styles)
-    patterns = tuple(dict.fromkeys([*query.patterns, *(pattern for pattern in lender.query.patterns if pattern[0])]))
-    places = tuple({**dict(lender.places), **dict(view.places)}.items()) if roles else view.places
-    plain = all(isinstance(rule, Fact | Cursor) or (place, rule) in view.places for place, rule in places)
-    return (
-        evolve(view, query=evolve(query, roles={**roles, **query.roles}, patterns=patterns), places=places)
-        if plain
-        else view
-    )
+        elif isinstance(role, Sort) and len(role.fields) == len(lender.query.fields):
+            roles[name] = Sort({field: field for field in sorted(view.query.fields)}, role.styles)
+    return roles
 
 
 def _pooled(query: Query, name: Name, known: list[tuple[Name, Role]]) -> Role:
@@ -58,10 +73,16 @@ def _pooled(query: Query, name: Name, known: list[tuple[Name, Role]]) -> Role:
     for other in (role for same, role in known if same == name):
         if isinstance(own, Limit | Offset | End) and type(other) is type(own) and getattr(other, "proven", False):
             return evolve(own, proven=True)
-        lifted = isinstance(own, Inert) and isinstance(other, Filter) and own.values and own.values <= other.everything
-        if lifted and isinstance(other, Filter) and all(test.pointer[0] in query.fields for test in other.tests):
+        if isinstance(own, Inert) and isinstance(other, Filter) and _is_filter_lifted(query, own, other):
             return other
     return own
+
+
+def _is_filter_lifted(query: Query, own: Inert, other: Filter) -> bool:
+    """Whether an argument seemed inert only because it was given the values under which the filter admits all."""
+    if not own.values or not own.values <= other.everything:
+        return False
+    return all(test.pointer[0] in query.fields for test in other.tests)
 
 
 def searching_everywhere(query: Query) -> Query:

@@ -1,6 +1,6 @@
 """The roles that an argument may have. Its name proposes them, and what it listed weeds them out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from attrs import frozen
 
@@ -27,6 +27,11 @@ from rea_sim.model.state import Entity
 from rea_sim.values import words
 from rea_sim.values.json import Json, as_text
 from rea_sim.values.pointers import Pointer
+
+_MOST_TESTS = 8
+"""How many rival readings a filter keeps."""
+_NO_LIMIT = ("0", "-1", "all")
+"""The sizes by which applications ask for everything."""
 
 
 @frozen(eq=False)
@@ -60,11 +65,13 @@ class Example:
 
     def left_out(self, query: Query, name: Name) -> list[Entity]:
         """The entities that this argument alone kept off the list."""
-        if any(other != name and (is_paging(other) or not is_neutral(other, v)) for other, v in self.arguments.items()):
+        others = ((other, value) for other, value in self.arguments.items() if other != name)
+        if any(is_paging(other) or not is_neutral(other, value) for other, value in others):
             return []
-        defaults = query.request({}).conditions if not self.arguments.keys() & query.defaults.keys() else []
+        defaults = query.request({}).conditions if self.arguments.keys().isdisjoint(query.defaults) else []
         listed = {entity.key for entity in self.listed}
-        return [e for e in self.held if e.key not in listed and all(holds(e.fields) for holds in defaults)]
+        unlisted = (entity for entity in self.held if entity.key not in listed)
+        return [entity for entity in unlisted if all(holds(entity.fields) for holds in defaults)]
 
 
 @frozen
@@ -74,6 +81,7 @@ class Proposer:
 
 
 Uses = list[tuple[Example, Json]]
+"""The recordings that gave an argument, each with the value that it gave."""
 
 
 def proposals(proposer: Proposer, name: Name, query: Query) -> list[Role]:
@@ -85,9 +93,7 @@ def proposals(proposer: Proposer, name: Name, query: Query) -> list[Role]:
 def _paging(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
     plain = words.squashed(name[-1])
     if plain in words.LIMIT_NAMES:
-        boundless = {
-            as_text(value) for example, value in uses if as_text(value) in ("0", "-1", "all") and example.listed
-        }
+        boundless = {as_text(value) for example, value in uses if example.listed}.intersection(_NO_LIMIT)
         yield Limit(True, tuple(sorted(boundless)))
     elif plain in words.OFFSET_NAMES:
         yield Offset(True)
@@ -121,6 +127,11 @@ def _shaping(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterat
         yield Variant(name[0])
 
 
+def _admitted(tests: Iterable[Test], uses: Uses) -> tuple[Test, ...]:
+    """The tests that every listed entity passes."""
+    return tuple(test for test in tests if _admits(test, uses))
+
+
 def _admits(test: Test, uses: Uses) -> bool:
     try:
         return all(test.passes(entity.fields, value) for example, value in uses for entity in example.listed)
@@ -131,18 +142,23 @@ def _admits(test: Test, uses: Uses) -> bool:
 def _filtering(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
     blank = frozenset(as_text(value) for _, value in uses if is_blank(value))
     telling = [(example, value) for example, value in uses if not is_blank(value)]
-    for tier in suggested(name, (telling or uses)[0][1], proposer.places):
-        if (tests := tuple(test for test in tier if _admits(test, telling))) and (
-            telling or not is_neutral(name, None)
-        ):
-            yield Filter(tests[:8], blank)
+    if not telling and is_neutral(name, None):
+        return
+    _, sample = (telling or uses)[0]
+    for tier in suggested(name, sample, proposer.places):
+        if tests := _admitted(tier, telling):
+            yield Filter(tests[:_MOST_TESTS], blank)
 
 
 def _searching(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
     if words.squashed(name[-1]) not in words.SEARCH_NAMES:
         return
     texts = [(example, as_text(value)) for example, value in uses if value != ""]
-    passed_over = frozenset().union(*(places_holding(e.fields, t) for x, t in texts for e in x.left_out(query, name)))
+    # A field that holds the text, in an entity that was not listed, is not searched.
+    missed = (
+        places_holding(entity.fields, text) for example, text in texts for entity in example.left_out(query, name)
+    )
+    passed_over = frozenset().union(*missed)
     searched = {
         places_holding(entity.fields, text) - passed_over for example, text in texts for entity in example.listed
     }
@@ -152,36 +168,44 @@ def _searching(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iter
 
 def _unnamed(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
     """With no help from the name, a filter must explain two recordings that differ."""
-    if len({tuple(entity.key for entity in example.listed) for example, _ in uses if example.listed}) < 2 or is_paging(
-        name
-    ):
+    answers = {tuple(entity.key for entity in example.listed) for example, _ in uses if example.listed}
+    if len(answers) < 2 or is_paging(name):
         return
-    if tests := tuple(test for place in proposer.places if _admits(test := Test(place, "eq"), uses)):
-        yield Filter(tests[:8])
+    if tests := _admitted((Test(place, "eq") for place in proposer.places), uses):
+        yield Filter(tests[:_MOST_TESTS])
 
 
 def _flagging(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
     """Values that name a field, as `is:unread` and `has:attachment` do."""
+    fields = dict.fromkeys(str(place[0]) for place in proposer.places)
     flags = []
     for word in dict.fromkeys(as_text(value) for _, value in uses):
         own = [(example, value) for example, value in uses if as_text(value) == word]
-        named = {words.singular(word.lower()): "set", words.singular(word.lower().removeprefix("un")): "unset"}
-        named[words.singular(word.lower())] = "set"
-        fields = dict.fromkeys(str(place[0]) for place in proposer.places)
-        tests = [Test((field,), named[stem]) for field in fields for stem in words.stems(field)[-1:] if stem in named]
-        if tests := [test for test in tests if _admits(test, own)]:
-            flags.append((word, tuple(tests)))
+        if tests := _admitted(_flag_tests(word.lower(), fields), own):
+            flags.append((word, tests))
     if flags:
         yield Flags(tuple(flags))
 
 
+def _flag_tests(word: str, fields: Iterable[str]) -> Iterator[Test]:
+    """A word asks that a field of its name be set. With "un" before the name, it asks that the field be unset."""
+    operators = {words.singular(word.removeprefix("un")): "unset"}
+    operators[words.singular(word)] = "set"
+    for field in fields:
+        stems = words.stems(field)
+        if stems and stems[-1] in operators:
+            yield Test((field,), operators[stems[-1]])
+
+
 def _inert(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    values = frozenset(as_text(value) for _, value in uses)
-    if is_paging(name) or (suggested(name, None, proposer.places) and not all(is_blank(value) for _, value in uses)):
+    always_blank = all(is_blank(value) for _, value in uses)
+    if is_paging(name) or (suggested(name, None, proposer.places) and not always_blank):
         return
-    if len(values) > 2 and len(values) == len(uses):
+    values = frozenset(as_text(value) for _, value in uses)
+    never_repeats = len(values) > 2 and len(values) == len(uses)  # As a cache buster does.
+    if never_repeats:
         yield Inert(None)
-    elif all(is_blank(value) for _, value in uses) or any(example.shows_new for example, _ in uses):
+    elif always_blank or any(example.shows_new for example, _ in uses):
         yield Inert(values)
 
 

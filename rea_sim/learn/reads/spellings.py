@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from attrs import Factory, define
 
-from rea_sim.learn.reads.outlets import Outlet, entity_places
+from rea_sim.learn.reads.outlets import Outlet
 from rea_sim.learn.reads.sightings import Sighting, Variant
+from rea_sim.learn.reads.sorted_arrays import sorted_arrays
 from rea_sim.learn.tools.manifest import Manifest
 from rea_sim.model.order import SortKey
 from rea_sim.model.rules.base import Rule, Scope
@@ -16,11 +17,15 @@ from rea_sim.model.rules.transforms import Narrowed, Reformatted, SortedBy, Tran
 from rea_sim.model.shapes import Shape
 from rea_sim.model.state import ASIDE
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import ABSENT, Json, Object, as_text, equal
+from rea_sim.values.json import Json, Object, as_text, equal
 
 LookName = tuple[str, Variant]
+Group = dict[LookName, Object]
+"""What several views showed of one entity, with no write between."""
 Pairs = Sequence[tuple[Json, Json]]
 """A field as it is stored, and as a view shows it."""
+
+_PLAIN_TRANSFORMS = ("sorted", "null-if-empty", "empty-if-null", "string", "integer")
 
 
 @define
@@ -49,18 +54,22 @@ class Spelling:
 
 def respellings(name: str, pairs: Pairs) -> Iterator[Rule]:
     """The rules under which every stored value gives the shown one."""
-    field, shown = Field((name,)), [value for _, value in pairs]
-    candidates: list[Rule] = [Reformatted(field, moment.format) for value in shown[:1] if (moment := timestamp(value))]
-    candidates += [Narrowed(field, outline)] if (outline := outline_of(shown)) else []
-    candidates += [
-        Transform(function, field) for function in ("sorted", "null-if-empty", "empty-if-null", "string", "integer")
-    ]
-    if all(type(value) is list for value in shown):
-        members = list(outline or ())
-        candidates += [SortedBy(field, SortKey(member, down)) for down in (False, True) for member in members]
-    if len(pairs) > 1:
-        candidates += [Transform("length", field), Constant(shown[0])]
-    return (rule for rule in candidates if all(equal(rule.value(Scope({name: a})), b) for a, b in pairs))
+    for rule in _candidates(Field((name,)), [shown for _, shown in pairs]):
+        if all(equal(rule.value(Scope({name: stored})), shown) for stored, shown in pairs):
+            yield rule
+
+
+def _candidates(field: Field, shown: list[Json]) -> Iterator[Rule]:
+    """In order of precedence."""
+    if shown and (moment := timestamp(shown[0])):
+        yield Reformatted(field, moment.format)
+    if outline := outline_of(shown):
+        yield Narrowed(field, outline)
+    yield from (Transform(function, field) for function in _PLAIN_TRANSFORMS)
+    if outline and all(type(value) is list for value in shown):
+        yield from (SortedBy(field, SortKey(member, down)) for down in (False, True) for member in outline)
+    if len(shown) > 1:  # These two fit a single value too easily.
+        yield from (Transform("length", field), Constant(shown[0]))
 
 
 def learn_spellings(
@@ -70,9 +79,24 @@ def learn_spellings(
     initial: set[int],
     volatile: frozenset[str],
 ) -> dict[LookName, Spelling]:
+    spellings = _with_shown_fields(sightings, initial)
+    groups = _simultaneous(sightings, initial)
+    _note_omissions(spellings, groups)
+    for (look, name), pairs in _disagreements(outlets, spellings, groups).items():
+        if name not in volatile:
+            _respell(spellings[look], look, name, _first_respelling(sightings, look, name, pairs), pairs)
+    for look, name in sorted_arrays(manifest, sightings):
+        if name not in spellings[look].rules:
+            spellings[look].rules[name] = Transform("sorted", Field((name,)))
+            spellings[look].sorted_arrays.append(name)
+    return spellings
+
+
+def _with_shown_fields(sightings: Sequence[Sighting], initial: set[int]) -> dict[LookName, Spelling]:
+    """The fields that each view ever showed, and those that it always did."""
     spellings: dict[LookName, Spelling] = defaultdict(Spelling)
-    held = {s.key for s in sightings if s.record.ordinal in initial}
-    made = [s.key for s in sightings if s.key not in held]
+    held = {sighting.key for sighting in sightings if sighting.record.ordinal in initial}
+    made = [sighting.key for sighting in sightings if sighting.key not in held]
     for sighting in sightings:
         spelling = spellings[sighting.look]
         spelling.shown.update(sighting.shown)
@@ -81,25 +105,29 @@ def learn_spellings(
         # One read of one new entity that lacks a field does not show that the view may leave it out.
         if made != [sighting.key]:
             spelling.required &= sighting.shown.keys()
-    for (look, name), pairs in _disagreements(outlets, sightings, initial, spellings).items():
-        if name not in volatile:
-            values = {as_text(s.shown[name]) for s in sightings if s.look == look and name in s.shown}
-            rules = (rule for rule in respellings(name, pairs) if len(values) == 1 or not isinstance(rule, Constant))
-            _respell(next(rules, None), spellings[look], f"{ASIDE}{name}@{'&'.join((look[0], *look[1]))}", name, pairs)
-    for look, name in _sorted_arrays(manifest, sightings):
-        if name not in spellings[look].rules:
-            spellings[look].rules[name] = Transform("sorted", Field((name,)))
-            spellings[look].sorted_arrays.append(name)
     return dict(spellings)
 
 
-def _respell(found: Rule | None, spelling: Spelling, own: str, name: str, pairs: Pairs) -> None:
+def _note_omissions(spellings: dict[LookName, Spelling], groups: Sequence[Group]) -> None:
+    for group in groups:
+        names = set().union(*group.values())
+        for look, shown in group.items():
+            spellings[look].omitted |= names - shown.keys()
+
+
+def _first_respelling(sightings: Sequence[Sighting], look: LookName, name: str, pairs: Pairs) -> Rule | None:
+    """A constant must be the only value that the view ever showed, and not just the only one among the pairs."""
+    values = {as_text(seen.shown[name]) for seen in sightings if seen.look == look and name in seen.shown}
+    return next((rule for rule in respellings(name, pairs) if len(values) == 1 or not isinstance(rule, Constant)), None)
+
+
+def _respell(spelling: Spelling, look: LookName, name: str, found: Rule | None, pairs: Pairs) -> None:
+    tool, variant = look
+    own = f"{ASIDE}{name}@{'&'.join((tool, *variant))}"
     match found:
-        case None if len(pairs) == sum(stored != shown for stored, shown in pairs) and "&" in own:
-            spelling.rules[name], spelling.stored_as[name] = (
-                Field((own,)),
-                own,
-            )  # A variant that is never the plain value.
+        case None if "&" in own and all(stored != shown for stored, shown in pairs):
+            # A variant that is never the plain value.
+            spelling.rules[name], spelling.stored_as[name] = Field((own,)), own
         case None:
             spelling.rules[name], spelling.stored_as[name] = Preferring(Field((own,)), Field((name,))), own
         case Constant() as rule:
@@ -113,74 +141,30 @@ def _respell(found: Rule | None, spelling: Spelling, own: str, name: str, pairs:
 
 
 def _disagreements(
-    outlets: Sequence[Outlet], sightings: Sequence[Sighting], initial: set[int], spellings: dict[LookName, Spelling]
+    outlets: Sequence[Outlet], spellings: dict[LookName, Spelling], groups: Sequence[Group]
 ) -> dict[tuple[LookName, str], Pairs]:
     """For each field that a view shows otherwise than the view whose value wins: both values, at the same moments."""
     standing = {outlet.tool.name: index for index, outlet in enumerate(outlets)}
     ranked = sorted(spellings, key=lambda look: (look[1] != (), standing[look[0]], look[1]))
     owners = {name: look for look in reversed(ranked) for name in spellings[look].shown}
-    groups = _simultaneous(sightings, initial)
-    for group in groups:
-        names = set().union(*group.values())
-        for look, shown in group.items():
-            spellings[look].omitted |= names - shown.keys()
-
-    def pairs(look: LookName, name: str) -> Pairs:
-        both = (group for group in groups if name in group.get(look, ()) and name in group.get(owners[name], ()))
-        return [(group[owners[name]][name], group[look][name]) for group in both]
-
-    found = (
-        ((look, name), pairs(look, name))
-        for look in ranked
-        for name in sorted(spellings[look].shown)
-        if owners[name] != look
-    )
-    return {place: both for place, both in found if any(stored != shown for stored, shown in both)}
+    found: dict[tuple[LookName, str], Pairs] = {}
+    for look in ranked:
+        for name in sorted(spellings[look].shown):
+            pairs = _pairs(groups, name, owners[name], look) if owners[name] != look else []
+            if any(stored != shown for stored, shown in pairs):
+                found[look, name] = pairs
+    return found
 
 
-def _simultaneous(sightings: Sequence[Sighting], initial: set[int]) -> list[dict[LookName, Object]]:
-    """What several views showed of one entity, with no write between."""
-    together: dict[object, dict[LookName, Object]] = defaultdict(dict)
+def _pairs(groups: Sequence[Group], name: str, owner: LookName, look: LookName) -> Pairs:
+    both = (group for group in groups if name in group.get(look, ()) and name in group.get(owner, ()))
+    return [(group[owner][name], group[look][name]) for group in both]
+
+
+def _simultaneous(sightings: Sequence[Sighting], initial: set[int]) -> list[Group]:
+    together: dict[object, Group] = defaultdict(dict)
     for sighting in sightings:
         moment = -1 if sighting.record.ordinal in initial else sighting.epoch
         if moment is not None:
             together[sighting.key, moment][sighting.look] = sighting.shown
     return [looks for looks in together.values() if len(looks) > 1]
-
-
-def _is_strings(value: Json) -> bool:
-    return type(value) is list and len(value) > 1 and all(type(element) is str for element in value)
-
-
-def _first_held(earlier: list[str], written: list[str]) -> list[str]:
-    """The order of a store that keeps the values that it had, and appends the new ones."""
-    return list(dict.fromkeys([*(value for value in earlier if value in written), *written]))
-
-
-def _sorted_arrays(manifest: Manifest, sightings: Sequence[Sighting]) -> list[tuple[LookName, str]]:
-    """The string arrays that a view always shows sorted, once in an order that no write gave."""
-    unsorted = {
-        (name, tuple(sorted(value))): value
-        for write in manifest.writes
-        for _, found in entity_places(write.request.value)
-        for name, value in found.items()
-        if _is_strings(value) and value != sorted(value)
-    }
-    names = {name for name, _ in unsorted}
-    proven: dict[tuple[LookName, str], bool | None] = {}
-    first_held: dict[tuple[object, str], dict[str, None]] = defaultdict(dict)
-    for sighting in sightings if unsorted else ():
-        for name in sorted(names):
-            earlier = list(first_held[sighting.key, name])
-            if type(value := sighting.shown.get(name)) is list:
-                first_held[sighting.key, name].update((x, None) for x in value if type(x) is str)
-            if _is_strings(value := sighting.shown.get(name, ABSENT)):
-                if value != sorted(value):
-                    proven[sighting.look, name] = False
-                elif (
-                    (name, tuple(value)) in unsorted
-                    and manifest.writes_before(sighting.record)
-                    and _first_held(earlier, unsorted[name, tuple(value)]) != value
-                ):
-                    proven.setdefault((sighting.look, name), True)
-    return [place for place, verdict in proven.items() if verdict]
