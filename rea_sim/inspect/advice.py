@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
+from attrs import evolve
+
 from rea_sim.events.findings import OutcomeTaken, ScopeTainted, Subject, WriteModelled
 from rea_sim.events.recorded import Record
 from rea_sim.inspect.index import LogIndex
@@ -22,7 +24,6 @@ _NOT_BY_READING = ("unknown-clock", "body-unusable", "no-call")
 
 def calls_to_record(verdict: Verdict, model: Model, index: LogIndex) -> list[str]:
     """The reads that would show what a write changed, on both sides of it. Empty when none is known."""
-    tool = model.tools[verdict.tool]
     if verdict.reason in _NOT_BY_READING or (call := _call(verdict, model, index)) is None:
         return []
     creates, (subject, fields) = verdict.effect == "create", _written(call, verdict, index)
@@ -33,10 +34,10 @@ def calls_to_record(verdict: Verdict, model: Model, index: LogIndex) -> list[str
         before = after = [f"GET {subject[0]}"] if subject else [*_above(model, call)]
     failed = index.failure(verdict.ordinal)
     if failed and failed.subject not in (subject, subject[:2]):
-        before, after = ([*reads, _line(model.records[failed.ordinal])] for reads in (before, after))
+        before, after = ([*reads, _line(model, model.records[failed.ordinal])] for reads in (before, after))
     if not any(after):
         return []
-    write = f"{tool.method} {target_of(call)}{_body(call)}"
+    write = _line(model, call)
     return [*dict.fromkeys(filter(None, before)), write, *dict.fromkeys(filter(None, after))]
 
 
@@ -112,7 +113,7 @@ def _above(model: Model, call: Record) -> Iterator[str]:
         for record in sorted(reads, key=lambda record: -len(record.query))
         if len(segments := paths.split(record.path)) > base and own[: len(segments)] == segments
     }
-    return (_line(above[segments]) for segments in sorted(above, key=len, reverse=True)[:2])
+    return (_line(model, above[segments]) for segments in sorted(above, key=len, reverse=True)[:2])
 
 
 def ignore_pattern(tool: Tool, model: Model) -> str | None:
@@ -131,8 +132,10 @@ def shared_depth(model: Model) -> int:
     return max(min((shared, *types)), 0)
 
 
-def _line(record: Record) -> str:
-    return request_line(record) + _body(record)
+def _line(model: Model, record: Record) -> str:
+    """The model's records have their paths without the suffix that a caller must send."""
+    suffix = next((tool.suffix for tool in model.tools.values() if record.ordinal in tool.ordinals), "")
+    return request_line(evolve(record, path=record.path + suffix)) + _body(record)
 
 
 def _body(record: Record) -> str:

@@ -179,6 +179,22 @@ class AsRefused(Predicate):
 
 
 @frozen
+class Unsettled(Predicate):
+    """A predicate that one refusal and some successes both met, so that it decides only the recorded calls."""
+
+    predicate: Predicate
+    succeeded: tuple[Object, ...]
+    name = "unsettled"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        recorded = any(equal(part.members, members) for members in self.succeeded)
+        return not recorded and self.predicate.holds(state, type, part)
+
+    def describe(self) -> str:
+        return self.predicate.describe()
+
+
+@frozen
 class Guard:
     predicate: Predicate
     ordinal: int | None

@@ -55,7 +55,7 @@ class Branch:
     def answer(self, call: Call, certain: bool = False) -> Answer:
         """With `certain`, a recording that may not be this call's true answer is refused."""
         environment, (tool, values, query, body) = self.environment, call
-        request = tool.method, tool.template, values, query
+        request = tool.method, tool.template + tool.suffix, values, query
         sent = b"" if body is ABSENT else dumps(body)
         # The copy drops the spare room that the serialiser leaves in its result.
         kept = bytes(memoryview(sent)) if sent and len(sent) <= TRACED_BODY_LIMIT else b""

@@ -19,11 +19,13 @@ from rea_sim.model.guards import (
     Lacks,
     Predicate,
     Stale,
+    Unsettled,
     WrongType,
 )
 from rea_sim.model.links import PARENT
 from rea_sim.model.plans import EntityPlan
 from rea_sim.model.rules.sources import Constant, Sent
+from rea_sim.model.state import State
 from rea_sim.model.types import EntityType
 from rea_sim.values import words
 from rea_sim.values.json import as_text, is_key, show
@@ -55,8 +57,7 @@ def explain_refusals(evidence: Evidence, plan: EntityPlan) -> Iterator[Refusal]:
     if isinstance(plan.address, ByQuery):
         return
     for record in recorded_refusals(evidence.survey, plan.tool):
-        if guard := _explanation(evidence, plan, record):
-            yield Refusal(plan.tool, plan.type, guard)
+        yield from (Refusal(plan.tool, plan.type, guard) for guard in _explanation(evidence, plan, record))
 
 
 def spares_successes(evidence: Evidence, guard: Guard) -> bool:
@@ -75,21 +76,29 @@ def is_distinct(evidence: Evidence, name: str) -> bool:
     return bool(latest) and len(set(latest.values())) == len(latest)
 
 
-def _explanation(evidence: Evidence, plan: EntityPlan, record: Record) -> Guard | None:
+def _explanation(evidence: Evidence, plan: EntityPlan, record: Record) -> list[Guard]:
     """A guard for every collection, else for this one, else for this very body."""
     call, state = evidence.survey.manifest.calls[record.ordinal], evidence.survey.before(record)
     type = EntityType(evidence.type, evidence.id_field)
     try:
         part = plan.address.parts(state, type, loose_form(evidence.target, call), call)[0]
     except Refused:
-        return None
+        return []
     predicates = _by_message(_predicates(evidence, plan, part, record), record, evidence.open)
     for collection, predicate in product((None, part.collection), predicates):
         guard = Guard(predicate, record.ordinal, collection)
         if guard.fires(state, plan.type, part) and spares_successes(evidence, guard):
-            return guard
+            return [guard]
     same_body = Guard(AsRefused(part.members), record.ordinal)
-    return same_body if part.members and not call.values and spares_successes(evidence, same_body) else None
+    found = [same_body] if part.members and not call.values and spares_successes(evidence, same_body) else []
+    return found + (_unsettled_repeats(evidence, state, part) if record.status == 409 else [])
+
+
+def _unsettled_repeats(evidence: Evidence, state: State, part: Part) -> list[Guard]:
+    """A conflict over a name that was allowed to repeat elsewhere depends on something unseen, so repeats decline."""
+    succeeded = tuple(call.part.members for call in evidence.survey.by_target[evidence.target][:_SUCCESSES])
+    repeats = (Duplicate(name, Sent((name,))) for name in part.members if name.lower() in words.UNIQUE_NAMES)
+    return [Guard(Unsettled(repeat, succeeded), None) for repeat in repeats if repeat.holds(state, evidence.type, part)]
 
 
 def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record) -> Iterator[tuple[str, Predicate]]:

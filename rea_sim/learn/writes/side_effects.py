@@ -121,6 +121,11 @@ class SideEffects:
             if link.field and found.target.effect == "delete"
         )
 
+    def _is_optional(self, link: Link) -> bool:
+        """A reference that some entity does without can be emptied. One that all have may well forbid the delete."""
+        children = (entity for entity in self.survey.extraction.entities if entity.type == link.child)
+        return any(child.fields.get(str(link.pointer[0]), "") is None for child in children)
+
     def _children(self, type: str, tool: str) -> Iterator[ChildrenEffect]:
         followed = [found.link for found in self.relations.invariants if isinstance(found, Embedding)]
         cascades = any(fate and fate.action != "keep" for fate in self._fates.values())
@@ -129,8 +134,8 @@ class SideEffects:
                 yield ChildrenEffect(link, "delete")
             elif (
                 link.field
-                and link not in followed
                 and len(link.pointer) == 2
+                and not (link in followed and self._is_optional(link))
                 and not self._referred_ones_go
                 and self.survey.manifest.is_repeated(tool)
             ):
