@@ -9,6 +9,7 @@ import pytest
 from rea_sim.capture import limits, read_capture
 from rea_sim.errors import CaptureError
 from rea_sim.model.options import Options
+from rea_sim.values import pointers
 from support.hars import entry, har, typed
 from support.story import CORPUS, ORIGIN
 
@@ -160,12 +161,20 @@ def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, said):
 def test_every_call_of_a_scripted_capture_is_a_record_with_its_answer_unchanged(path):
     entries = json.loads(gzip.decompress(path.read_bytes()))["log"]["entries"]
 
-    records = read_capture(path).timeline.records()
+    capture = read_capture(path)
 
+    records, changed = capture.timeline.records(), set()
     assert len(records) == len(entries)
     for record in records:
         if record.response.kind == "json":
-            assert record.response.value == json.loads(entries[record.ordinal]["response"]["content"]["text"])
+            recorded = json.loads(entries[record.ordinal]["response"]["content"]["text"])
+            for pointer, value in pointers.leaves(record.response.value):
+                if value != pointers.at(recorded, pointer):
+                    changed.add(pointers.spell(pointer))
+                    recorded = pointers.replace_at(recorded, pointer, value)
+            assert record.response.value == recorded
+    said = {place.split()[2] for place in capture.replaced if place.startswith("response body")}
+    assert changed == said == ({"/user/api_key"} if path.parent.name == "redmine" else set())
 
 
 def test_a_browser_session_keeps_its_calls_and_counts_the_rest():
