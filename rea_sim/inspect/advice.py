@@ -73,7 +73,8 @@ def _filled(tool: Tool, view: ItemView | ListView, subject: Subject, fields: Obj
         values[place] = as_text(fields[field]) if field in fields else values[place]
     if route.key_from is not None and route.key_from < len(values):
         values[route.key_from] = name or values[route.key_from]
-    return f"{tool.method} {paths.fill(tool.template, values)}{tool.suffix}"
+    slash = "/" if tool.template.endswith("/") else ""
+    return f"{tool.method} {paths.fill(tool.template, values).rstrip('/')}{slash}{tool.suffix}"
 
 
 def _item(model: Model, subject: Subject, fields: Object, new: bool) -> str | None:
