@@ -53,6 +53,14 @@ def test_it_serves(installed):
     assert (made.status_code, read.json()["name"]) == (201, "A")
 
 
+def test_it_writes_a_report_from_the_assets_that_it_ships(installed, repository, tmp_path):
+    finished("rea-sim", "report", JSON_SERVER, "-o", tmp_path / "report.html", **installed)
+
+    page, assets = (tmp_path / "report.html").read_text("utf-8"), repository / "rea_sim/inspect/assets"
+    assert {f"rea_sim/inspect/assets/{asset.name}" for asset in assets.iterdir()} <= installed_files(installed)
+    assert (assets / "report.css").read_text("utf-8") in page and (assets / "report.js").read_text("utf-8") in page
+
+
 def test_rea_sim_is_its_only_import_name(installed):
     tops = {name.partition("/")[0] for name in installed_files(installed)}
     where = finished("python", "-c", "import rea_sim.events.effects as found; print(found.__file__)", **installed)
