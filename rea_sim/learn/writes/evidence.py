@@ -8,7 +8,7 @@ from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.openness import is_operation
 from rea_sim.learn.writes.search import Sample, Search
 from rea_sim.learn.writes.targets import Target
-from rea_sim.model.addresses import ByArgument, ByQuery, ByValue, path_values
+from rea_sim.model.addresses import Address, ByArgument, ByQuery, ByValue, path_values
 from rea_sim.model.generators import Draws
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import ASIDE, Entity
@@ -18,6 +18,10 @@ from rea_sim.values.json import ABSENT, Json, Object, as_text, kind
 FIRST_CALLS = 12
 MOST_CALLS = 32
 """A plan is fitted on a tool's first calls, and on later ones that send other members. The gate checks the rest."""
+POOLED_WRITES = 200
+"""How many of a type's writes, by any tool, are pooled as evidence. The bound keeps learning linear."""
+
+QueryPairs = tuple[tuple[str, str], ...]
 
 
 class Unplannable(Exception):
@@ -37,60 +41,64 @@ class Evidence:
         self.held: Sequence[Entity] = relations.held[self.type]
         self.query = self._query_of(survey.by_target[target][0]) if survey.by_target[target] else ()
         self.observations = self._chosen()
-        calls = {found.record.ordinal for found in self.observations}
-        self.repeated = (
-            len(calls) > 1
-            or isinstance(target.address, ByValue)
-            or (
-                len(calls) == 1
-                and len(survey.manifest.successes(target.tool)) > 1
-                and len(survey.targets[target.tool.name]) > 1
-                and self._has_siblings()
-            )
-        )
+        self.repeated = self._is_repeated()
         """Whether there is a second call on which to try what the first suggests."""
         self.varied = len({frozenset(found.members) for found in self.observations}) > 1
         """Whether the calls differ in the members that they send."""
 
-    def _has_siblings(self) -> bool:
-        others = (t for t in self.survey.targets[self.target.tool.name] if t is not self.target)
-        return any(self.survey.by_target[other] for other in others)
+    @property
+    def address(self) -> Address:
+        assert self.target.address is not None
+        return self.target.address
 
-    def _query_of(self, found: Observation) -> tuple[tuple[str, str], ...]:
+    def _is_repeated(self) -> bool:
+        calls = len(ordinals(self.observations))
+        if calls > 1 or isinstance(self.address, ByValue):
+            return True
+        return calls == 1 and self._tool_also_wrote_another_way()
+
+    def _tool_also_wrote_another_way(self) -> bool:
+        survey, tool = self.survey, self.target.tool
+        targets = survey.targets[tool.name]
+        if len(survey.manifest.successes(tool)) < 2 or len(targets) < 2:
+            return False
+        return any(survey.by_target[other] for other in targets if other is not self.target)
+
+    def _query_of(self, found: Observation) -> QueryPairs:
+        """A call's query, less whatever in it names the entities."""
         address = self.target.address
-        named = address.name if isinstance(address, ByArgument) else None
-        return () if isinstance(address, ByQuery) else query_key(tuple(p for p in found.call.query if p[0] != named))
+        if isinstance(address, ByQuery):
+            return ()
+        naming = address.name if isinstance(address, ByArgument) else None
+        return query_key(tuple(pair for pair in found.call.query if pair[0] != naming))
 
     def _chosen(self) -> list[Observation]:
         everything = self.survey.by_target[self.target]
-        usable = [o for o in everything if self.target.effect == "delete" or o.after is not None]
-        usable = [found for found in usable if not found.unknown] or usable[:1]
+        shown = [found for found in everything if self.target.effect == "delete" or found.after is not None]
+        usable = [found for found in shown if not found.unknown] or shown[:1]
         chosen: list[Observation] = []
-        sets: set[frozenset[str]] = set()
+        member_sets: set[frozenset[str]] = set()
         for found in usable:
-            if self.needed_query(found) is not None and len(chosen) < (
-                FIRST_CALLS if frozenset(found.members) in sets else MOST_CALLS
-            ):
+            members = frozenset(found.members)
+            room = FIRST_CALLS if members in member_sets else MOST_CALLS
+            if len(chosen) < room and self.needed_query(found) is not None:
                 chosen.append(found)
-                sets.add(frozenset(found.members))
+                member_sets.add(members)
         return chosen
 
-    def needed_query(self, found: Observation) -> tuple[tuple[str, str], ...] | None:
+    def needed_query(self, found: Observation) -> QueryPairs | None:
         """What a call adds to the exemplar's query, for a member that only such calls send. Else None."""
         own = self._query_of(found)
         if set(own) <= set(self.query):
             return ()
-        return (
-            tuple(p for p in own if p not in self.query)
-            if set(self.query) <= set(own) and self.own_members(found)
-            else None
-        )
+        if set(self.query) <= set(own) and self.own_members(found):
+            return tuple(pair for pair in own if pair not in self.query)
+        return None
 
     def own_members(self, found: Observation) -> set[str]:
-        others = (
-            o for o in self.survey.by_target[self.target][:MOST_CALLS] if self._query_of(o) != self._query_of(found)
-        )
-        return set(found.members).difference(*(other.members for other in others))
+        """The members of a call that no call with another query sends."""
+        query, calls = self._query_of(found), self.survey.by_target[self.target][:MOST_CALLS]
+        return set(found.members).difference(*(other.members for other in calls if self._query_of(other) != query))
 
     def scope(self, found: Observation, field: str = "") -> Scope:
         """The call as a rule sees it, with every field already as it was recorded."""
@@ -126,26 +134,31 @@ class Evidence:
         return any(c.field == field and c.holds_for(Scope(fields)) for c in self.relations.computed[self.type])
 
     def is_shown(self, name: str) -> bool:
-        return name in self.survey.classifier.fields[self.type] or (
-            name[:1] == ASIDE and name[1:] in self.survey.extraction.beside[self.type]
-        )
+        """Whether some read shows a field, in the entity or beside it."""
+        if name in self.survey.classifier.fields[self.type]:
+            return True
+        return name[:1] == ASIDE and name[1:] in self.survey.extraction.beside[self.type]
 
     def kinds(self, name: str, senders: Sequence[Observation]) -> frozenset[str]:
         """The JSON types that a member takes. None in particular, when the type's entities hold several."""
-        sent = {kind(found.members[name]) for found in senders}
+        own_values = [sender.members[name] for sender in senders]
         if not self.repeated:
-            return frozenset(sent)
-        kin = (found.members[name] for found in self.survey.by_type[self.type][:200] if name in found.members)
-        sent = {kind(value) for value in (*kin, *(found.members[name] for found in senders)) if not is_operation(value)}
-        if any(is_operation(found.members[name]) for found in senders):
+            return frozenset(map(kind, own_values))
+        writes = self.survey.by_type[self.type][:POOLED_WRITES]
+        pooled_values = [write.members[name] for write in writes if name in write.members]
+        sent = {kind(value) for value in (*pooled_values, *own_values) if not is_operation(value)}
+        if any(map(is_operation, own_values)):
             return frozenset({*sent, "object"})
-        stored = all(as_text(found.members[name]) == as_text((found.after or {}).get(name)) for found in senders)
-        held = {kind(entity.fields[name]) for entity in self.held if name in entity.fields} if stored else set()
-        return (
-            frozenset()
-            if len((sent | held) - {"null"}) > 1
-            else frozenset(sent | (held - {"null"} if sent == {"null"} else set()))
-        )
+        held = self._held_kinds(name, senders) - {"null"}
+        if len((sent | held) - {"null"}) > 1:
+            return frozenset()
+        return frozenset(sent | held if sent == {"null"} else sent)
+
+    def _held_kinds(self, name: str, senders: Sequence[Observation]) -> set[str]:
+        """The JSON types of a field. They say something of its member only when that is stored as sent."""
+        if any(as_text(sender.members[name]) != as_text((sender.after or {}).get(name)) for sender in senders):
+            return set()
+        return {kind(entity.fields[name]) for entity in self.held if name in entity.fields}
 
 
 def ordinals(observations: Sequence[Observation]) -> tuple[int, ...]:

@@ -266,7 +266,7 @@ def _refuse_if_about_the_ids(evidence: Evidence, call: Answered, kept: Json) -> 
             )
 
 
-def answers_for_initial_entities(evidence: Evidence, response: Response, written: set[str]) -> set[str]:
+def fields_initial_entities_lack(evidence: Evidence, response: Response, written: set[str]) -> set[str]:
     """The fields of the answer that no initial entity has. Empty when one has them all."""
     shapes = [rule.shape for rule in response.rule.walk() if isinstance(rule, Shown)] if response.rule else []
     if not shapes:
