@@ -1,7 +1,8 @@
 """The survey: one pass that follows the capture without modelling it, noting what each call did."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
@@ -9,20 +10,21 @@ from rea_sim.learn.history import History, Moment
 from rea_sim.learn.reads.affinity import is_blank, places_of, suggested
 from rea_sim.learn.reads.extents import whole_extents
 from rea_sim.learn.reads.extraction import Extraction
+from rea_sim.learn.writes.classifier import Classifier
 from rea_sim.learn.writes.observing import Observation, Observer
 from rea_sim.learn.writes.reconciling import reconcile
-from rea_sim.learn.writes.targets import Classifier, Target
-from rea_sim.model.addresses import ByQuery, Part, naming_only_held
+from rea_sim.learn.writes.targets import Target
+from rea_sim.model.addresses import Address, ByQuery, Part, naming_only_held
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.links import PARENT
-from rea_sim.model.queries.conditions import Undecided
+from rea_sim.model.queries.conditions import Test, Undecided
 from rea_sim.model.queries.query import Source
 from rea_sim.model.queries.syntax import Arguments, arguments
 from rea_sim.model.state import Entity, Key
 from rea_sim.model.tools import Call
-from rea_sim.model.types import EntityType
+from rea_sim.model.types import EntityType, Route
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Object, as_text, kind
+from rea_sim.values.json import ABSENT, Json, Object, as_text, kind
 from rea_sim.values.pointers import walk
 
 
@@ -45,12 +47,14 @@ class Survey:
         self.classifier = Classifier(extraction)
         self.history = History(extraction.entities)
         self.whole = whole_extents(extraction, self.history)
-        self.targets = {t.name: self.classifier.targets(t) for t in self.manifest.tools.values() if t.writes}
+        self.targets = {
+            tool.name: self.classifier.targets(tool) for tool in self.manifest.tools.values() if tool.writes
+        }
         self.by_record: dict[int, list[Observation]] = {}
         self.by_target: dict[Target, list[Observation]] = defaultdict(list)
         self.by_type: dict[str, list[Observation]] = defaultdict(list)
         self._observer = Observer(extraction, self.history, self.classifier.fields)
-        self._calls = {t: {call.ordinal for call in t.calls} for targets in self.targets.values() for t in targets}
+        self._calls = {target: {call.ordinal for call in target.calls} for target in chain(*self.targets.values())}
         self._unknown: set[Key] = set()
         for step, record in enumerate(self.manifest.records):
             if self.manifest.changes_state(record):
@@ -92,10 +96,13 @@ class Survey:
             if gone := outlet.route.find(self.history.before(step), outlet.values(call)):
                 self.history.put(step, gone.key, None)
         elif outlet.kind == "list" and record.succeeded and self.whole.lists_all(call, record, len(seen)):
-            listed = {sighting.key for sighting in seen}
-            for entity in list(self._vanished(outlet.route.type, outlet.route.spelled(call.values), step)):
-                if outlet.route.admits(entity, call.values) and entity.key not in listed:
-                    self.history.put(step, entity.key, None)
+            self._drop_unlisted(step, outlet.route, call, {sighting.key for sighting in seen})
+
+    def _drop_unlisted(self, step: int, route: Route, call: Call, listed: set[Key]) -> None:
+        """An entity is gone when a whole list lacks it and nothing shows it again."""
+        for entity in list(self._vanished(route.type, route.spelled(call.values), step)):
+            if route.admits(entity, call.values) and entity.key not in listed:
+                self.history.put(step, entity.key, None)
 
     def _vanished(self, type: str, collection: str, step: int) -> Iterator[Entity]:
         """The held entities that no read shows from this step on."""
@@ -110,11 +117,18 @@ class Survey:
             if target.document:
                 return
             if record.ordinal in self._calls[target] and (parts := self._parts(target, record)) is not None:
-                found = [self._observer.observe(target, record, part, index) for index, part in enumerate(parts)]
-                self.by_record[record.ordinal] = [observation for observation in found if observation]
-                for observation in self.by_record[record.ordinal]:
-                    self._note(observation)
+                self._observe(target, record, parts)
                 return
+        self._mark_unknown(record)
+
+    def _observe(self, target: Target, record: Record, parts: list[Part]) -> None:
+        found = [self._observer.observe(target, record, part, index) for index, part in enumerate(parts)]
+        self.by_record[record.ordinal] = [observation for observation in found if observation]
+        for observation in self.by_record[record.ordinal]:
+            self._note(observation)
+
+    def _mark_unknown(self, record: Record) -> None:
+        """A write that cannot be followed may have changed any entity that its path names."""
         segments = paths.split(record.path)
         for template in self.extraction.graph.types:
             depth = len(paths.split(template))
@@ -129,19 +143,20 @@ class Survey:
             self.history.put(found.step, found.key, None)
         elif found.after is None:
             self._unknown.add(found.key)
-            self._merge(
-                found.step,
-                found.key,
-                {n: v for n, v in found.members.items() if found.before and n in found.before.fields},
-            )
+            # Nothing shows the result, so the best guess is that it stored what it sent.
+            held = found.before.fields if found.before else {}
+            self._merge(found.step, found.key, {name: value for name, value in found.members.items() if name in held})
         else:
-            conditions = found.target.route.conditions(found.call.values)
-            parent = {PARENT: conditions[PARENT]} if PARENT in conditions else {}
-            readable = self.classifier.fields[found.key[0]]
-            after = {
-                n: v for n, v in found.after.items() if not found.before or n in readable or n in found.before.fields
-            }
-            self._merge(found.step, found.key, {**after, **parent}, set(found.dropped))
+            self._merge(found.step, found.key, self._stored_by(found, found.after), set(found.dropped))
+
+    def _stored_by(self, found: Observation, after: Object) -> Object:
+        """A member that only an update's answer shows is no field of the entity."""
+        conditions = found.target.route.conditions(found.call.values)
+        parent = {PARENT: conditions[PARENT]} if PARENT in conditions else {}
+        readable = self.classifier.fields[found.key[0]]
+        if found.before:
+            after = {name: value for name, value in after.items() if name in readable or name in found.before.fields}
+        return {**after, **parent}
 
     def _parts(self, target: Target, record: Record) -> list[Part] | None:
         call, state = self.manifest.calls[record.ordinal], self.before(record)
@@ -149,12 +164,8 @@ class Survey:
         type = EntityType(target.route.type, self.extraction.graph.id_field(target.route.type))
         if record.request.kind not in ("none", "json") and target.effect != "delete":
             return None
-        if (
-            target.effect == "delete"
-            and not hasattr(target.address, "pointer")
-            and not isinstance(target.address, ByQuery)
-        ):
-            call = call if getattr(target.address, "in_query", True) is False else call._replace(body=ABSENT)
+        if target.effect == "delete" and not _reads_body(target.address):
+            call = call._replace(body=ABSENT)
         try:
             if isinstance(target.address, ByQuery):
                 return self._selected(target, target.address, record)
@@ -171,11 +182,20 @@ class Survey:
         collection = route.spelled(call.values)
         held = list(Source(self.before(record), route.type, collection, route.conditions(call.values)).entities())
         identity = self.extraction.graph.id_field(route.type)
-        answered = [
-            as_text(v.get(identity)) for p, v in walk(record.response.value) if type(v) is dict and len(p) in (1, 2)
-        ]
+        answered = _ids_in(record.response.value, identity)
         chosen = [entity for name in answered for entity in held if entity.id == name] or _suggested(given, held)
         return None if chosen is None else [Part(collection, entity, members) for entity in chosen]
+
+
+def _reads_body(address: Address) -> bool:
+    """Whether the body may say which entities are meant."""
+    return hasattr(address, "pointer") or isinstance(address, ByQuery) or getattr(address, "in_query", True) is False
+
+
+def _ids_in(answer: Json, identity: str) -> list[str]:
+    """The ids of the objects that an answer lists, bare or in an envelope."""
+    objects = (value for pointer, value in walk(answer) if type(value) is dict and len(pointer) in (1, 2))
+    return [as_text(fields.get(identity)) for fields in objects]
 
 
 def _suggested(given: Arguments, held: list[Entity]) -> list[Entity] | None:
@@ -184,11 +204,15 @@ def _suggested(given: Arguments, held: list[Entity]) -> list[Entity] | None:
         if is_blank(value):
             continue
         try:
-            tiers = (
-                [e for e in chosen if any(t.passes(e.fields, value) for t in tier)]
-                for tier in suggested(name, value, places)
-            )
-            chosen = next(filter(None, tiers), [])
+            chosen = _first_selection(suggested(name, value, places), value, chosen)
         except Undecided:
             return None
     return chosen or None
+
+
+def _first_selection(tiers: Iterable[Sequence[Test]], value: Json, held: list[Entity]) -> list[Entity]:
+    """What the likeliest reading of an argument selects, of those that select anything."""
+    for tests in tiers:
+        if passing := [entity for entity in held if any(test.passes(entity.fields, value) for test in tests)]:
+            return passing
+    return []
