@@ -24,6 +24,7 @@ from rea_sim.learn.tools.manifest import Manifest
 from rea_sim.learn.writes.openness import open_types
 from rea_sim.learn.writes.planner import Planner
 from rea_sim.learn.writes.side_effects import brings_children
+from rea_sim.model.links import Link
 from rea_sim.model.model import Model
 from rea_sim.model.plans import EntityPlan, FirstChild
 from rea_sim.model.tools import Tool
@@ -34,6 +35,7 @@ from rea_sim.projections.verdicts import Verdict
 from rea_sim.projections.world import World
 
 GATE_RUNS = 5
+"""Each run may revise the model of the reads, and this bounds the time that takes."""
 
 
 @frozen(eq=False)
@@ -74,11 +76,15 @@ def study(capture: Capture) -> Study:
     world, entries, revision = _gated(capture, model, initial, relations, planner)
     found = world.verdicts.all()
     verdicts = {name: _completed(found[name], relations, revision) for name in survey.targets}
-    model = evolve(model, plans={name: v.plan for name, v in verdicts.items() if v.served and v.plan})
+    plans = {name: verdict.plan for name, verdict in verdicts.items() if verdict.served and verdict.plan}
+    return Study(_with_spoilers(evolve(model, plans=plans), world, revision), Log(initial, entries), verdicts)
+
+
+def _with_spoilers(model: Model, world: World, revision: Revision) -> Model:
+    """With the writes after which the gate showed that a read must be declined."""
     sources = model.spoilers, world.verdicts.spoilers, revision.spoilers(model)
-    spoilers = {name: frozenset().union(*(found.get(name, ()) for found in sources)) for name in model.views}
-    model = evolve(model, spoilers={name: tools for name, tools in spoilers.items() if tools})
-    return Study(model, Log(initial, entries), verdicts)
+    spoilers = {name: frozenset().union(*(source.get(name, ()) for source in sources)) for name in model.views}
+    return evolve(model, spoilers={name: tools for name, tools in spoilers.items() if tools})
 
 
 def _gated(
@@ -102,13 +108,12 @@ def _completed(verdict: Verdict, relations: Relations, revision: Revision) -> Ve
 
 def _model(capture: Capture, survey: Survey, views: Views, relations: Relations, planner: Planner) -> Model:
     manifest, extraction = survey.manifest, survey.extraction
-    ends = [record.end or 0 for record in capture.timeline]
     return Model(
         evidence_id=capture.evidence_id,
         origin=capture.origin,
         tools={name: _with_learned_names(tool, views.by_tool.get(name)) for name, tool in manifest.tools.items()},
         records={record.ordinal: record for record in manifest.records},
-        write_clock=float(math.ceil(round(max(ends), 6))) if manifest.timed and ends else None,
+        write_clock=_write_clock(capture) if manifest.timed else None,
         types={template: _type(template, survey, views, relations) for template in extraction.graph.types},
         views={name: _without_unknown_children(view, relations, planner) for name, view in views.by_tool.items()},
         invariants=relations.by_watched(),
@@ -118,6 +123,12 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
         spoilers=_spoilers(survey, views),
         touches=extraction.touches,
     )
+
+
+def _write_clock(capture: Capture) -> float | None:
+    """The whole second at which the capture was over. Rounding first keeps float error from adding one."""
+    ends = [record.end or 0 for record in capture.timeline]
+    return float(math.ceil(round(max(ends), 6))) if ends else None
 
 
 def _with_learned_names(tool: Tool, view: View | None) -> Tool:
@@ -148,24 +159,21 @@ def _type(template: str, survey: Survey, views: Views, relations: Relations) -> 
 
 def _without_unknown_children(view: View, relations: Relations, planner: Planner) -> View:
     """A new parent's list is declined where it would hold a child that no plan makes."""
-    link = relations.nesting.get(view.route.type) if isinstance(view, ListView) and view.parent else None
-    if (
-        not isinstance(view, ListView)
-        or link is None
-        or not brings_children(relations, link, relations.held[link.child])
-    ):
+    if not isinstance(view, ListView) or not view.parent:
         return view
-    effects = (
-        e for draft in planner.drafts.values() if isinstance(draft.plan, EntityPlan) for e in draft.plan.side_effects
-    )
-    return (
-        view
-        if any(isinstance(effect, FirstChild) and effect.link == link for effect in effects)
-        else evolve(view, parent=None)
-    )
+    link = relations.nesting.get(view.route.type)
+    if link is None or not brings_children(relations, link, relations.held[link.child]):
+        return view
+    return view if _makes_first_child(planner, link) else evolve(view, parent=None)
+
+
+def _makes_first_child(planner: Planner, link: Link) -> bool:
+    plans = (draft.plan for draft in planner.drafts.values() if isinstance(draft.plan, EntityPlan))
+    return any(isinstance(effect, FirstChild) and effect.link == link for plan in plans for effect in plan.side_effects)
 
 
 def _spoilers(survey: Survey, views: Views) -> dict[str, frozenset[str]]:
+    """By read tool: the writes after which it is declined, as far as is known before the gate."""
     extraction = survey.extraction
     found = {
         name: unlisted.spoilers
@@ -173,14 +181,15 @@ def _spoilers(survey: Survey, views: Views) -> dict[str, frozenset[str]]:
         if views.by_tool[name] is unlisted.view
     }
     for copy, original in extraction.graph.copies.items():
-        writers = frozenset(
-            name
-            for name, targets in survey.targets.items()
-            if any(t.address and t.route.type == original for t in targets)
-        )
-        found |= {
-            outlet.tool.name: writers
-            for outlet in extraction.graph.types.get(copy, ())
-            if copy not in survey.by_type or not survey.by_type[copy]
-        }
+        if not survey.by_type.get(copy):
+            writers = _writers(survey, original)
+            found |= {outlet.tool.name: writers for outlet in extraction.graph.types.get(copy, ())}
     return found
+
+
+def _writers(survey: Survey, type: str) -> frozenset[str]:
+    return frozenset(
+        name
+        for name, targets in survey.targets.items()
+        if any(target.address and target.route.type == type for target in targets)
+    )

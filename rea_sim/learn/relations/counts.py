@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
+from typing import NamedTuple
 
+from rea_sim.events.recorded import Record
 from rea_sim.learn.survey import Survey
 from rea_sim.model.invariants import Computed, Gathering, Tally
 from rea_sim.model.links import Link
@@ -18,37 +20,50 @@ from rea_sim.values.pointers import Pointer, at
 
 _SAMPLE = 120
 _FEW = 4
+"""A field with more values than this is no status by which children are counted."""
+_PROMPT_SECONDS = 2
+"""How soon after a write began a clock must stand, to be that write's."""
 
-Family = tuple[Key, Object, list[Entity], int]
-"""A parent's key, what a read showed of it, its children at that moment, and the read's ordinal."""
+
+class Family(NamedTuple):
+    """A parent as one read showed it, and its children at that moment."""
+
+    key: Key
+    shown: Object
+    children: list[Entity]
+    ordinal: int
 
 
 def families(survey: Survey, link: Link) -> list[Family]:
-    seen = survey.extraction.sightings.by_type[link.parent]
-    initial = [s for s in seen if s.record.ordinal in survey.extraction.initial]
-    later = [s for s in seen if s.record.ordinal not in survey.extraction.initial and s.epoch is not None]
+    extraction = survey.extraction
+    seen = extraction.sightings.by_type[link.parent]
+    initial = [each for each in seen if each.record.ordinal in extraction.initial]
+    later = [each for each in seen if each.record.ordinal not in extraction.initial and each.epoch is not None]
     found, listed = [], bool(link.field and survey.whole.extents[link.child])
-    for sighting in (*initial[:_SAMPLE], *islice(later, 2 * _SAMPLE)):
+    for sighting in (*initial[:_SAMPLE], *later[: 2 * _SAMPLE]):
         state = survey.after(sighting.record)
         if parent := state.entity(sighting.key):
             children = link.children(state, parent)
-            if children or listed or parent.rank > len(survey.extraction.entities):
-                found.append((sighting.key, sighting.shown, children, sighting.record.ordinal))
+            # Holding no children shows that there are none only if they were listed, or the parent is new.
+            if children or listed or parent.rank > len(extraction.entities):
+                found.append(Family(sighting.key, sighting.shown, children, sighting.record.ordinal))
     return found
 
 
 def _moves(found: Sequence[Family], pointer: Pointer) -> list[int]:
-    by_parent: dict[object, list[tuple[Json, int]]] = {}
-    for key, shown, _, ordinal in found:
-        if (value := at(shown, pointer)) is not ABSENT:
-            by_parent.setdefault(key, []).append((value, ordinal))
-    return [b[1] for values in by_parent.values() for a, b in pairwise(values) if not equal(a[0], b[0])]
+    """The reads that showed another value there than the same parent had last shown."""
+    by_parent: dict[Key, list[tuple[Json, int]]] = {}
+    for family in found:
+        if (value := at(family.shown, pointer)) is not ABSENT:
+            by_parent.setdefault(family.key, []).append((value, family.ordinal))
+    steps = (step for values in by_parent.values() for step in pairwise(values))
+    return [ordinal for (old, _), (new, ordinal) in steps if not equal(old, new)]
 
 
 def _numbers(found: Sequence[Family]) -> list[Pointer]:
     places: dict[Pointer, None] = {}
-    for _, shown, _, _ in found:
-        for name, value in shown.items():
+    for family in found:
+        for name, value in family.shown.items():
             if type(value) is int:
                 places[name,] = None
             elif type(value) is dict and "id" not in value:
@@ -57,6 +72,7 @@ def _numbers(found: Sequence[Family]) -> list[Pointer]:
 
 
 def _conditions(children: Sequence[Entity]) -> Iterator[tuple[str, Json] | None]:
+    """Which children a number might count: all of them, or those in which a field has one value."""
     yield None
     for name in dict.fromkeys(name for child in children for name in child.fields if name[:1] != ASIDE):
         values = [child.fields.get(name) for child in children]
@@ -66,48 +82,78 @@ def _conditions(children: Sequence[Entity]) -> Iterator[tuple[str, Json] | None]
 
 def tallies(link: Link, found: Sequence[Family], made: Collection[Key]) -> list[Tally]:
     """They stand once one has moved as predicted, or has grown in a parent that the capture `made`."""
-    children = list({child.key: child for family in found for child in family[2]}.values())
-    fitting, moved = [], []
-    for pointer in _numbers(found) if children else ():
-        shown = [(value, family[2]) for family in found if (value := at(family[1], pointer)) is not ABSENT]
-        for where in _conditions(children) if len({str(value) for value, _ in shown}) > 1 else ():
-            tally = Tally(link, pointer, where)
-            if all(value == sum(map(tally.counts, own)) for value, own in shown):
-                moved += _moves(found, pointer) or [
-                    f[3] for f in found if f[0] in made and at(f[1], pointer) not in (0, ABSENT)
-                ]
-                fitting.append(Tally(link, pointer, where, tuple(_moves(found, pointer))))
-                break
-    parents = {family[0] for family in found}
-    return fitting if moved and (len(parents) > 1 or len(moved) > 1) else []
+    children = list({child.key: child for family in found for child in family.children}.values())
+    if not children:
+        return []
+    fitting = [tally for pointer in _numbers(found) if (tally := _tally(link, pointer, found, children))]
+    new = [family for family in found if family.key in made]
+    moved = sum(len(tally.ordinals) or _grown(new, tally.pointer) for tally in fitting)
+    parents = {family.key for family in found}
+    return fitting if moved > 1 or (moved and len(parents) > 1) else []
+
+
+def _tally(link: Link, pointer: Pointer, found: Sequence[Family], children: Sequence[Entity]) -> Tally | None:
+    """The first way of counting that gives every number shown there. They must not all be the same."""
+    shown = [(value, family.children) for family in found if (value := at(family.shown, pointer)) is not ABSENT]
+    if len({str(value) for value, _ in shown}) < 2:
+        return None
+    for where in _conditions(children):
+        tally = Tally(link, pointer, where)
+        if all(value == sum(map(tally.counts, own)) for value, own in shown):
+            return Tally(link, pointer, where, tuple(_moves(found, pointer)))
+    return None
+
+
+def _grown(found: Sequence[Family], pointer: Pointer) -> int:
+    return sum(at(family.shown, pointer) not in (0, ABSENT) for family in found)
 
 
 def gatherings(link: Link, found: Sequence[Family], order: Order, id_field: str) -> Iterator[Gathering]:
     """They stand once they have moved twice, or once and hold for three parents."""
-    for name in dict.fromkeys(n for family in found for n, v in family[1].items() if type(v) is list and v):
-        shown = [(family[1][name], family[2]) for family in found if name in family[1]]
-        moves, parents = _moves(found, (name,)), {family[0] for family in found if family[1].get(name)}
-        gathering = Gathering(link, name, outline_of([value for value, _ in shown]) or id_field, order, tuple(moves))
-        holds = all(equal(value, [gathering.copy_of(c) for c in sorted(own, key=order.key)]) for value, own in shown)
-        if holds and (len(moves) > 1 or (moves and len(parents) > 2)):
+    arrays = (name for family in found for name, value in family.shown.items() if type(value) is list and value)
+    for name in dict.fromkeys(arrays):
+        showing = [family for family in found if name in family.shown]
+        moves, parents = _moves(found, (name,)), {family.key for family in showing if family.shown[name]}
+        outline = outline_of([family.shown[name] for family in showing])
+        gathering = Gathering(link, name, outline or id_field, order, tuple(moves))
+        borne_out = len(moves) > 1 or (moves and len(parents) > 2)
+        if borne_out and all(equal(family.shown[name], _gathered(gathering, family)) for family in showing):
             yield gathering
+
+
+def _gathered(gathering: Gathering, family: Family) -> list[Json]:
+    return [gathering.copy_of(child) for child in sorted(family.children, key=gathering.order.key)]
 
 
 def stamps(survey: Survey, tallied: Sequence[Tally]) -> Iterator[Computed]:
     """The clocks of one type that moved each time that a write moved a count."""
     shown: dict[str, list[tuple[int, Timestamp]]] = {}
     behind: set[str] = set()
-    for tally in tallied:
-        for found in survey.by_type[tally.link.child][:_SAMPLE]:
-            state = survey.before(found.record)
-            for parent, _ in tally.follow(state, found.before, survey.after(found.record).entity(found.key)):
-                seen = next(survey.extraction.sightings.after(parent.key, found.step), None)
-                for name, value in seen.shown.items() if seen else ():
-                    if (moment := timestamp(value)) and not words.names_creation(name):
-                        late = moment.instant - math.floor(found.record.start or 0)
-                        behind |= {name} if late < 0 else set()
-                        shown.setdefault(name, []).extend([(found.record.ordinal, moment)] if late < 2 else [])
+    for write, name, moment in _clocks_after_counts(survey, tallied):
+        moves = shown.setdefault(name, [])
+        delay = moment.instant - math.floor(write.start or 0)
+        if delay < 0:
+            behind.add(name)
+        elif delay < _PROMPT_SECONDS:
+            moves.append((write.ordinal, moment))
     counted = tuple(sorted({tally.keeps[1] for tally in tallied}))
     for name, moves in shown.items():
         if name not in behind and len(moves) > 1:
-            yield Computed(name, Clock(moves[0][1].format), counted, ordinals=tuple(n for n, _ in moves))
+            _, first = moves[0]
+            yield Computed(name, Clock(first.format), counted, ordinals=tuple(ordinal for ordinal, _ in moves))
+
+
+def _clocks_after_counts(survey: Survey, tallied: Sequence[Tally]) -> Iterator[tuple[Record, str, Timestamp]]:
+    """Each write that moved a count, with each clock that the parent showed next."""
+    for tally in tallied:
+        for found in survey.by_type[tally.link.child][:_SAMPLE]:
+            after = survey.after(found.record).entity(found.key)
+            for parent, _ in tally.follow(survey.before(found.record), found.before, after):
+                if seen := next(survey.extraction.sightings.after(parent.key, found.step), None):
+                    yield from ((found.record, name, moment) for name, moment in _clocks(seen.shown))
+
+
+def _clocks(shown: Object) -> Iterator[tuple[str, Timestamp]]:
+    for name, value in shown.items():
+        if (moment := timestamp(value)) and not words.names_creation(name):
+            yield name, moment

@@ -18,7 +18,14 @@ from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_empty, is_key
 
 _FEW = 5
+"""A field with more values than this is no status that another field depends on."""
+_FEWEST_ENTITIES = 3
+_ALWAYS_FOLLOW = ("first", "length", "keys")
+"""The transforms that nobody applies only once, at creation."""
+
 Row = tuple[Key, Object]
+Move = tuple[Object, Object]
+"""An entity before and after one of its fields changed."""
 
 
 class Derivation:
@@ -27,14 +34,13 @@ class Derivation:
         self.observations = survey.by_type[type][:SAMPLE]
         self.rows = _rows(survey, type)
         self.sent = {name for found in self.observations for name in found.members}
-        self.moves: dict[str, list[tuple[Object, Object]]] = defaultdict(list)
-        for (key, old), (same, new) in pairwise(sorted(self.rows, key=lambda row: row[0])):
-            for name in old.keys() & new.keys() if key == same else ():
-                if not equal(old[name], new[name]):
-                    self.moves[name].append((old, new))
-        self.names = [n for n in dict.fromkeys(n for _, fields in self.rows for n in fields) if n[:1] != ASIDE]
-        self.inputs = [n for n in self.names if n in self.sent] + [
-            n for n in self.names if n not in self.sent and (n not in self.moves or n in kept)
+        self.moves = _moves(self.rows)
+        names = dict.fromkeys(name for _, fields in self.rows for name in fields)
+        self.names = [name for name in names if name[:1] != ASIDE]
+        # What a field may be computed from: what calls send, and then what stands still or is kept by other means.
+        self.inputs = [name for name in self.names if name in self.sent]
+        self.inputs += [
+            name for name in self.names if name not in self.sent and (name not in self.moves or name in kept)
         ]
         self.excluded = self.sent | survey.extraction.volatile[type] | {survey.extraction.graph.id_field(type)}
         self.kept = kept
@@ -48,19 +54,16 @@ class Derivation:
 
     def _fit(self, name: str) -> Computed | None:
         rows = [row for row in self.rows if name in row[1]]
-        if len({key for key, _ in rows}) < 3:
+        if _entity_count(rows) < _FEWEST_ENTITIES:
             return None
-        direct = next((r for r in self._direct(name, rows) if name not in self.kept or isinstance(r, Transform)), None)
-        if (
-            direct
-            and (name in self.moves or isinstance(direct, Transform))
-            and not _is_slug_of_creation(direct, name, self.moves)
-        ):
+        allowed = (rule for rule in self._direct(name, rows) if name not in self.kept or isinstance(rule, Transform))
+        direct = next(allowed, None)
+        if direct and (name in self.moves or _always_follows(direct)):
             return Computed(name, direct, _inputs(direct, name))
         if direct or name in self.kept:
             return None
         cases = [found for subject in self._subjects(name) if (found := self._case(name, subject, rows))]
-        return next((case for case in cases if case.only_if is None), cases[0] if cases else None)
+        return min(cases, key=lambda case: case.only_if is not None, default=None)
 
     def _direct(self, name: str, rows: Sequence[Row]) -> Iterator[Rule]:
         samples = [Sample(Scope(fields), fields[name]) for _, fields in rows]
@@ -68,17 +71,20 @@ class Derivation:
         if len({as_text(sample.target) for sample in telling}) < 2 or timestamp(telling[0].target):
             return
         first = telling[0]
-        atoms = [Field((other,)) for other in self.inputs if other != name and other in first.scope.fields]
-        held = [(atom, atom.value(first.scope)) for atom in atoms]
-        candidates: list[Rule] = [atom for atom, value in held if value == first.target]
-        for function, (takes, apply, _) in TRANSFORMS.items():
-            candidates += [
-                Transform(function, a) for a, value in held if type(value) in takes and apply(value) == first.target
-            ]
-        tokens = [(as_text(value), atom) for atom, value in held if is_key(value)]
-        for rule in (*candidates, *templates(first.target, tokens)):
+        for rule in self._candidates(name, first):
             if predicts(rule, first) and all(predicts(rule, sample) for sample in samples if _has_inputs(rule, sample)):
                 yield rule
+
+    def _candidates(self, name: str, sample: Sample) -> list[Rule]:
+        """The copies, transforms and templates of other fields that give one sample's value."""
+        atoms = [Field((other,)) for other in self.inputs if other != name and other in sample.scope.fields]
+        held = [(atom, atom.value(sample.scope)) for atom in atoms]
+        candidates: list[Rule] = [atom for atom, value in held if value == sample.target]
+        for function, (takes, apply, _) in TRANSFORMS.items():
+            fitting = (atom for atom, value in held if type(value) in takes and apply(value) == sample.target)
+            candidates += [Transform(function, atom) for atom in fitting]
+        tokens = [(as_text(value), atom) for atom, value in held if is_key(value)]
+        return [*candidates, *templates(sample.target, tokens)]
 
     def _subjects(self, name: str) -> Iterator[Rule]:
         for other in self.inputs:
@@ -91,33 +97,28 @@ class Derivation:
                 yield IsSet(Field((other,)))
 
     def _case(self, name: str, subject: Rule, rows: Sequence[Row]) -> Computed | None:
-        groups: dict[Json, list[Row]] = defaultdict(list)
-        for row in rows:
-            if _inputs(subject, name)[0] in row[1]:
-                groups[subject.value(Scope(row[1]))].append(row)
-        updates = sum(found.target.effect == "update" for found in self.observations)
-        if len(groups) < 2 or sum(len({key for key, _ in group}) > 1 for group in groups.values()) < (
-            1 if name in self.moves and updates > 1 else 2
-        ):
+        """A rule for each value of the subject, or one that holds only while the subject is set."""
+        groups = _grouped(rows, subject, _inputs(subject, name)[0])
+        if not self._are_enough(name, groups):
             return None
-        together = [
-            move for move in self.moves.get(name, ()) if subject.value(Scope(move[0])) != subject.value(Scope(move[1]))
-        ]
-        if name in self.moves and not together:
+        moves = self.moves.get(name, ())
+        together = any(subject.value(Scope(old)) != subject.value(Scope(new)) for old, new in moves)
+        if moves and not together:
             return None
-        branches = {value: self._branch(name, group, bool(together)) for value, group in groups.items()}
+        branches = {value: self._branch(name, group, together) for value, group in groups.items()}
         if all(branches.values()):
             rule: Rule = Case(subject, tuple((value, branch) for value, branch in branches.items() if branch))
             distinct = len(set(map(repr, branches.values()))) > 1
             return Computed(name, rule, _inputs(rule, name)) if distinct and self._explains_moves(name, rule) else None
-        if (
-            isinstance(subject, IsSet)
-            and together
-            and len(groups.get(True, ()))
-            and all(equal(fields[name], subject.operand.value(Scope(fields))) for _, fields in groups[True])
-        ):
+        if isinstance(subject, IsSet) and together and _always_gives(subject.operand, name, groups.get(True, ())):
             return Computed(name, subject.operand, _inputs(subject, name), only_if=subject)
         return None
+
+    def _are_enough(self, name: str, groups: dict[Json, list[Row]]) -> bool:
+        """Two cases must each hold of several entities. One will do when updates were seen to move the field."""
+        updates = sum(found.target.effect == "update" for found in self.observations)
+        needed = 1 if name in self.moves and updates > 1 else 2
+        return len(groups) > 1 and sum(_entity_count(group) > 1 for group in groups.values()) >= needed
 
     def _branch(self, name: str, rows: Sequence[Row], moved: bool) -> Rule | None:
         values = [fields[name] for _, fields in rows]
@@ -130,16 +131,47 @@ class Derivation:
 
     def _explains_moves(self, name: str, rule: Rule) -> bool:
         inputs = _inputs(rule, name)
-        return all(any(not equal(old.get(n), new.get(n)) for n in inputs) for old, new in self.moves.get(name, ()))
+        moves = self.moves.get(name, ())
+        return all(any(not equal(old.get(other), new.get(other)) for other in inputs) for old, new in moves)
 
 
-def _is_slug_of_creation(rule: Rule, name: str, moves: dict[str, list[tuple[Object, Object]]]) -> bool:
+def _moves(rows: Sequence[Row]) -> dict[str, list[Move]]:
+    moves = defaultdict(list)
+    for (key, old), (next_key, new) in pairwise(sorted(rows, key=lambda row: row[0])):
+        if key != next_key:
+            continue
+        for name in old.keys() & new.keys():
+            if not equal(old[name], new[name]):
+                moves[name].append((old, new))
+    return dict(moves)
+
+
+def _entity_count(rows: Sequence[Row]) -> int:
+    return len({key for key, _ in rows})
+
+
+def _grouped(rows: Sequence[Row], subject: Rule, field: str) -> dict[Json, list[Row]]:
+    """The rows that show the subject's field, by the subject's value."""
+    groups = defaultdict(list)
+    for key, fields in rows:
+        if field in fields:
+            groups[subject.value(Scope(fields))].append((key, fields))
+    return groups
+
+
+def _always_gives(rule: Rule, name: str, rows: Sequence[Row]) -> bool:
+    return bool(rows) and all(equal(fields[name], rule.value(Scope(fields))) for _, fields in rows)
+
+
+def _always_follows(rule: Rule) -> bool:
     """Text made from a field when the entity was created is not known to follow that field until it has."""
-    return name not in moves and not (isinstance(rule, Transform) and rule.function in ("first", "length", "keys"))
+    return isinstance(rule, Transform) and rule.function in _ALWAYS_FOLLOW
 
 
 def _inputs(rule: Rule, name: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(str(r.pointer[0]) for r in rule.walk() if isinstance(r, Field) and r.pointer[0] != name))
+    """The fields that a rule reads, other than its own."""
+    read = (part.pointer[0] for part in rule.walk() if isinstance(part, Field))
+    return tuple(dict.fromkeys(str(field) for field in read if field != name))
 
 
 def _has_inputs(rule: Rule, sample: Sample) -> bool:
@@ -150,9 +182,9 @@ def _rows(survey: Survey, type: str) -> list[Row]:
     """What reads and answers showed of each entity, in order, without repeats."""
     seen = survey.extraction.sightings.by_type[type]
     shown = [
-        (s.step, s.key, survey.extraction.stored(s))
-        for s in seen[: 4 * SAMPLE]
-        if not s.variant and s.outlet.kind != "field"
+        (sighting.step, sighting.key, survey.extraction.stored(sighting))
+        for sighting in seen[: 4 * SAMPLE]
+        if not sighting.variant and sighting.outlet.kind != "field"
     ]
     shown += [
         (found.step, found.key, found.after)

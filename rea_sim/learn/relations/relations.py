@@ -7,14 +7,18 @@ from itertools import islice
 from attrs import evolve
 
 from rea_sim.learn.reads.ordering import Ordering
-from rea_sim.learn.relations import counts, links
+from rea_sim.learn.relations import copies, counts, links
 from rea_sim.learn.relations.derived import Derivation
 from rea_sim.learn.survey import Survey
+from rea_sim.learn.writes.observing import Observation
 from rea_sim.model.invariants import Computed, Embedding, Gathering, Invariant, Tally
 from rea_sim.model.links import Link
 from rea_sim.model.state import Entity
 from rea_sim.values.json import Object, as_text, equal
 from rea_sim.values.pointers import each_at
+
+_HOLDERS_FOLLOWED = 3
+"""For how many of the entities that hold a copy the next read is looked at, after each write."""
 
 
 class Relations:
@@ -23,9 +27,7 @@ class Relations:
         types = survey.extraction.graph.types
         self.held = {type: links.versions(survey, type) for type in types}
         self.nesting = {type: link for type in types if (link := links.nesting_link(survey, type))}
-        self.embeddings = [
-            links.with_order(survey, e, self.held[t]) for t in types for e in links.embeddings(survey, t, self.held[t])
-        ]
+        self.embeddings = [found for type in types for found in copies.embeddings(survey, type, self.held[type])]
         self.links: list[Link] = [
             *self.nesting.values(),
             *(link for type in types if (link := links.listing_link(survey, type))),
@@ -45,12 +47,16 @@ class Relations:
     def outlives_parent(self, type: str) -> bool:
         """Whether a read showed an entity after the one under whose path it lies was deleted."""
         link, survey = self.nesting.get(type), self.survey
-        deletes = (o for o in survey.by_type[link.parent] if o.target.effect == "delete" and o.before) if link else ()
-        return any(
-            any(survey.extraction.sightings.after(key, found.step)) and not survey.history.latest(found.key)
-            for found in islice(deletes, links.SAMPLE)
-            for key in (survey.history.keys(type, link.collection_under(found.before)) if link and found.before else ())
-        )
+        if link is None:
+            return False
+        deletes = (found for found in survey.by_type[link.parent] if found.target.effect == "delete" and found.before)
+        for found in islice(deletes, links.SAMPLE):
+            assert found.before is not None
+            children = survey.history.keys(type, link.collection_under(found.before))
+            shown_later = any(any(survey.extraction.sightings.after(key, found.step)) for key in children)
+            if shown_later and not survey.history.latest(found.key):
+                return True
+        return False
 
     def stamps(self, type: str) -> tuple[Computed, ...]:
         tallied = [found for found in self.invariants if isinstance(found, Tally) and found.keeps[0] == type]
@@ -69,21 +75,25 @@ class Relations:
         return dict(found)
 
     def _counted(self, orderings: Mapping[str, Ordering]) -> Iterator[Tally | Gathering]:
+        """Where two links would keep one field, the first does."""
         taken = set()
-        for link in (link for link in self.links if self.survey.by_type[link.child]):
-            found = counts.families(self.survey, link)
-            made = {o.key for o in self.survey.by_type[link.parent] if o.before is None}
-            order = orderings.get(link.child, Ordering()).orders[0]
-            gathered = (
-                counts.gatherings(link, found, order, self.survey.extraction.graph.id_field(link.child))
-                if len(link.pointer) < 2
-                else ()
-            )
-            invariants: list[Tally | Gathering] = [*counts.tallies(link, found, made), *gathered]
-            for invariant in invariants:
+        for link in self.links:
+            if not self.survey.by_type[link.child]:
+                continue
+            for invariant in self._counted_over(link, orderings.get(link.child, Ordering())):
                 if (place := (link.parent, getattr(invariant, "pointer", invariant.keeps[1]))) not in taken:
                     taken.add(place)
                     yield invariant
+
+    def _counted_over(self, link: Link, ordering: Ordering) -> Iterator[Tally | Gathering]:
+        survey = self.survey
+        families = counts.families(survey, link)
+        made = {found.key for found in survey.by_type[link.parent] if found.before is None}
+        yield from counts.tallies(link, families, made)
+        if len(link.pointer) < 2:
+            yield from counts.gatherings(
+                link, families, ordering.orders[0], survey.extraction.graph.id_field(link.child)
+            )
 
     def _followed(self) -> Iterator[Embedding]:
         """Copies follow their originals once some copy in the application has, unless these were seen not to."""
@@ -96,21 +106,28 @@ class Relations:
     def _outcomes(self, embedding: Embedding) -> Iterator[tuple[bool, int]]:
         """For each write to an original that had copies: whether the next read of a copy showed it."""
         link, survey = embedding.link, self.survey
-        for found in islice((o for o in survey.by_type[link.parent] if o.before), links.SAMPLE):
+        for found in islice((each for each in survey.by_type[link.parent] if each.before), links.SAMPLE):
             assert found.before is not None
-            changed = {n: v for n, v in (found.after or {}).items() if n in embedding.outline and n in found.members}
-            changed = {n: v for n, v in changed.items() if not equal(v, found.before.fields.get(n))}
+            changed = _changed_in_copies(embedding, found, found.before)
             if not changed and found.target.effect != "delete":
                 continue
-            for holder in link.children(survey.before(found.record), found.before)[:3]:
+            for holder in link.children(survey.before(found.record), found.before)[:_HOLDERS_FOLLOWED]:
                 later = survey.extraction.sightings.after(holder.key, found.step)
-                if seen := next((s for s in later if embedding.keeps[1] in s.shown), None):
-                    copies = _copies_of(link, seen.shown, found.before)
+                if seen := next((sighting for sighting in later if embedding.keeps[1] in sighting.shown), None):
                     current = survey.before(seen.record).entity(found.key)
-                    followed = all(
-                        current and all(equal(c.get(n), current.fields.get(n)) for n in changed) for c in copies
-                    )
-                    yield followed, seen.record.ordinal
+                    shown = _copies_of(link, seen.shown, found.before)
+                    yield all(_is_current(copy, current, changed) for copy in shown), seen.record.ordinal
+
+
+def _changed_in_copies(embedding: Embedding, found: Observation, before: Entity) -> list[str]:
+    """The copied fields to which a write sent a new value."""
+    after = found.after or {}
+    sent = (name for name in after if name in embedding.outline and name in found.members)
+    return [name for name in sent if not equal(after[name], before.fields.get(name))]
+
+
+def _is_current(copy: Object, original: Entity | None, names: Sequence[str]) -> bool:
+    return original is not None and all(equal(copy.get(name), original.fields.get(name)) for name in names)
 
 
 def _copies_of(link: Link, shown: Object, original: Entity) -> Sequence[Object]:

@@ -1,0 +1,150 @@
+"""Embedded copies: the objects that an entity holds of another type's entities, and how they are kept."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from rea_sim.learn.reads.outlets import is_usual
+from rea_sim.learn.relations.links import SAMPLE, copy_places, noun_of
+from rea_sim.learn.survey import Survey
+from rea_sim.learn.writes.observing import Observation
+from rea_sim.model.invariants import Embedding
+from rea_sim.model.links import Link
+from rea_sim.model.order import SortKey
+from rea_sim.model.rules.transforms import narrowed, outline_of
+from rea_sim.model.state import Entity
+from rea_sim.values import paths, words
+from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key
+from rea_sim.values.pointers import EACH, Pointer, at, each_at
+
+_COPIES_COMPARED = 50
+_VERSIONS_COMPARED = 20
+
+Pairs = list[tuple[Object, list[Object]]]
+"""Each copy, with the versions of the entity that it copies."""
+
+
+def embeddings(survey: Survey, type: str, held: Sequence[Entity]) -> Iterator[Embedding]:
+    for place, copies in copy_places(held).items():
+        if not (key := _key_member(copies)):
+            continue
+        for parent in survey.extraction.graph.types:
+            link = Link(type, parent, (*place, key), key)
+            below = paths.pattern(parent).startswith(paths.pattern(type) + "/{}/")
+            if _in_scope(type, parent) and not below and (pairs := _originals(survey, link, copies)):
+                yield _with_order(survey, _embedding(link, copies, pairs, held), held)
+                break
+
+
+def _key_member(copies: list[Object]) -> str | None:
+    usual = (name for name in copies[0] if is_usual(name))
+    return next((name for name in usual if all(is_key(copy.get(name)) for copy in copies)), None)
+
+
+def _in_scope(child: str, parent: str) -> bool:
+    """Whether a child's path says in which of the parent's collections to look, or needs not."""
+    ours, theirs = paths.split(paths.pattern(parent)), paths.split(paths.pattern(child))
+    last = max((index for index, segment in enumerate(ours) if segment == "{}"), default=-1)
+    return ours[: last + 1] == theirs[: last + 1]
+
+
+def _originals(survey: Survey, link: Link, copies: list[Object]) -> Pairs:
+    """Empty unless each copy whose original is known resembles it."""
+    history, found = survey.history, []
+    distinct = list({as_text(copy[link.field]): copy for copy in reversed(copies)}.values())
+    for copy in distinct[:_COPIES_COMPARED]:
+        keys = history.holders(link.parent, (link.field,), copy[link.field])
+        known = [entity.fields for key in keys for _, entity in history.versions[key][:_VERSIONS_COMPARED] if entity]
+        if not known:
+            continue
+        if not _resembles(link, copy, known):
+            return []
+        found.append((copy, known))
+    return found
+
+
+def _resembles(link: Link, copy: Object, known: list[Object]) -> bool:
+    """Keys can coincide, so over a third of a copy's texts must agree. A bare key must be named after the type."""
+    if len(copy) == 1 and words.stems(str(link.pointer[0])) == noun_of(link.parent):
+        return True
+    texts = [name for name, value in copy.items() if type(value) is str and value and name != link.field]
+    return any(3 * sum(copy[name] == fields.get(name) for name in texts) > len(texts) for fields in known)
+
+
+def _embedding(link: Link, copies: list[Object], pairs: Pairs, held: Sequence[Entity]) -> Embedding:
+    outline: Object = outline_of(list(copies))
+    taken = {name: inner for name, inner in outline.items() if _is_copied(name, inner, pairs)}
+    values = [entity.fields.get(str(link.pointer[0]), ABSENT) for entity in held]
+    renamed = tuple((name, place) for name in outline if name not in taken and (place := _within(name, pairs)))
+    return Embedding(
+        link,
+        taken,
+        len(taken) + len(renamed) == len(outline),
+        renamed,
+        null_if_empty=None in values and [] not in values,
+    )
+
+
+def _is_copied(name: str, outline: Json, pairs: Pairs) -> bool:
+    """Whether a member always has a value that the original had."""
+
+    def agree(copied: Json, original: Json) -> bool:
+        # A count in a copy may be newer than any that was read, so a number need only be there.
+        return type(copied) is int is type(original) or equal(narrowed(original, outline), copied)
+
+    return all(
+        any(agree(copy[name], fields[name]) for fields in known if name in fields)
+        for copy, known in pairs
+        if name in copy
+    )
+
+
+def _within(name: str, pairs: Pairs) -> Pointer | None:
+    """Where a copy has a key in place of the object that its original nests."""
+    _, originals = pairs[0]
+    nested = originals[0].get(name)
+    if type(nested) is not dict:
+        return None
+    for inner in filter(words.is_key_name, nested):
+        if all(equal(at(known[0], (name, inner)), copy.get(name)) for copy, known in pairs):
+            return name, inner
+    return None
+
+
+def _with_order(survey: Survey, embedding: Embedding, held: Sequence[Entity]) -> Embedding:
+    """With the sort that its copies are kept in, if some write shows that they are not kept as sent."""
+    link, field = embedding.link, embedding.keeps[1]
+    if not any(_rearranged(link, found) for found in survey.by_type[link.child][:SAMPLE]):
+        return embedding
+    arrays = [array for entity in held if type(array := entity.fields.get(field)) is list and len(array) > 1]
+    names = sorted(embedding.outline, key=lambda name: (name != "name", not is_usual(name)))
+    for key in (SortKey(name, down, fold_case=True) for name in names for down in (False, True)):
+        ordered = evolve(embedding, order=key)
+        # Reversed, so that a key under which they all tie does not pass.
+        if all(ordered.arranged(array[::-1]) == array for array in arrays):
+            return ordered
+    return embedding
+
+
+def _rearranged(link: Link, found: Observation) -> bool:
+    """Whether a write left the copies otherwise than as those it held, followed by those it sent."""
+    copies = each_at(found.after or {}, link.pointer[:-1])
+    old = each_at(found.before.fields, link.pointer) if found.before else []
+    sent = [as_text(value) for value in _scalars(found.members)]
+
+    def expected(copy: Object) -> tuple[int, int]:
+        places = [sent.index(as_text(value)) for value in copy.values() if is_key(value) and as_text(value) in sent]
+        if places:
+            return 1, min(places)
+        key = copy.get(link.field)
+        return 0, old.index(key) if key in old else 0
+
+    return EACH in link.pointer and bool(sent) and copies != sorted(copies, key=expected)
+
+
+def _scalars(value: Json) -> Iterator[Json]:
+    if type(value) in (dict, list):
+        for member in value.values() if type(value) is dict else value:
+            yield from _scalars(member)
+    else:
+        yield value
