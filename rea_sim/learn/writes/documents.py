@@ -1,12 +1,13 @@
 """Plans for writes to a document."""
 
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from rea_sim.events.recorded import Record
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.evidence import MOST_CALLS, Unplannable
 from rea_sim.learn.writes.guarding import recorded_refusals
-from rea_sim.learn.writes.search import Sample, clock_for, predicts
+from rea_sim.learn.writes.samples import Sample, clock_for, predicts
 from rea_sim.learn.writes.targets import Target
 from rea_sim.model.bodies import BodyForm, Member
 from rea_sim.model.generators import Draws
@@ -20,8 +21,13 @@ from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, equal, kind, show
 from rea_sim.values.pointers import Pointer, at, walk
 
+_MOST_WRAPPER_MEMBERS = 2
+"""A document with more members than this is more than a wrapper around one of them."""
+
 
 class Written(NamedTuple):
+    """One call, and the object in the document that it wrote."""
+
     record: Record
     members: Object
     before: Object
@@ -33,16 +39,13 @@ def document_after(survey: Survey, target: Target, record: Record) -> Json:
     """The document as it was next read, before any other write."""
     assert target.document is not None
     manifest, epoch = survey.manifest, survey.manifest.writes_before(record) + 1
-    for later in (manifest.records[step] for step in range(manifest.step[record.ordinal] + 1, len(manifest.records))):
+    for step in range(manifest.step[record.ordinal] + 1, len(manifest.records)):
+        later = manifest.records[step]
         if manifest.writes_before(later) > epoch:
             break
         call = manifest.calls[later.ordinal]
-        if (
-            call.tool.name == target.document.tool
-            and target.document.answers(call)
-            and later.response.usable
-            and later.succeeded
-        ):
+        reads_it = call.tool.name == target.document.tool and target.document.answers(call)
+        if reads_it and later.response.usable and later.succeeded:
             return later.response.value
     return ABSENT
 
@@ -70,33 +73,33 @@ def document_plan(survey: Survey, target: Target, open: bool) -> DocumentPlan:
         replaces=replaces,
         defaults=defaults,
         assignments=_stamps(written),
-        guards=tuple(
-            Guard(AsRefused(members), record.ordinal)
-            for record in recorded_refusals(survey, target.tool.name)
-            if type(members := at(record.request.value, envelope)) is dict
-            and all(not equal(members, w.members) for w in written)
-        ),
+        guards=tuple(_as_refused(survey, target, written, envelope)),
         exemplar=calls[0].ordinal,
     )
 
 
+def _as_refused(survey: Survey, target: Target, written: list[Written], envelope: Pointer) -> Iterator[Guard]:
+    """A body that was refused, and never accepted, is refused again."""
+    for record in recorded_refusals(survey, target.tool.name):
+        members = at(record.request.value, envelope)
+        if type(members) is dict and not any(equal(members, write.members) for write in written):
+            yield Guard(AsRefused(members), record.ordinal)
+
+
 def _envelope(document: Object, body: Object, after: Json) -> Pointer:
     """A sole member that wraps some of the members of the document's own, which kept the rest."""
-    name = next(iter(body), "")
-    wraps = len(body) == 1 and type(body[name]) is dict and type(document.get(name)) is dict
-    return (
-        (name,)
-        if wraps and after is not ABSENT and not equal(at(after, (name,)), body[name]) and len(document) < 3
-        else ()
-    )
+    if len(body) != 1 or len(document) > _MOST_WRAPPER_MEMBERS or after is ABSENT:
+        return ()
+    (name,) = body
+    wraps = type(body[name]) is dict and type(document.get(name)) is dict
+    return (name,) if wraps and not equal(at(after, (name,)), body[name]) else ()
 
 
 def _holding_most(document: Object, body: Object) -> Pointer:
-    objects: list[tuple[Pointer, Object]] = [
-        ((), document),
-        *(((n,), v) for n, v in document.items() if type(v) is dict),
-    ]
-    return max(objects, key=lambda found: len(found[1].keys() & body.keys()))[0]
+    """The document, or the object in it, that has the most of a body's members."""
+    objects: dict[Pointer, Object] = {(): document}
+    objects.update({(name,): value for name, value in document.items() if type(value) is dict})
+    return max(objects, key=lambda pointer: len(objects[pointer].keys() & body.keys()))
 
 
 def _follow(survey: Survey, target: Target, calls: list[Record], envelope: Pointer, pointer: Pointer) -> list[Written]:
@@ -109,25 +112,34 @@ def _follow(survey: Survey, target: Target, calls: list[Record], envelope: Point
         before = at(earlier[-1].response.value, pointer) if earlier else {}
         if type(members) is not dict or type(before) is not dict or query_key(call.query) != query_key(calls[0].query):
             continue
-        for name, value in members.items():
-            if "null" not in (kinds := (kind(before.get(name, value)), kind(value))) and kinds[0] != kinds[1]:
-                detail = f"{name!r} was sent as {show(value)}, and the document holds a {kinds[0]} there"
-                raise Unplannable("unexplained-change", detail, call.ordinal)
+        _refuse_changes_of_kind(call, members, before)
         after = at(document_after(survey, target, call), pointer)
         written.append(Written(call, members, before, after if type(after) is dict else None))
     return written
 
 
+def _refuse_changes_of_kind(call: Record, members: Object, before: Object) -> None:
+    for name, value in members.items():
+        held, sent = kind(before.get(name, value)), kind(value)
+        if held != sent and "null" not in (held, sent):
+            detail = f"{name!r} was sent as {show(value)}, and the document holds a {held} there"
+            raise Unplannable("unexplained-change", detail, call.ordinal)
+
+
 def _replacement(target: Target, written: list[Written], initial: Object) -> tuple[bool, Object]:
     """Whether the write replaces the object, and if so what stands in for a member that it leaves out."""
-    left_out = [(w, n) for w in written for n in w.before if n not in w.members and w.after is not None]
-    if target.tool.method != "PUT" or len(written) < 2 or not left_out:
-        return target.tool.method == "PUT", {}
-    kept = {name: (found.after or {}).get(name, ABSENT) for found, name in left_out}
-    if all(equal(kept[name], found.before[name]) or clock_for([_sample(found, name)]) for found, name in left_out):
+    if target.tool.method != "PUT":
         return False, {}
-    resets = all(equal(value, initial.get(name, ABSENT)) for name, value in kept.items())
-    return True, dict(initial) if resets else {name: value for name, value in kept.items() if value is not ABSENT}
+    shown = [write for write in written if write.after is not None]
+    left_out = [(write, name) for write in shown for name in write.before if name not in write.members]
+    if len(written) < 2 or not left_out:
+        return True, {}
+    became = {name: (write.after or {}).get(name, ABSENT) for write, name in left_out}
+    if all(equal(became[name], write.before[name]) or clock_for([_sample(write, name)]) for write, name in left_out):
+        return False, {}
+    if all(equal(value, initial.get(name, ABSENT)) for name, value in became.items()):
+        return True, dict(initial)
+    return True, {name: value for name, value in became.items() if value is not ABSENT}
 
 
 def _sample(found: Written, name: str) -> Sample:
@@ -136,53 +148,60 @@ def _sample(found: Written, name: str) -> Sample:
 
 
 def _stamps(written: list[Written]) -> tuple[Assignment, ...]:
-    shown = [found for found in written if found.after is not None]
+    """The members that became the time of the call without being sent."""
+    shown = [write for write in written if write.after is not None]
+    if len(shown) < 2:
+        return ()
     stamps = []
-    for name in shown[0].after or () if len(shown) > 1 else ():
-        samples = [_sample(found, name) for found in shown if name not in found.members]
+    for name in shown[0].after or ():
+        samples = [_sample(write, name) for write in shown if name not in write.members]
         moved = any(not equal(sample.target, sample.scope.before.get(name)) for sample in samples)
         if moved and (clock := clock_for(samples)) and all(predicts(clock, sample) for sample in samples):
-            stamps.append(Assignment(name, "clock", clock, ordinals=tuple(found.record.ordinal for found in shown)))
+            stamps.append(Assignment(name, "clock", clock, ordinals=_ordinals(shown)))
     return tuple(stamps)
+
+
+def _ordinals(written: list[Written]) -> tuple[int, ...]:
+    return tuple(write.record.ordinal for write in written)
 
 
 def _form(
     target: Target, written: list[Written], held: Object, envelope: Pointer, open: bool, defaults: Object
 ) -> BodyForm:
+    """A write that takes any few of its members also takes those that the document holds and no call sent."""
+    takes_subsets = open or len({frozenset(write.members) for write in written}) > 1
+    sends_whole = target.tool.method == "PUT" and not takes_subsets
     members: dict[str, Member] = {}
-    varied = len({frozenset(found.members) for found in written}) > 1
-    for name in dict.fromkeys(name for found in written for name in found.members):
-        senders = [found for found in written if name in found.members]
-        required = (
-            target.tool.method == "PUT"
-            and len(senders) == len(written)
-            and name not in defaults
-            and not (open or varied)
-        )
-        kinds = frozenset(kind(found.members[name]) for found in senders)
-        members[name] = Member(name, kinds, required, ordinals=tuple(found.record.ordinal for found in senders))
-    for name, value in held.items() if varied or open else ():
-        if value is not None and all(
-            w.after is None or equal(w.after.get(name), w.before.get(name)) or name in w.members for w in written
-        ):
-            members.setdefault(name, Member(name, frozenset({kind(value)})))
+    for name in dict.fromkeys(name for write in written for name in write.members):
+        senders = [write for write in written if name in write.members]
+        required = sends_whole and len(senders) == len(written) and name not in defaults
+        kinds = frozenset(kind(sender.members[name]) for sender in senders)
+        members[name] = Member(name, kinds, required, ordinals=_ordinals(senders))
+    if takes_subsets:
+        for name, value in held.items():
+            if value is not None and not any(_changed_unsent(write, name) for write in written):
+                members.setdefault(name, Member(name, frozenset({kind(value)})))
     return BodyForm(members, envelope, needs_one=True, open=open, query=query_key(written[0].record.query))
+
+
+def _changed_unsent(write: Written, name: str) -> bool:
+    if write.after is None or name in write.members:
+        return False
+    return not equal(write.after.get(name), write.before.get(name))
 
 
 def _response(record: Record, first: Written, document: Object, pointer: Pointer) -> Response:
     """The document, or its written object, wherever the recorded answer showed it."""
     if record.response.kind != "json":
         return Response("empty" if record.response.kind == "none" else "recorded", record.ordinal)
-    for source in dict.fromkeys([(), pointer]):
-        names = at(document, source).keys() if source != pointer or first.after is None else first.after.keys()
-        for place, found in walk(record.response.value):
-            if (
-                len(place) < 2
-                and type(found) is dict
-                and (found.keys() == names or (source == pointer and found.keys() == names | first.members.keys()))
-            ):
-                shown = Element(source)
-                return Response(
-                    "entity", record.ordinal, Patched(record.response.value, ((place, shown),)) if place else shown
-                )
+    answer = record.response.value
+    written_names = (at(document, pointer) if first.after is None else first.after).keys()
+    # By the names of its members: the whole document is looked for before the written object.
+    sources: dict[Pointer, list[Set[str]]] = {(): [document.keys()]}
+    sources[pointer] = [written_names, written_names | first.members.keys()]
+    for source, name_sets in sources.items():
+        for place, shown in walk(answer):
+            if len(place) < 2 and type(shown) is dict and shown.keys() in name_sets:
+                rule = Patched(answer, ((place, Element(source)),)) if place else Element(source)
+                return Response("entity", record.ordinal, rule)
     return Response("recorded", record.ordinal)

@@ -1,6 +1,5 @@
 """What a write does beyond its own entity: to its parents, to its children, and the child that comes with it."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -8,108 +7,64 @@ from itertools import islice
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.creates import CreateFitter
-from rea_sim.learn.writes.evidence import Evidence
+from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
 from rea_sim.learn.writes.observing import Observation
+from rea_sim.learn.writes.stamping import ParentStamps
 from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import AtCollection, Part
 from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link
-from rea_sim.model.plans import Assignment, ChildrenEffect, FirstChild, ParentEffect, SideEffect
-from rea_sim.model.rules.generated import Clock
+from rea_sim.model.plans import ChildrenEffect, FirstChild, SideEffect
 from rea_sim.model.state import Entity
 from rea_sim.model.types import Route
-from rea_sim.values import paths, words
-from rea_sim.values.clocks import ClockFormat, timestamp
+from rea_sim.values import paths
 from rea_sim.values.pointers import at
 
-_SAMPLE = 16
-_SOON = 1.0
+_MOST_DELETES = 16
+_MOST_CHILDREN = 4
+_FEWEST_PARENTS = 3
+"""Fewer parents than this may have a child of one name by chance."""
 
 
 class SideEffects:
     def __init__(self, survey: Survey, relations: Relations) -> None:
         self.survey, self.relations = survey, relations
-        targets = [target for target in survey.by_target if survey.by_target[target]]
-        self._stamps = {target: list(self._stamp_evidence(target)) for target in targets}
+        self._stamps = ParentStamps(survey, relations)
         self._fates = {link: self._fate(link) for link in relations.links if link.field and len(link.pointer) < 3}
 
     def of(self, evidence: Evidence) -> tuple[SideEffect, ...]:
-        found: list[SideEffect] = [*self._parents(evidence)]
+        found: list[SideEffect] = [*self._stamps.of(evidence.target)]
         if evidence.target.effect == "delete":
             found += self._children(evidence.type, evidence.target.tool.name)
         elif evidence.target.effect == "create":
             found += self._first_children(evidence)
         return tuple(found)
 
-    # A parent's stamp
-
-    def _stamp_evidence(self, target: Target) -> Iterator[tuple[Link, str, ClockFormat, list[int]]]:
-        """Each clock of a parent that no call left behind, with the calls whose time it then showed."""
-        for link in self.relations.links_from(target.route.type):
-            sample = self.relations.held[link.parent][:1]
-            for name, value in sample[0].fields.items() if sample else ():
-                if (moment := timestamp(value)) and not words.names_creation(name):
-                    outcomes = [
-                        o for found in self.survey.by_target[target][:_SAMPLE] for o in self._stamped(link, name, found)
-                    ]
-                    if (shown := [ordinal for ordinal in outcomes if ordinal is not None]) and len(shown) == len(
-                        outcomes
-                    ):
-                        yield link, name, moment.format, shown
-
-    def _stamped(self, link: Link, name: str, found: Observation) -> Iterator[int | None]:
-        """For each parent: the call's ordinal if its clock next showed the call's time, None if an earlier one."""
-        state, record = self.survey.history.before(found.step), found.record
-        child = self.survey.after(record).entity(found.key) or found.before
-        for parent in link.parents(state, child)[:3] if child else ():
-            later = (s for s in self.survey.extraction.sightings.after(parent.key, found.step) if name in s.shown)
-            versions = (
-                e.fields.get(name) for step, e in self.survey.history.versions[parent.key] if e and step > found.step
-            )
-            if not (seen := next(later, None)) or not (moment := timestamp(seen.shown[name])):
-                continue
-            start = math.floor(record.start or 0) if moment.instant % 1 == 0 else (record.start or 0) - 0.05
-            own = any(
-                found.step < o.step < seen.step and o.key == parent.key for o in self.survey.by_type[link.parent][:400]
-            )
-            if moment.instant < start:
-                yield None
-            elif moment.instant <= (record.end or 0) + (0 if moment.instant % 1 == 0 else _SOON / 20) and not own:
-                yield from [record.ordinal] if any(value != parent.fields.get(name) for value in versions) else []
-
-    def _parents(self, evidence: Evidence) -> Iterator[ParentEffect]:
-        """A stamp that one call shows stands only if another call, of any tool, shows it too."""
-        for link, name, format, shown in self._stamps.get(evidence.target, ()):
-            everywhere = {
-                n
-                for found in self._stamps.values()
-                for other, field, _, calls in found
-                if (other, field) == (link, name)
-                for n in calls
-            }
-            if len(everywhere) > 1:
-                yield ParentEffect(link, Assignment(name, "clock", Clock(format), ordinals=tuple(dict.fromkeys(shown))))
-
     # The children of a deleted entity
 
     def _fate(self, link: Link) -> ChildrenEffect | None:
-        deletes = [
-            found for found in self.survey.by_type[link.parent] if found.target.effect == "delete" and found.before
-        ]
+        """What deleting a parent was seen to do to its children. Where the deletes disagree, they are kept."""
+        writes = self.survey.by_type[link.parent]
+        deletes = [write for write in writes if write.target.effect == "delete" and write.before]
+        if len(deletes) < 2:
+            return None
         fates: dict[str, list[int]] = {}
-        for found in deletes[:_SAMPLE] if len(deletes) > 1 else ():
-            assert found.before is not None
-            for child in link.children(self.survey.history.before(found.step), found.before)[:4]:
-                if fate := self._next_known(link, child, found.step):
-                    fates.setdefault(fate, []).append(found.record.ordinal)
-        action = next(iter(fates)) if len(fates) == 1 else "decline" if fates else None
-        return ChildrenEffect(link, action, tuple(dict.fromkeys(fates.get(action, ())))) if action else None
+        for delete in deletes[:_MOST_DELETES]:
+            assert delete.before is not None
+            for child in link.children(self.survey.history.before(delete.step), delete.before)[:_MOST_CHILDREN]:
+                if fate := self._next_known(link, child, delete.step):
+                    fates.setdefault(fate, []).append(delete.record.ordinal)
+        if not fates:
+            return None
+        action = next(iter(fates)) if len(fates) == 1 else "keep"
+        return ChildrenEffect(link, action, tuple(dict.fromkeys(fates.get(action, ()))))
 
     def _next_known(self, link: Link, child: Entity, step: int) -> str | None:
         if seen := next(self.survey.extraction.sightings.after(child.key, step), None):
             return "clear" if at(seen.shown, link.pointer) is None else "keep"
-        deleted = any(o.key == child.key and o.target.effect == "delete" for o in self.survey.by_type[link.child])
-        return "delete" if self.survey.history.latest(child.key) is None and not deleted else None
+        writes = self.survey.by_type[link.child]
+        deleted_itself = any(write.key == child.key and write.target.effect == "delete" for write in writes)
+        return "delete" if self.survey.history.latest(child.key) is None and not deleted_itself else None
 
     @cached_property
     def _referred_ones_go(self) -> bool:
@@ -117,7 +72,7 @@ class SideEffects:
         return any(
             found.before and link.children(self.survey.before(found.record), found.before)
             for link in self.relations.links
-            for found in self.survey.by_type[link.parent][:200]
+            for found in self.survey.by_type[link.parent][:POOLED_WRITES]
             if link.field and found.target.effect == "delete"
         )
 
@@ -127,26 +82,34 @@ class SideEffects:
         return any(child.fields.get(str(link.pointer[0]), "") is None for child in children)
 
     def _children(self, type: str, tool: str) -> Iterator[ChildrenEffect]:
-        followed = [found.link for found in self.relations.invariants if isinstance(found, Embedding)]
-        cascades = any(fate and fate.action != "keep" for fate in self._fates.values())
-        for link in (link for link in self.relations.links if link.parent == type):
+        for link in self.relations.links:
+            if link.parent != type:
+                continue
             if link.pointer and not link.field:
                 yield ChildrenEffect(link, "delete")
-            elif (
-                link.field
-                and len(link.pointer) == 2
-                and not (link in followed and self._is_optional(link))
-                and not self._referred_ones_go
-                and self.survey.manifest.is_repeated(tool)
-            ):
+            elif self._may_forbid_delete(link) and self.survey.manifest.is_repeated(tool):
                 yield ChildrenEffect(link, "decline")
-            elif len(link.pointer) == 2:
-                fate = self._fates.get(link)
-                yield from [fate] if fate and fate.action in ("delete", "decline") else []
-            elif link in self._fates and self.relations.nesting.get(link.child) != Link(link.child, type):
-                fate = self._fates[link] or (ChildrenEffect(link, "decline") if cascades else None)
-                own_child = self.relations.nesting.get(type) == Link(type, link.child)
-                yield from [fate] if fate and fate.action != "keep" and not own_child else []
+            elif effect := self._effect_by_fate(link):
+                yield effect
+
+    def _may_forbid_delete(self, link: Link) -> bool:
+        """Whether a nested reference might make the application refuse, for all that the capture shows."""
+        if not link.field or len(link.pointer) != 2:
+            return False
+        embedded = any(isinstance(found, Embedding) and found.link == link for found in self.relations.invariants)
+        return not (embedded and self._is_optional(link)) and not self._referred_ones_go
+
+    def _effect_by_fate(self, link: Link) -> ChildrenEffect | None:
+        """A link whose fate is unknown declines the delete, in an application where some other link cascades."""
+        if link not in self._fates or self._nests(link.child, link.parent) or self._nests(link.parent, link.child):
+            return None
+        if fate := self._fates[link]:
+            return None if fate.action == "keep" else fate
+        cascades = any(other and other.action != "keep" for other in self._fates.values())
+        return ChildrenEffect(link, "decline") if cascades else None
+
+    def _nests(self, child: str, parent: str) -> bool:
+        return self.relations.nesting.get(child) == Link(child, parent)
 
     # The child that a create brings with it
 
@@ -160,9 +123,11 @@ class SideEffects:
                 own.repeated = True
                 fitter = CreateFitter(own, born)
                 assignments = fitter.fit()
-                yield from [] if fitter.misfits else [FirstChild(link, assignments)]
+                if not fitter.misfits:
+                    yield FirstChild(link, assignments)
 
     def _born_with(self, link: Link, found: Observation, target: Target) -> Observation | None:
+        """The one child of a created entity that no call made, as if the create had made it."""
         collection, history = link.collection_under(Entity(found.key, {})), self.survey.history
         made = {other.key for other in self.survey.by_type[link.child] if other.before is None}
         unmade = list(islice((key for key in history.keys(link.child, collection) if key not in made), 2))
@@ -176,14 +141,11 @@ class SideEffects:
 
 def brings_children(relations: Relations, link: Link, held: Sequence[Entity]) -> bool:
     """Whether there are signs that a parent never starts without children: it names one, or all have the same one."""
-    if any(
-        other.child == link.parent and other.parent == link.child and len(other.pointer) == 1
-        for other in relations.links
-    ):
+    back_links = (other for other in relations.links if (other.child, other.parent) == (link.parent, link.child))
+    if any(len(other.pointer) == 1 for other in back_links):
         return True
-    by_parent: dict[str, set[object]] = {}
-    for entity in held:
-        by_parent.setdefault(entity.collection, set()).add(
-            str(entity.fields.get("name")) if "name" in entity.fields else entity.key
-        )
-    return len(by_parent) > 2 and bool(set.intersection(*by_parent.values()))
+    names_by_parent: dict[str, set[object]] = {}
+    for child in held:
+        name = str(child.fields["name"]) if "name" in child.fields else child.key
+        names_by_parent.setdefault(child.collection, set()).add(name)
+    return len(names_by_parent) >= _FEWEST_PARENTS and bool(set.intersection(*names_by_parent.values()))
