@@ -1,5 +1,6 @@
 """Fields that only a later read shows of an initial entity, and that no write can have changed before it."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from rea_sim.learn.survey import Survey
@@ -14,23 +15,24 @@ def backfilled(survey: Survey) -> tuple[Entity, ...]:
 
 def _moving(survey: Survey, type: str) -> set[str]:
     """The fields that an update sent, or that changed in any entity once it had been shown."""
-    sent = {name for o in survey.by_type[type] if o.before for name in o.members}
-    found = sent | {
-        name
-        for o in survey.by_type[type]
-        if o.before
-        for name in o.after or ()
-        if name in o.familiar - o.before.fields.keys()
-    }
+    sent: set[str] = set()
+    gained: set[str] = set()
+    for found in survey.by_type[type]:
+        if found.before:
+            sent.update(found.members)
+            gained |= (found.familiar - found.before.fields.keys()).intersection(found.after or ())
     looks = {sighting.look for sighting in survey.extraction.sightings.by_type[type]}
-    found -= {name for look in looks for name in survey.extraction.spellings[look].stored_as} - sent
+    respelled = {name for look in looks for name in survey.extraction.spellings[look].stored_as}
+    return sent | (gained - respelled) | set(_changed(survey, type))
+
+
+def _changed(survey: Survey, type: str) -> Iterator[str]:
     for key in survey.history.keys(type):
         for (_, old), (_, new) in pairwise(survey.history.versions[key]):
             if old and new:
-                found.update(
+                yield from (
                     name for name, value in old.fields.items() if not equal(new.fields.get(name, ABSENT), value)
                 )
-    return found
 
 
 def _filled(survey: Survey, entity: Entity, moving: set[str]) -> Entity:
@@ -40,7 +42,9 @@ def _filled(survey: Survey, entity: Entity, moving: set[str]) -> Entity:
     seen = extraction.sightings.by_entity[entity.key]
     familiar = {sighting.look for sighting in seen if sighting.record.ordinal in extraction.initial}
     # Only another entity's fields, seen before and after a write, can show that writes leave them alone.
-    for sighting in (s for s in seen if s.look not in familiar and not s.variant and _has_initial(survey, s.look[0])):
+    for sighting in seen:
+        if sighting.look in familiar or sighting.variant or not _has_initial(survey, sighting.look[0]):
+            continue
         later = {name: value for name, value in extraction.stored(sighting).items() if name not in moving}
         fields = {**fields, **{name: value for name, value in later.items() if name not in fields}}
         familiar.add(sighting.look)

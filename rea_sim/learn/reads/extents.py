@@ -12,9 +12,12 @@ from rea_sim.model.queries.syntax import Arguments, arguments
 from rea_sim.model.tools import Call
 from rea_sim.model.views import Extent
 from rea_sim.values import words
-from rea_sim.values.json import as_text
+from rea_sim.values.json import Object, as_text
 from rea_sim.values.pointers import Pointer, leaves
 from rea_sim.values.tokens import is_digits
+
+_COUNTER_DEPTH = 3
+"""How deep in an envelope a count is looked for."""
 
 
 @define
@@ -50,14 +53,18 @@ def is_counter(name: str) -> bool:
     return not words.COUNTER_WORDS.isdisjoint(named) and not {"page", "pages"} & set(named)
 
 
-def counters(record: Record, listed: Pointer | None) -> list[tuple[Pointer | str, int]]:
-    """The counts in a list's envelope, at most one level down, and in its headers."""
+def _envelope(record: Record) -> Object:
+    """The members of an answer that are not arrays."""
     body = record.response.value
-    envelope = {name: value for name, value in body.items() if type(value) is not list} if type(body) is dict else {}
+    return {name: value for name, value in body.items() if type(value) is not list} if type(body) is dict else {}
+
+
+def counters(record: Record, listed: Pointer | None) -> list[tuple[Pointer | str, int]]:
+    """The counts in a list's envelope, and in its headers."""
     found: list[tuple[Pointer | str, int]] = [
         (pointer, value)
-        for pointer, value in leaves(envelope)
-        if type(value) is int and pointer != listed and len(pointer) <= 3 and is_counter(str(pointer[-1]))
+        for pointer, value in leaves(_envelope(record))
+        if type(value) is int and pointer != listed and len(pointer) <= _COUNTER_DEPTH and is_counter(str(pointer[-1]))
     ]
     return found + [
         (name, int(value)) for name, value in record.headers.items() if is_counter(name) and is_digits(value)
@@ -102,11 +109,9 @@ def is_complete(record: Record, given: Arguments, listed: int) -> bool:
 
 def _continues(record: Record) -> bool:
     """Whether a recording says that more follows."""
-    body = record.response.value
-    envelope = {name: value for name, value in body.items() if type(value) is not list} if type(body) is dict else {}
     onward = (
         value
-        for pointer, value in leaves(envelope)
+        for pointer, value in leaves(_envelope(record))
         if pointer and {"next", "more"} & set(words.words(str(pointer[-1])))
     )
     return any(onward) or 'rel="next"' in record.headers.get("link", "") or "next-page" in record.headers

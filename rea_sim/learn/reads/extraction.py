@@ -1,14 +1,16 @@
 """What the reads show before any write is modelled: the types, and the initial state."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.discovery import find_types
 from rea_sim.learn.reads.documents import Unlisted, unlisted_view
+from rea_sim.learn.reads.flags import touches
 from rea_sim.learn.reads.outlets import Outlet, entity_places
 from rea_sim.learn.reads.sightings import Sighting, Sightings
 from rea_sim.learn.reads.spellings import LookName, Spelling, learn_spellings
-from rea_sim.learn.reads.windows import drifts, shuffled, touches, window_end
+from rea_sim.learn.reads.windows import drifts, shuffled, window_end
 from rea_sim.learn.tools.manifest import Manifest
 from rea_sim.model.links import PARENT
 from rea_sim.model.options import Options
@@ -48,10 +50,7 @@ class Extraction:
         touched = touches(manifest, self.sightings, outlets)
         moving = frozenset(name for _, _, name in moves) | frozenset(declared) | shuffled(manifest, seen)
         bound = window_end(manifest, self.sightings, outlets, moving)
-        initial = {r.ordinal for o in outlets for r in o.records if bound is None or manifest.precedes(r, bound)}
-        if touched:
-            first = manifest.step[outlets[0].records[0].ordinal]
-            initial -= {r.ordinal for o in outlets[1:] for r in o.records if manifest.step[r.ordinal] > first}
+        initial = self._initial_reads(outlets, bound, reads_write=bool(touched))
         if not initial:
             self._drop(template)
             return
@@ -60,6 +59,17 @@ class Extraction:
         self.volatile[template] = moving.difference(*touched.values())
         self.spellings |= learn_spellings(manifest, outlets, seen, initial, moving)
         self.beside[template] = self._written_beside(outlets[0])
+
+    def _initial_reads(self, outlets: list[Outlet], bound: Record | None, reads_write: bool) -> set[int]:
+        """The reads before the bound. Where an item read writes, the other views count only up to its first call."""
+        manifest = self.manifest
+        records = (record for outlet in outlets for record in outlet.records)
+        initial = {record.ordinal for record in records if bound is None or manifest.precedes(record, bound)}
+        if reads_write:
+            first = manifest.step[outlets[0].records[0].ordinal]
+            others = (record.ordinal for outlet in outlets[1:] for record in outlet.records)
+            initial -= {ordinal for ordinal in others if manifest.step[ordinal] > first}
+        return initial
 
     def _drop(self, template: str) -> None:
         """With no initial read, a type has no state."""
@@ -73,7 +83,8 @@ class Extraction:
         """A member beside the entity is the entity's own when a write sends it there."""
         if item.kind != "item" or not item.pointer or item.pointer == (0,):
             return ()
-        always = set.intersection(*(set(r.response.value) for r in item.records if type(r.response.value) is dict))
+        answers = (record.response.value for record in item.records)
+        always = set.intersection(*(set(answer) for answer in answers if type(answer) is dict))
         bodies = (write.request.value for write in self.manifest.writes if type(write.request.value) is dict)
         sent = {name for body in bodies if item.pointer in dict(entity_places(body)) for name in body}
         return tuple(sorted((always & sent) - {item.pointer[0]}))
@@ -92,31 +103,34 @@ class Extraction:
 
     def documents(self, by_tool: Mapping[str, View] | None = None) -> dict[str, Json]:
         views = by_tool.values() if by_tool else (found.view for found in self.unlisted.values())
-        return {v.path: self.manifest.record(v.ordinal).response.value for v in views if isinstance(v, DocumentView)}
+        documents = (view for view in views if isinstance(view, DocumentView))
+        return {view.path: self.manifest.record(view.ordinal).response.value for view in documents}
 
     def _initial_entities(self) -> tuple[Entity, ...]:
         seen: dict[Key, list[Sighting]] = {}
         for record in self.manifest.records:
-            for sighting in self.sightings.by_record.get(record.ordinal, ()) if record.ordinal in self.initial else ():
-                seen.setdefault(sighting.key, []).append(sighting)
+            if record.ordinal in self.initial:
+                for sighting in self.sightings.by_record.get(record.ordinal, ()):
+                    seen.setdefault(sighting.key, []).append(sighting)
         return tuple(
-            Entity(key, self._merged(seen[key]), rank, tuple(dict.fromkeys(s.record.ordinal for s in seen[key])))
+            Entity(key, self._merged(seen[key]), rank, tuple(dict.fromkeys(each.record.ordinal for each in seen[key])))
             for rank, key in enumerate(self._in_order(list(seen)))
         )
 
     def _merged(self, seen: list[Sighting]) -> Object:
+        """A plain read wins over a variant, then the type's earlier outlet, then the later read."""
         outlets = self.graph.types[seen[0].key[0]]
         fields: Object = {}
-        for sighting in sorted(seen, key=lambda s: (s.variant != (), outlets.index(s.outlet), -s.step)):
+        for sighting in sorted(seen, key=lambda each: (each.variant != (), outlets.index(each.outlet), -each.step)):
             for name, value in self.stored(sighting).items():
                 shown_as = name[1:].rpartition("@")[0] if name[:1] == ASIDE else ""
                 # A view's own value is kept only where the stored one does not give it.
-                if (
-                    shown_as not in fields
-                    or self.spellings[sighting.look].shape().spelled_as(fields, shown_as) != value
-                ):
+                if shown_as not in fields or self._spelled(sighting, fields, shown_as) != value:
                     fields.setdefault(name, value)
         return fields
+
+    def _spelled(self, sighting: Sighting, fields: Object, name: str) -> Json:
+        return self.spellings[sighting.look].shape().spelled_as(fields, name)
 
     def _in_order(self, keys: list[Key]) -> list[Key]:
         """By first sighting, except that a collection stands as a list that shows all of it and asks for no order."""
@@ -124,17 +138,23 @@ class Extraction:
         for index, key in enumerate(keys):
             places[key[0], key[1]].append(index)
         ordered = list(keys)
-        for outlet in reversed([outlet for outlet in self.graph.outlets() if outlet.kind == "list"]):
-            for record in (record for record in outlet.records if record.ordinal in self.initial):
-                listed, call = (
-                    [s.key for s in self.sightings.by_record[record.ordinal]],
-                    self.manifest.calls[record.ordinal],
-                )
-                sorts = any(words.squashed(name[-1]) in words.SORT_NAMES for name in arguments(call.query, call.body))
-                if listed and not sorts and len(set(listed)) == len(listed) == len(places[listed[0][:2]]):
-                    for index, key in zip(places[listed[0][:2]], listed, strict=True):
-                        ordered[index] = key
+        for listed in self._unsorted_listings():
+            own = places[listed[0][:2]]
+            if len(set(listed)) == len(listed) == len(own):
+                for index, key in zip(own, listed, strict=True):
+                    ordered[index] = key
         return ordered
+
+    def _unsorted_listings(self) -> Iterator[list[Key]]:
+        """What the initial lists that asked for no order showed. The outlet that wins comes last."""
+        lists = [outlet for outlet in self.graph.outlets() if outlet.kind == "list"]
+        for record in (record for outlet in reversed(lists) for record in outlet.records):
+            if record.ordinal not in self.initial:
+                continue
+            call, seen = self.manifest.calls[record.ordinal], self.sightings.by_record[record.ordinal]
+            sorts = any(words.squashed(name[-1]) in words.SORT_NAMES for name in arguments(call.query, call.body))
+            if seen and not sorts:
+                yield [sighting.key for sighting in seen]
 
     def names(self, outlet: Outlet) -> set[str]:
         """Every field that an outlet ever showed."""

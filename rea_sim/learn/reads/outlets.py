@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attrs import define, evolve
 
@@ -16,6 +16,9 @@ from rea_sim.values.json import Json, Object, as_text, is_key
 from rea_sim.values.pointers import Pointer, at
 
 _SAMPLE = 200
+"""How many of a tool's recordings are searched for its id field."""
+_FIRST_FEW = 8
+"""How many are searched for arrays."""
 
 
 @define(eq=False)
@@ -92,13 +95,21 @@ def _repeated(bodies: Sequence[tuple[Json, str]], given: str | None) -> tuple[Po
 
 def item_outlet(manifest: Manifest, tool: Tool, identities: dict[str, str]) -> Outlet | None:
     template, records = paths.join(tool.segments[:-1]), readable(manifest, tool)
-    bodies = [(r.response.value, manifest.calls[r.ordinal].values[-1]) for r in records[:_SAMPLE]]
+    bodies = [(record.response.value, manifest.calls[record.ordinal].values[-1]) for record in records[:_SAMPLE]]
     if (found := _repeated(bodies, identities.get(paths.pattern(template)))) is None:
         return None
-    rest = [(body, asked) for body, asked in bodies if as_text(at(body, (*found[0], found[1]))) != paths.decoded(asked)]
-    other = _repeated(rest, None) if rest else None
-    also_by = other[1] if other and other[0] == found[0] and words.is_key_name(other[1]) else ""
-    return Outlet(tool, "item", *found, evolve(_own_route(template, True), also_by=also_by), records)
+    pointer, id_field = found
+    route = evolve(_own_route(template, True), also_by=_second_key(bodies, pointer, id_field))
+    return Outlet(tool, "item", pointer, id_field, route, records)
+
+
+def _second_key(bodies: Sequence[tuple[Json, str]], pointer: Pointer, id_field: str) -> str:
+    """The field, such as a slug, by which the calls that gave no id named their entity."""
+    rest = [(body, asked) for body, asked in bodies if as_text(at(body, (*pointer, id_field))) != paths.decoded(asked)]
+    if not rest or (found := _repeated(rest, None)) is None:
+        return ""
+    place, field = found
+    return field if place == pointer and words.is_key_name(field) else ""
 
 
 def argument_outlet(manifest: Manifest, tool: Tool) -> Outlet | None:
@@ -113,9 +124,8 @@ def argument_outlet(manifest: Manifest, tool: Tool) -> Outlet | None:
 
 def _noun_path(tool: Tool) -> str:
     """The tool's path, less a last segment such as `get` or `list`."""
-    verbal = len(tool.segments) > 1 and words.words(tool.segments[-1])[:1] in [
-        (word,) for word in words.READ_OPERATIONS
-    ]
+    last = words.words(tool.segments[-1]) if len(tool.segments) > 1 else ()
+    verbal = bool(last) and last[0] in words.READ_OPERATIONS
     return paths.join(tool.segments[:-1] if verbal else tool.segments)
 
 
@@ -136,24 +146,46 @@ def _array_places(body: Json) -> Iterator[Pointer]:
         elif type(member) is dict:
             arrays = (inner for inner, value in member.items() if type(value) is list)
             sole = len(body) == 1
-            yield from ((name, n) for n in arrays if name in words.LIST_MEMBERS or (sole and n in words.LIST_MEMBERS))
+            for inner in arrays:
+                if name in words.LIST_MEMBERS or (sole and inner in words.LIST_MEMBERS):
+                    yield name, inner
+
+
+class _Drawbacks(NamedTuple):
+    """What speaks against an array as the list of an answer, the gravest first."""
+
+    always_empty: bool
+    unusual_id: bool
+    unexpected_name: bool
+    shortness: int
 
 
 def list_outlet(manifest: Manifest, tool: Tool, template: str, known: str | None, addressed: set[str]) -> Outlet | None:
     """`known` is the identity field that an item read proved; `addressed` holds the ids in writes' paths."""
     records, found = readable(manifest, tool), []
-    for pointer in dict.fromkeys(p for record in records[:8] for p in _array_places(record.response.value)):
-        arrays = [array for r in records[:_SAMPLE] if type(array := at(r.response.value, pointer)) is list]
-        if all(type(item) is dict for array in arrays for item in array):
-            name = str(pointer[-1]) if pointer else ""
-            expected = not pointer or name in words.LIST_MEMBERS or name in paths.split(template)[-1:]
-            if (field := _identity(arrays, known, addressed)) and (any(arrays) or expected):
-                by_suffix = field != known and not is_usual(field)
-                found.append(((not any(arrays), by_suffix, not expected, -max(map(len, arrays))), pointer, field))
+    bodies = [record.response.value for record in records[:_SAMPLE]]
+    for pointer in dict.fromkeys(place for body in bodies[:_FIRST_FEW] for place in _array_places(body)):
+        arrays = [array for body in bodies if type(array := at(body, pointer)) is list]
+        if not all(type(item) is dict for array in arrays for item in array):
+            continue
+        expected = _is_expected(pointer, template)
+        if (field := _identity(arrays, known, addressed)) and (any(arrays) or expected):
+            unusual_id = field != known and not is_usual(field)
+            found.append(
+                (_Drawbacks(not any(arrays), unusual_id, not expected, -max(map(len, arrays))), pointer, field)
+            )
     if not found:
         return None
     _, pointer, field = min(found, key=lambda candidate: candidate[0])
     return Outlet(tool, "list", pointer, field, _own_route(template, False), records, path=template)
+
+
+def _is_expected(pointer: Pointer, template: str) -> bool:
+    """Whether an array stands where lists do: at the root, under a usual name, or under its collection's."""
+    if not pointer:
+        return True
+    name = str(pointer[-1])
+    return name in words.LIST_MEMBERS or name in paths.split(template)[-1:]
 
 
 def _identity(arrays: list[list[Object]], known: str | None, addressed: set[str]) -> str | None:
@@ -162,7 +194,7 @@ def _identity(arrays: list[list[Object]], known: str | None, addressed: set[str]
         return known
 
     def distinct(name: str) -> bool:
-        return all(len({as_text(x[name]) for x in array if is_key(x.get(name))}) == len(array) for array in filled)
+        return all(len(_keys(array, name)) == len(array) for array in filled)
 
     def named_by_writes(name: str) -> int:
         return len(addressed & {as_text(item[name]) for array in filled for item in array})
@@ -176,3 +208,7 @@ def _identity(arrays: list[list[Object]], known: str | None, addressed: set[str]
         return candidates[0]
     several = any(len(array) > 1 for array in filled)
     return next((name for name in filled[0][0] if several and words.is_reference(name) and distinct(name)), None)
+
+
+def _keys(array: list[Object], name: str) -> set[str]:
+    return {as_text(item[name]) for item in array if is_key(item.get(name))}

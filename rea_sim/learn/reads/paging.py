@@ -16,11 +16,17 @@ from rea_sim.model.queries.syntax import decode_cursor
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.pages import FACTS, CountWhere, Cursor, Distinct, Fact, LinkHeader, PageLink
 from rea_sim.values import words
-from rea_sim.values.json import ABSENT, Json, as_text, equal
+from rea_sim.values.json import Json, as_text, equal
 from rea_sim.values.pointers import EACH, Pointer, at, leaves
 
 Paged = Sequence[tuple[Record, Page]]
 Place = Pointer | str
+"""A member of the envelope, or the name of a header."""
+Recorded = list[tuple[Page, Json]]
+"""Each page, with the value that its recording has at one place."""
+
+_FIRST_FEW = 8
+"""How many entities are searched for flags."""
 
 _NAMED_FACTS = (
     ({"pages"}, ("pages, at least one", "pages")),
@@ -50,27 +56,41 @@ def learn_places(
     """A rule for each place that has one, and whether every other place is the same in all recordings."""
     envelopes = [envelope_of(record.response.value, pointer) for record, _ in paged]
     moving = [place for place in varying(envelopes) if place not in minted]
-    steady = [p for p, _ in leaves(envelopes[0]) if p != pointer and not any(p[: len(q)] == q for q in moving)]
-    headers = dict.fromkeys(n for record, _ in paged for n in record.headers if is_counter(n) or n == "link")
+    steady = [place for place, _ in leaves(envelopes[0]) if place != pointer and not _lies_in(place, moving)]
+    headers = dict.fromkeys(
+        name for record, _ in paged for name in record.headers if is_counter(name) or name == "link"
+    )
     places: list[tuple[Place, Rule]] = []
     everywhere: list[Place] = [*moving, *steady, *headers]
     for place in everywhere:
-        recorded = [
-            (page, record.headers.get(place, ABSENT) if isinstance(place, str) else at(record.response.value, place))
-            for record, page in paged
-        ]
-        recorded = [(page, value) for page, value in recorded if value is not ABSENT or not isinstance(place, str)]
+        recorded = _recorded(paged, place)
         candidates = _candidates(place, recorded, query, origin, place in moving or isinstance(place, str))
         if rule := next((rule for rule in candidates if all(_gives(rule, *pair, place) for pair in recorded)), None):
             places.append((place, rule))
         elif place in steady and _is_a_count_but_once(place, recorded):
             places.append((place, Fact("total")))
-    if any(isinstance(rule, PageLink) and rule.tidy for _, rule in places):
-        places = [(place, evolve(rule, tidy=True) if isinstance(rule, PageLink) else rule) for place, rule in places]
-    return tuple(places), set(moving) <= {place for place, _ in places}
+    return _tidied_alike(places), set(moving) <= {place for place, _ in places}
 
 
-def _is_a_count_but_once(place: Place, recorded: list[tuple[Page, Json]]) -> bool:
+def _lies_in(place: Pointer, others: Sequence[Pointer]) -> bool:
+    return any(place[: len(other)] == other for other in others)
+
+
+def _recorded(paged: Paged, place: Place) -> Recorded:
+    """A missing header says nothing, but a missing member is a value that a rule must give."""
+    if isinstance(place, str):
+        return [(page, record.headers[place]) for record, page in paged if place in record.headers]
+    return [(page, at(record.response.value, place)) for record, page in paged]
+
+
+def _tidied_alike(places: list[tuple[Place, Rule]]) -> tuple[tuple[Place, Rule], ...]:
+    """One application builds all of its links in one way."""
+    if not any(isinstance(rule, PageLink) and rule.tidy for _, rule in places):
+        return tuple(places)
+    return tuple((place, evolve(rule, tidy=True) if isinstance(rule, PageLink) else rule) for place, rule in places)
+
+
+def _is_a_count_but_once(place: Place, recorded: Recorded) -> bool:
     """One recording that departs from a count is a contradiction for the gate, not proof of a constant."""
     counts = is_counter(str(place[-1])) and recorded[0][1] == len(recorded[0][0].entities) > 0
     return counts and sum(not _gives(Fact("total"), *pair, place) for pair in recorded) == 1
@@ -88,24 +108,27 @@ def _addresses(text: Json) -> list[tuple[str, list[tuple[str, str]]]]:
     return sorted((url.path.rstrip("/"), sorted(parse_qsl(url.query))) for url in urls)
 
 
-def _candidates(
-    place: Place, recorded: list[tuple[Page, Json]], query: Query, origin: str, moves: bool
-) -> Iterator[Rule]:
-    name = place if isinstance(place, str) else str(place[-1]) if place else "count"
+def _candidates(place: Place, recorded: Recorded, query: Query, origin: str, moves: bool) -> Iterator[Rule]:
+    name = _name_of(place)
     named = {*words.words(name), words.squashed(name)}
     yield from _links(name, named, [value for _, value in recorded], query, origin)
     for cursor in filter(None, (decode_cursor(value) for _, value in recorded if type(value) is str)):
         yield Cursor(tuple((member, words.squashed(member) in words.LIMIT_NAMES) for member in cursor))
     # A null `next` that never moved could be a number, a cursor or an address.
-    unknowable = (
-        not moves and recorded[0][1] is None and not any(isinstance(r, PageNumber) for r in query.roles.values())
-    )
-    for vocabulary, facts in _NAMED_FACTS if not unknowable else ():
-        if not named.isdisjoint(vocabulary):
-            yield from map(Fact, facts)
+    numbered = any(isinstance(role, PageNumber) for role in query.roles.values())
+    if moves or recorded[0][1] is not None or numbered:
+        for vocabulary, facts in _NAMED_FACTS:
+            if not named.isdisjoint(vocabulary):
+                yield from map(Fact, facts)
     if moves and len({as_text(value) for _, value in recorded}) > 1:
         yield from map(Fact, FACTS)
         yield from _summaries(recorded[0][0])
+
+
+def _name_of(place: Place) -> str:
+    if isinstance(place, str):
+        return place
+    return str(place[-1]) if place else "count"  # An answer that is one bare value.
 
 
 def _links(name: str, named: set[str], values: list[Json], query: Query, origin: str) -> Iterator[Rule]:
@@ -127,7 +150,9 @@ def _links(name: str, named: set[str], values: list[Json], query: Query, origin:
 
 def _summaries(page: Page) -> Iterator[Rule]:
     held = list(page.source.entities()) if page.source else []
-    flags = dict.fromkeys(name for entity in held[:8] for name, value in entity.fields.items() if type(value) is bool)
+    flags = dict.fromkeys(
+        name for entity in held[:_FIRST_FEW] for name, value in entity.fields.items() if type(value) is bool
+    )
     yield from (
         CountWhere(name, flag, matching) for matching in (True, False) for name in flags for flag in (False, True)
     )

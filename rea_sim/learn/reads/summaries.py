@@ -1,6 +1,6 @@
 """Reads that sum a type up without listing it: a count, or the values that its entities hold."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from attrs import evolve
 
@@ -9,14 +9,17 @@ from rea_sim.learn.reads.listing import latest_lines, source_at
 from rea_sim.learn.reads.paging import learn_places
 from rea_sim.learn.survey import Survey
 from rea_sim.model.queries.conditions import Undecided
-from rea_sim.model.queries.query import Page
+from rea_sim.model.queries.query import Page, Query
 from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.tools import Tool
+from rea_sim.model.types import Route
 from rea_sim.model.views import Line, ListView, View
 from rea_sim.values import paths
 from rea_sim.values.json import as_text
 
 _SAMPLE = 32
+_LONGEST_ANSWER = 4096
+"""In characters. Anything longer is no summary."""
 
 
 def summary_views(survey: Survey, views: Mapping[str, View], origin: str) -> dict[str, View]:
@@ -26,44 +29,61 @@ def summary_views(survey: Survey, views: Mapping[str, View], origin: str) -> dic
     moved = False
     for name, unlisted in survey.extraction.unlisted.items():
         tool = survey.manifest.tools[name]
-        records = [
-            r for r in survey.manifest.successes(tool) if r.response.usable and survey.manifest.epoch(r) is not None
-        ]
-        moves = len({as_text(record.response.value) for record in records[:_SAMPLE]}) > 1
-        for listed in lists if unlisted.initial and records else ():
-            below = paths.pattern(paths.join(tool.segments[:-1])) == paths.pattern(listed.route.type)
-            if (below or (moves and not tool.parameters and not listed.route.collection_from)) and (
-                view := _summary(survey, tool, listed, records[:_SAMPLE], unlisted.initial, origin)
-            ):
+        records = _between_writes(survey, tool)[:_SAMPLE]
+        if not (unlisted.initial and records):
+            continue
+        moves = len({as_text(record.response.value) for record in records}) > 1
+        for listed in lists:
+            if not _may_sum_up(tool, listed, moves):
+                continue
+            if view := _summary(survey, tool, listed, records, unlisted.initial, origin):
                 found[name], moved = view, moved or moves
                 break
     return found if moved else {}
 
 
+def _between_writes(survey: Survey, tool: Tool) -> list[Record]:
+    """The usable recordings during which no write was running."""
+    usable = (record for record in survey.manifest.successes(tool) if record.response.usable)
+    return [record for record in usable if survey.manifest.epoch(record) is not None]
+
+
+def _may_sum_up(tool: Tool, listed: ListView, moves: bool) -> bool:
+    """A read just below a list's path may. One elsewhere must move, and neither path may take a value."""
+    if listed.route.filters or listed.route.parent_template:
+        return False
+    below = paths.pattern(paths.join(tool.segments[:-1])) == paths.pattern(listed.route.type)
+    return below or (moves and not tool.parameters and not listed.route.collection_from)
+
+
 def _summary(
     survey: Survey, tool: Tool, listed: ListView, records: list[Record], initial: list[Record], origin: str
 ) -> ListView | None:
-    if listed.route.filters or listed.route.parent_template or len(as_text(records[0].response.value)) > 4096:
+    if len(as_text(records[0].response.value)) > _LONGEST_ANSWER:
         return None
     query = evolve(listed.query, limit=None)
-    paged: list[tuple[Record, Page]] = []
+    paged = list(_pages(survey, query, listed.route, records))
+    places, portable = learn_places(paged, None, query, origin, ()) if paged else ((), False)
+    if not places or not portable or not (lines := tuple(_lines(survey, query, initial))):
+        return None
+    return ListView(tool.name, listed.route, None, listed.shapes, lines, query, listed.whole, places=places)
+
+
+def _pages(survey: Survey, query: Query, route: Route, records: list[Record]) -> Iterator[tuple[Record, Page]]:
+    """What the list would have selected at each recording, where the query can tell."""
     for record in records:
         call = survey.manifest.calls[record.ordinal]
         try:
             request = query.request(arguments(call.query, call.body))
-            paged.append((record, query.page(source_at(survey.settled(record), listed.route, call.values), request)))
+            page = query.page(source_at(survey.settled(record), route, call.values), request)
         except Undecided:
             continue
-    places, portable = learn_places(paged, None, query, origin, ()) if paged else ((), False)
-    if not places or not portable:
-        return None
-    lines = tuple(
-        Line(r.ordinal, call.values, arguments(call.query, call.body), (), r.response.value)
-        for r in latest_lines(survey, initial)
-        if query.covers(arguments((call := survey.manifest.calls[r.ordinal]).query, call.body))
-    )
-    return (
-        ListView(tool.name, listed.route, None, listed.shapes, lines, query, listed.whole, places=places)
-        if lines
-        else None
-    )
+        yield record, page
+
+
+def _lines(survey: Survey, query: Query, initial: list[Record]) -> Iterator[Line]:
+    for record in latest_lines(survey, initial):
+        call = survey.manifest.calls[record.ordinal]
+        given = arguments(call.query, call.body)
+        if query.covers(given):
+            yield Line(record.ordinal, call.values, given, (), record.response.value)

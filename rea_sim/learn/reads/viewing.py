@@ -20,6 +20,9 @@ from rea_sim.model.types import Route
 from rea_sim.model.views import ItemView, ListView, Look, QueryKey, RecordedView, View, query_key
 from rea_sim.values import paths
 
+_SAMPLE = 200
+"""How many of a list's recordings are searched for a new parent."""
+
 
 class Views:
     def __init__(self, survey: Survey, origin: str, open_types: Collection[str]) -> None:
@@ -42,11 +45,25 @@ class Views:
         return frozenset(sent) - {self.extraction.graph.id_field(type)}
 
     def _item(self, outlet: Outlet, free: frozenset[str] | None) -> View:
-        initial = [record for record in outlet.records if record.ordinal in self.extraction.initial]
-        seen = [s for record in outlet.records for s in self.extraction.sightings.by_record[record.ordinal]]
+        initial, by_record = self._initial(outlet), self.extraction.sightings.by_record
+        shown = {sighting.key for record in outlet.records for sighting in by_record[record.ordinal]}
         # With no initial recording, one entity's read is fitted and another's must bear it out.
-        if not initial and len({sighting.key for sighting in seen}) < 2:
+        if not initial and len(shown) < 2:
             return RecordedView(outlet.tool.name, "no-init-recording")
+        looks = self._looks(outlet, initial, free)
+        if not looks:
+            return RecordedView(outlet.tool.name, "no-identity")
+        beside = self.extraction.beside[outlet.route.type] if outlet.kind == "item" else ()
+        minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
+        return ItemView(
+            outlet.tool.name, outlet.route, outlet.pointer, looks, outlet.field, beside, minted, outlet.key_name
+        )
+
+    def _initial(self, outlet: Outlet) -> list[Record]:
+        return [record for record in outlet.records if record.ordinal in self.extraction.initial]
+
+    def _looks(self, outlet: Outlet, initial: list[Record], free: frozenset[str] | None) -> dict[QueryKey, Look]:
+        """For each query that the tool was asked: from its latest initial recording, or else from its first."""
         looks: dict[QueryKey, Look] = {}
         for record in sorted([*reversed(initial), *outlet.records], key=lambda record: len(record.query)):
             call = self.manifest.calls[record.ordinal]
@@ -55,13 +72,7 @@ class Views:
             if spelling and asked not in looks and self.extraction.sightings.by_record[record.ordinal]:
                 envelope = envelope_of(record.response.value, outlet.pointer)
                 looks[asked] = Look(spelling.shape(None if asked or outlet.field else free), record.ordinal, envelope)
-        if not looks:
-            return RecordedView(outlet.tool.name, "no-identity")
-        beside = self.extraction.beside[outlet.route.type] if outlet.kind == "item" else ()
-        minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
-        return ItemView(
-            outlet.tool.name, outlet.route, outlet.pointer, looks, outlet.field, beside, minted, outlet.key_name
-        )
+        return looks
 
     def _list(self, outlet: Outlet, origin: str, free: frozenset[str] | None) -> View:
         learner, type = ListLearner(self.survey, outlet), outlet.route.type
@@ -75,9 +86,10 @@ class Views:
         return learner.view(ordering, origin, free)
 
     def _gated(self, view: View, outlet: Outlet) -> View:
+        if isinstance(view, RecordedView):
+            return view
         state = self.survey.history.before(0)
-        initial = [record for record in outlet.records if record.ordinal in self.extraction.initial]
-        for record in latest_lines(self.survey, initial) if not isinstance(view, RecordedView) else ():
+        for record in latest_lines(self.survey, self._initial(outlet)):
             if reason := next(self._faults(view, state, record), None):
                 return RecordedView(view.tool, reason if outlet.tool.method == "GET" else "query-body")
         return view
@@ -104,14 +116,15 @@ class Views:
         """The route of the entity under whose path a template lies."""
         segments = paths.split(template)
         prefixes = (paths.pattern(paths.join(segments[:depth])) for depth in range(len(segments) - 1, 0, -1))
-        return next((self.survey.classifier.items[p] for p in prefixes if p in self.survey.classifier.items), None)
+        items = self.survey.classifier.items
+        return next((items[prefix] for prefix in prefixes if prefix in items), None)
 
     def _cover_new_parents(self) -> None:
         """Once the capture has listed under a parent that it made, a new parent starts with no children."""
         lists = [
-            (v, self.parent_route(self.manifest.tools[v.tool].template))
-            for v in self.by_tool.values()
-            if isinstance(v, ListView)
+            (view, self.parent_route(self.manifest.tools[view.tool].template))
+            for view in self.by_tool.values()
+            if isinstance(view, ListView)
         ]
         if not any(parent and self._lists_under_new(view, parent) for view, parent in lists):
             return
@@ -121,7 +134,7 @@ class Views:
                 self.by_tool[view.tool] = evolve(view, parent=parent, unlisted=unlisted)
 
     def _lists_under_new(self, view: ListView, route: Route) -> bool:
-        for record in self.manifest.successes(self.manifest.tools[view.tool])[:200]:
+        for record in self.manifest.successes(self.manifest.tools[view.tool])[:_SAMPLE]:
             parent = route.find(self.survey.before(record), self.manifest.calls[record.ordinal].values)
             if parent and parent.rank > len(self.extraction.entities):
                 return True

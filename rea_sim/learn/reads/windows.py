@@ -8,13 +8,12 @@ from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.outlets import Outlet, entity_places
 from rea_sim.learn.reads.sightings import Sighting, Sightings
 from rea_sim.learn.tools.manifest import Manifest
-from rea_sim.model.state import Key
 from rea_sim.model.tools import Call
 from rea_sim.model.views import query_key
-from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Object, as_text, dumps, equal, is_key
+from rea_sim.values.json import ABSENT, Json, Object, as_text, dumps, equal, is_key
 
-_SAMPLE = 2000
+_LONG_ID = 4
+"""An id of this length is not expected of two types."""
 
 Drift = tuple[Sighting, Sighting, str]
 """Two sightings of an entity through one view, with no write between, and a field in which they differ."""
@@ -26,7 +25,7 @@ def line_of(call: Call) -> object:
 
 def first_write_under(manifest: Manifest, templates: Iterable[str]) -> Record | None:
     roots = {manifest.root(template) for template in templates}
-    tools = {t.name for t in manifest.tools.values() if t.writes and manifest.root(t.template) in roots}
+    tools = {tool.name for tool in manifest.tools.values() if tool.writes and manifest.root(tool.template) in roots}
     return next((write for write in manifest.writes if manifest.calls[write.ordinal].tool.name in tools), None)
 
 
@@ -39,44 +38,6 @@ def drifts(sightings: Sequence[Sighting]) -> Iterator[Drift]:
             for name in {**earlier.shown, **sighting.shown}:
                 if not equal(earlier.shown.get(name, ABSENT), sighting.shown.get(name, ABSENT)):
                     yield earlier, sighting, name
-
-
-def touches(manifest: Manifest, sightings: Sightings, outlets: Sequence[Outlet]) -> dict[str, Object]:
-    """By item tool, the flags that reading an entity sets: every entity read came to show one value, and only those."""
-    item = outlets[0]
-    moves: dict[str, dict[Key, bool]] = defaultdict(dict)
-    left: set[tuple[str, bool]] = set()
-    for earlier, later, was_read in _listed_twice(manifest, sightings, item) if item.kind == "item" else ():
-        for name, value in later.shown.items():
-            if type(value) is bool and was_read:
-                left.add((name, value))
-                moves[name] |= {later.key: value} if earlier.shown.get(name) is (not value) else {}
-            elif type(value) is bool and earlier.epoch == later.epoch and earlier.shown.get(name) is not value:
-                left |= {(name, True), (name, False)}
-    found = {name: next(iter(moved.values())) for name, moved in moves.items() if len(moved) > 1}
-    flags = {name: value for name, value in found.items() if (name, not value) not in left}
-    return {item.tool.name: flags} if flags else {}
-
-
-def _listed_twice(manifest: Manifest, sightings: Sightings, item: Outlet) -> Iterator[tuple[Sighting, Sighting, bool]]:
-    """Successive listings of an entity that no write between them names, and whether it was read between."""
-    last: dict[Key, tuple[Sighting, bool]] = {}
-    for sighting in sightings.by_type[item.route.type][:_SAMPLE]:
-        earlier, was_read = last.get(sighting.key, (None, False))
-        if sighting.outlet is item and earlier:
-            last[sighting.key] = earlier, True
-        elif sighting.outlet.kind == "list":
-            last[sighting.key] = sighting, False
-            if earlier and (was_read or earlier.shown != sighting.shown):
-                between = manifest.writes[
-                    manifest.writes_before(earlier.record) : manifest.writes_before(sighting.record)
-                ]
-                if len(between) < 16 and not any(_may_name(write, sighting.key[2]) for write in between):
-                    yield earlier, sighting, was_read
-
-
-def _may_name(write: Record, id: str) -> bool:
-    return id in paths.split(write.path) or id in as_text(write.request.value)
 
 
 def window_end(
@@ -108,7 +69,7 @@ def _first_create_elsewhere(manifest: Manifest, sightings: Sightings, outlet: Ou
             # A short id may be any type's, so it counts only for a type that was read before, and is read by it next.
             if (seen := first_seen.get(name)) and seen.step > step:
                 soon = earliest < step and manifest.writes_before(seen.record) == manifest.writes_before(write) + 1
-                if len(name) >= 4 or soon:
+                if len(name) >= _LONG_ID or soon:
                     return write
     return None
 
@@ -116,44 +77,45 @@ def _first_create_elsewhere(manifest: Manifest, sightings: Sightings, outlet: Ou
 def _first_difference(
     manifest: Manifest, sightings: Sightings, outlet: Outlet, volatile: frozenset[str]
 ) -> Record | None:
+    """The first write after the earliest read that a later one on the same request line differs from."""
     lines: dict[object, list[Record]] = defaultdict(list)
     for record in outlet.records:
         lines[line_of(manifest.calls[record.ordinal])].append(record)
 
     def steady(record: Record) -> list[Object]:
-        return [{n: v for n, v in s.shown.items() if n not in volatile} for s in sightings.by_record[record.ordinal]]
+        seen = (sighting.shown for sighting in sightings.by_record[record.ordinal])
+        return [{name: value for name, value in shown.items() if name not in volatile} for shown in seen]
 
-    counts = [
-        next(
-            (
-                count
-                for a, b in pairwise(line)
-                if (count := manifest.writes_before(a)) < manifest.writes_before(b) and steady(a) != steady(b)
-            ),
-            None,
-        )
-        for line in lines.values()
-    ]
-    first = min((count for count in counts if count is not None), default=None)
-    return None if first is None else manifest.writes[first]
+    def writes_before_change(line: list[Record]) -> int | None:
+        for earlier, later in pairwise(line):
+            count = manifest.writes_before(earlier)
+            if count < manifest.writes_before(later) and steady(earlier) != steady(later):
+                return count
+        return None
+
+    counts = [count for line in lines.values() if (count := writes_before_change(line)) is not None]
+    return manifest.writes[min(counts)] if counts else None
 
 
 def shuffled(manifest: Manifest, sightings: Sequence[Sighting]) -> set[str]:
     """The arrays that no write sends, and that come back with the same elements in another order."""
     last: dict[object, Object] = {}
-    found = set()
+    found: set[str] = set()
     for sighting in sightings:
-        earlier, last[sighting.key, sighting.look] = last.get((sighting.key, sighting.look), {}), sighting.shown
-        for name, value in sighting.shown.items() if earlier and earlier != sighting.shown else ():
-            if (
-                type(value) is list
-                and type(old := earlier.get(name)) is list
-                and old != value
-                and len(old) == len(value)
-            ):
-                found |= {name} if all(element in old for element in value) else set()
-    sent = (place for write in manifest.writes for _, place in entity_places(write.request.value)) if found else ()
-    strings = {
-        name for place in sent for name, value in place.items() if type(value) is list and all(map(is_key, value))
-    }
-    return found - strings
+        earlier = last.get((sighting.key, sighting.look))
+        last[sighting.key, sighting.look] = sighting.shown
+        if earlier and earlier != sighting.shown:
+            found.update(name for name, value in sighting.shown.items() if _is_reordered(earlier.get(name), value))
+    return found - _arrays_sent(manifest) if found else found
+
+
+def _is_reordered(old: Json, new: Json) -> bool:
+    if type(old) is not list or type(new) is not list:
+        return False
+    return old != new and len(old) == len(new) and all(element in old for element in new)
+
+
+def _arrays_sent(manifest: Manifest) -> set[str]:
+    """The members in which writes sent arrays of keys."""
+    sent = (place for write in manifest.writes for _, place in entity_places(write.request.value))
+    return {name for place in sent for name, value in place.items() if type(value) is list and all(map(is_key, value))}
