@@ -12,6 +12,8 @@ WORD = re.compile(r"[A-Za-z0-9]+")
 _OPAQUE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9_-]{16,64}")
 _DIGITS = re.compile(r"[0-9]{1,40}")
 _GROUPS = re.compile(r"[0-9]{2,12}(?:-[0-9]{2,12}){1,6}")
+_TYPE_PREFIX = re.compile(r"[a-z]{2,10}_(?=.{8})")
+"""A word that names the type of an id, as in `inv_8fK2mQ4x`."""
 _HEX = re.compile(r"[0-9a-f_-]+|[0-9A-F_-]+")
 _TIME_ORDERED = re.compile(r"[0-9a-f]{24}|[0-7][0-9A-HJKMNP-TV-Z]{25}|0[0-9A-HJKMNP-TV-Z]{12}|.{14}7.{21}")
 
@@ -90,6 +92,8 @@ def uuid_from(seed: str, example: str = "") -> str:
 
 def token_from(seed: str, example: str) -> str:
     """A token that depends on the seed alone, with the example's length, character classes and separators."""
+    if prefix := _TYPE_PREFIX.match(example):
+        return prefix[0] + token_from(seed, example[prefix.end() :])
     noise = hashlib.sha256(seed.encode("utf-8", "replace")).digest()
     while len(noise) < len(example):
         noise += hashlib.sha256(noise).digest()

@@ -14,6 +14,8 @@ SEARCH_STEPS = 400
 """How many partial orders the search may extend."""
 _RIVALS = 4
 _PAIRS = 2000
+_TELLING_PAIRS = 4
+"""Fewer neighbours than this are often in alphabetical order by chance."""
 
 Pair = tuple[Entity, Entity]
 
@@ -59,8 +61,19 @@ def learn_ordering(listings: Listings, created: Sequence[Entity]) -> Ordering:
     if len({_placement(rule, listings, created) for rule in claimed}) > 1:
         fitting.sort(key=lambda rule: rule in sorts)
     if fitting:
-        return fitting[0]
+        rivals = () if claimed else _by_title(listings, fitting[0].inserts_first)
+        return fitting[0]._replace(orders=(*fitting[0].orders, *rivals))
     return _searched(listings) or max((*sorts, *ends), key=listings.fitted)
+
+
+def _by_title(listings: Listings, first: bool) -> Iterator[Order]:
+    """Where nothing shows that the lists stand in the order of creation, an alphabetical one may be no accident."""
+    if len({(a.key, b.key) for a, b in listings.pairs}) < _TELLING_PAIRS:
+        return
+    for name in (name for name in listings.fields() if name.lower() in words.TITLE_NAMES):
+        rival = Order((SortKey(name, fold_case=True),))
+        if listings.fitted(Ordering((rival,), first)) == len(listings.pairs):
+            yield rival
 
 
 def _insert_rules(listings: Listings) -> tuple[list[Ordering], list[Ordering]]:
@@ -152,9 +165,13 @@ def _searched(listings: Listings) -> Ordering | None:
 def _tie_breaks(listings: Listings, order: Order, first: bool) -> Iterator[Order]:
     """The state's order is that of the first sorted list, so it says nothing of entities that tie later."""
     made = [name for name in listings.fields() if words.names_creation(name)]
+    initial = (pair for pair in listings.pairs if max(entity.rank for entity in pair) <= listings.initial)
+    tied = any(all(_sign(key, pair) == 0 for key in order.keys) for pair in initial)
+    # With no trace of which initial entity is the older, opposite rivals see to it that every tie is declined.
+    ageless = not made and not tied and _is_random(listings, [])
     for name, descending in product([*made[:1], listings.id_field], (False, True)):
         rival = Order((*order.keys, SortKey(name, descending, numeric=True)))
-        if listings.fitted(Ordering((rival,), first)) == len(listings.pairs):
+        if ageless or listings.fitted(Ordering((rival,), first)) == len(listings.pairs):
             yield rival
 
 
