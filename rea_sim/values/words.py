@@ -11,7 +11,8 @@ def _set(text: str) -> frozenset[str]:
 IDENTITY_NAMES = ("id", "uid", "uuid", "_id", "key", "slug", "name")
 KEY_WORDS = _set("id uid uuid guid key slug name login username identifier handle code number pk sku")
 TITLE_NAMES = _set("name title")
-LIST_MEMBERS = ("data", "items", "results", "records", "rows", "entries", "values", "content")
+LIST_MEMBERS = ("data", "items", "results", "records", "rows", "entries", "values", "content", "list", "value", "docs")
+WRAPPERS = _set("data result payload response _embedded")
 
 READ_OPERATIONS = _set("list get count aggregate info search find read query schema describe fetch lookup")
 WRITE_WORDS = _set(
@@ -41,13 +42,14 @@ FIXED_SEGMENTS = (
     | SESSION_SEGMENTS
 )
 
-LIMIT_NAMES = _set("limit perpage pagesize size maxresults take top first pagelimit")
-OFFSET_NAMES = _set("offset start skip startat startindex pageoffset")
-PAGE_NAMES = _set("page pagenumber pageno")
+LIMIT_NAMES = _set("limit perpage pagesize size max maxresults maxitems take top pagelimit pagelen itemsperpage")
+OFFSET_NAMES = _set("offset start skip first startat startindex pageoffset")
+PAGE_NAMES = _set("page pagenumber pageno pagenum pageindex currentpage")
 END_NAMES = _set("end")
+PAGING_NAMES = LIMIT_NAMES | OFFSET_NAMES | PAGE_NAMES | END_NAMES
 CURSOR_NAMES = _set("cursor pagetoken nexttoken after")
-SORT_NAMES = _set("sort sortby order orderby ordering")
-DIRECTION_NAMES = _set("order direction dir sortorder sortdirection sortdir")
+SORT_NAMES = _set("sort sortby sortfield sortkey sortcolumn order orderby ordering")
+DIRECTION_NAMES = _set("order orderby orderdirection orderdir direction dir sortorder sortdirection sortdir")
 SEARCH_NAMES = _set("q query search term text keyword keywords")
 SELECT_NAMES = _set("fields select keys only")
 VARIANT_NAMES = SELECT_NAMES | _set("expand include includes embed formats with populate view brief depth")

@@ -35,6 +35,9 @@ def suggested(name: Name, value: Json, places: Sequence[Pointer]) -> list[list[T
         word if word in words.OPERATOR_WORDS else words.singular(word) for word in words.words(" ".join(name))
     )
     rests = {p: rest for p in places if (rest := _without(stems, words.stems(str(p[0])))) is not None}
+    if not rests:  # The name may be that of a member inside a field, such as `attributes`.
+        inner = (pointer for pointer in places if len(pointer) == 2 and type(pointer[1]) is str)
+        rests = {p: rest for p in inner if (rest := _without(stems, words.stems(str(p[1])))) is not None}
     if not rests:
         return []
     shortest = min(map(len, rests.values()))
@@ -58,8 +61,7 @@ def is_blank(value: Json) -> bool:
 
 
 def is_paging(name: Name) -> bool:
-    plain = words.squashed(name[-1])
-    return any(plain in names for names in (words.LIMIT_NAMES, words.OFFSET_NAMES, words.PAGE_NAMES, words.END_NAMES))
+    return words.squashed(name[-1]) in words.PAGING_NAMES
 
 
 def starts_at_zero(given: Arguments) -> bool:

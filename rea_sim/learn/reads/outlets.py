@@ -66,6 +66,14 @@ def entity_places(body: Json) -> Iterator[tuple[Pointer, Object]]:
             yield (*pointer, 0), found[0]
 
 
+def answer_places(body: Json) -> Iterator[tuple[Pointer, Object]]:
+    """An answer may also have its entity inside a wrapper, as in `{"result": {"order": {...}}}`."""
+    yield from entity_places(body)
+    for wrapper, inner in body.items() if type(body) is dict else ():
+        if wrapper in words.WRAPPERS and type(inner) is dict and not any(map(is_usual, inner)):
+            yield from (((wrapper, name), found) for name, found in inner.items() if type(found) is dict)
+
+
 def is_usual(name: str) -> bool:
     return name.lower() in words.IDENTITY_NAMES
 
@@ -85,7 +93,7 @@ def _repeated(bodies: Sequence[tuple[Json, str]], given: str | None) -> tuple[Po
     votes: Counter[tuple[Pointer, str]] = Counter()
     for body, asked in bodies:
         spellings = asked, paths.decoded(asked), paths.decoded(asked.replace("+", " "))
-        for pointer, found in entity_places(body):
+        for pointer, found in answer_places(body):
             for name, value in found.items():
                 if is_key(value) and as_text(value) in spellings and given in (None, name):
                     votes[pointer, name] += 0 not in pointer or is_usual(name) or name == given
@@ -147,7 +155,7 @@ def _array_places(body: Json) -> Iterator[Pointer]:
             arrays = (inner for inner, value in member.items() if type(value) is list)
             sole = len(body) == 1
             for inner in arrays:
-                if name in words.LIST_MEMBERS or (sole and inner in words.LIST_MEMBERS):
+                if name in words.LIST_MEMBERS or name in words.WRAPPERS or (sole and inner in words.LIST_MEMBERS):
                     yield name, inner
 
 

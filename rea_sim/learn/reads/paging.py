@@ -29,10 +29,12 @@ _FIRST_FEW = 8
 """How many entities are searched for flags."""
 
 _NAMED_FACTS = (
-    ({"pages"}, ("pages, at least one", "pages")),
+    ({"pages", "lastpage", "pagecount"}, ("pages, at least one", "pages")),
     ({"next"}, ("next", "more")),
     ({"prev", "previous"}, ("previous",)),
     ({"more"}, ("more",)),
+    ({"from"}, ("first position",)),
+    ({"to"}, ("last position",)),
     (words.LIMIT_NAMES, ("limit",)),
     (words.OFFSET_NAMES, ("offset",)),
     (words.COUNTER_WORDS, ("total", "count", "held")),
@@ -45,7 +47,9 @@ def default_limit(records: Sequence[Record], pointer: Pointer) -> int | None:
     for record in records:
         for place, value in leaves(envelope_of(record.response.value, pointer)):
             name = words.squashed(str(place[-1])) if place else ""
-            if type(value) is int and value > 0 and name in words.LIMIT_NAMES - {"size"}:
+            # A `size` that equals the number listed may be just that.
+            counts = name == "size" and value == len(at(record.response.value, pointer) or ())
+            if type(value) is int and value > 0 and name in words.LIMIT_NAMES and not counts:
                 return value
     return None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from rea_sim.events.recorded import Record
-from rea_sim.learn.reads.outlets import Outlet, entity_places
+from rea_sim.learn.reads.outlets import Outlet, answer_places, entity_places
 from rea_sim.learn.reads.sightings import Sighting, Sightings
 from rea_sim.learn.tools.manifest import Manifest
 from rea_sim.model.tools import Call
@@ -53,7 +53,7 @@ def window_end(
 def returned_ids(record: Record, id_field: str) -> list[str]:
     """The ids that a write's answer may be naming."""
     body = record.response.value
-    named = [found[name] for _, found in entity_places(body) for name in (id_field, "id") if name in found]
+    named = [found[name] for _, found in answer_places(body) for name in (id_field, "id") if name in found]
     sole = next(iter(body.values())) if type(body) is dict and len(body) == 1 else body
     return [as_text(value) for value in (*named, sole) if is_key(value)]
 

@@ -2,7 +2,7 @@
 
 from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.extraction import Extraction
-from rea_sim.learn.reads.outlets import entity_places
+from rea_sim.learn.reads.outlets import answer_places
 from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import AtItem, ByArgument
 from rea_sim.model.state import Key
@@ -43,7 +43,7 @@ def _named_key(address: AtItem | ByArgument, call: Call) -> Key:
 def answers_another(extraction: Extraction, route: Route, call: Record, fields: set[str]) -> bool:
     """Whether a call answered with another entity of the type than the one in its path."""
     identity = extraction.graph.id_field(route.type)
-    for _, shown in entity_places(call.response.value):
+    for _, shown in answer_places(call.response.value):
         is_other = is_key(shown.get(identity)) and as_text(shown[identity]) != _id_in_path(extraction, route, call)
         if is_other and len(shown.keys() & fields) > len(fields) / 2:
             return True
@@ -70,7 +70,7 @@ def _answers_its_entity(extraction: Extraction, route: Route, call: Record) -> b
     always_read = (spelling.required if spelling else None) or set()
     # Several calls that show most of the entity are evidence enough of what the answer is.
     repeated = len(extraction.manifest.calls[call.ordinal].tool.ordinals) > 1
-    for pointer, shown in entity_places(call.response.value):
+    for pointer, shown in answer_places(call.response.value):
         is_own = as_text(shown.get(route.key_field or outlet.id_field)) == own_id
         placed_as_read = outlet.kind != "item" or pointer == outlet.pointer
         if not (is_own and placed_as_read):

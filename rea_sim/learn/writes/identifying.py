@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rea_sim.events.recorded import Record
 from rea_sim.learn.history import History
 from rea_sim.learn.reads.extraction import Extraction
-from rea_sim.learn.reads.outlets import entity_places
+from rea_sim.learn.reads.outlets import answer_places
 from rea_sim.learn.reads.windows import returned_ids
 from rea_sim.learn.writes.linking import named_ids
 from rea_sim.learn.writes.targets import Target
@@ -87,7 +87,7 @@ def _places(target: Target, record: Record) -> Iterator[Place]:
     if not record.response.usable:
         return iter(())
     if target.address and not is_bulk(target.address):
-        return entity_places(record.response.value)
+        return answer_places(record.response.value)
     objects = ((pointer, value) for pointer, value in walk(record.response.value) if type(value) is dict)
     return ((pointer, value) for pointer, value in objects if len(pointer) <= _ELEMENT_DEPTH and _is_element(pointer))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.extraction import Extraction
-from rea_sim.learn.reads.outlets import entity_places, is_usual
+from rea_sim.learn.reads.outlets import answer_places, is_usual
 from rea_sim.learn.reads.sightings import Sighting
 from rea_sim.values import paths
 from rea_sim.values.json import as_text, is_key
@@ -14,7 +14,7 @@ from rea_sim.values.pointers import leaves
 def named_ids(record: Record) -> list[str]:
     """The ids that an answer names: in identity members, or as a scalar or sole member of four characters or more."""
     body = record.response.value
-    named = [v for _, found in entity_places(body) for name, v in found.items() if is_usual(name) and is_key(v)]
+    named = [v for _, found in answer_places(body) for name, v in found.items() if is_usual(name) and is_key(v)]
     sole = next(iter(body.values())) if type(body) is dict and len(body) == 1 else body
     if record.response.kind == "text":
         sole = record.response.text.strip()

@@ -21,6 +21,8 @@ def reference_rule(relations: Relations, type: str, field: str, samples: Sequenc
     lead = next((s for s in samples if _objects(s.target) or _objects(s.scope.before.get(field))), None)
     if lead is None or not (embedding or any(len(found) > 1 for found in _objects(lead.target))):
         return None
+    if not embedding and any(_sends_content(sample.scope.members.get(field)) for sample in samples):
+        return None
     shown = [*_objects(lead.target), *_objects(lead.scope.before.get(field))]
 
     def lookup(by: str, operand: Rule) -> Rule:
@@ -38,6 +40,11 @@ def reference_rule(relations: Relations, type: str, field: str, samples: Sequenc
     candidates = (rule for named in _named(lead, shown, lookup) for rule in _uses(named, field))
     arranged = (Arranged(embedding, rule) if embedding else rule for rule in candidates)
     return Search().first(arranged, samples, same)
+
+
+def _sends_content(sent: Json) -> bool:
+    """An object with more than keys in it is the field's own value, not the name of something else."""
+    return type(sent) is dict and not all(map(words.is_key_name, sent))
 
 
 def _objects(value: Json) -> list[Object]:

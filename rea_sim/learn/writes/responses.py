@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from rea_sim.events.recorded import Record
+from rea_sim.learn.reads.affinity import is_neutral
 from rea_sim.learn.writes.answer_places import other_places
 from rea_sim.learn.writes.answer_shapes import entity_place
 from rea_sim.learn.writes.answers import Answered, answered_calls
@@ -13,6 +14,7 @@ from rea_sim.learn.writes.search import Search
 from rea_sim.learn.writes.templating import templates
 from rea_sim.model.addresses import is_bulk
 from rea_sim.model.plans import Response
+from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Patched
 from rea_sim.model.rules.sources import Before, Field
@@ -82,8 +84,8 @@ def _as_read(evidence: Evidence, calls: Sequence[Answered]) -> str | None:
 
 
 def _is_read_next(evidence: Evidence, write: Record, reads: Sequence[Record]) -> bool:
-    """Whether the next read of a write's path answered as the write did."""
-    for read in reads:
+    """Whether the next unfiltered read of a write's path answered as the write did."""
+    for read in (read for read in reads if all(is_neutral(*pair) for pair in arguments(read.query).items())):
         if evidence.survey.manifest.precedes(write, read) and paths.split(read.path) == paths.split(write.path):
             return equal(read.response.value, write.response.value)
     return False

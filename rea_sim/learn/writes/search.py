@@ -38,6 +38,8 @@ PROPOSERS = (
     proposers.combined,
     proposers.resolved,
     structures.extended,
+    structures.completed,
+    structures.merged_and_stamped,
     structures.element_by_element,
     structures.place_by_place,
     proposers.inherited,

@@ -6,11 +6,11 @@ from attrs import evolve
 
 from rea_sim.errors import Refused
 from rea_sim.learn.writes.questions import Question
-from rea_sim.learn.writes.samples import Sample
+from rea_sim.learn.writes.samples import Sample, clock_for
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.composite import Combined, Each, Patched, aligned
-from rea_sim.model.rules.sources import Constant, Element, Linked, Sent
-from rea_sim.values.json import Json
+from rea_sim.model.rules.composite import Among, Combined, Each, Patched, aligned
+from rea_sim.model.rules.sources import Before, Constant, Element, Linked, Sent
+from rea_sim.values.json import Json, Object
 from rea_sim.values.pointers import at
 
 _DEEPEST = 4
@@ -26,6 +26,45 @@ def extended(question: Question) -> Iterator[Rule]:
             additions = [_beyond(rule, sample) for sample in question.samples]
             if added := question.search.find(additions, question.depth + 1):
                 yield Combined(added, "merged with", rule)
+
+
+def completed(question: Question) -> Iterator[Rule]:
+    """A sent object, with a rule for each member that the application fills in when it is left out."""
+    if not question.is_field_of_create or not (objects := _sent_objects(question)):
+        return
+    sent = Sent((question.scope.field,))
+    additions = [_beyond(sent, sample) for sample in question.samples]
+    defaults = {}
+    for name in dict.fromkeys(name for sample in additions for name in sample.target):
+        inner = [_step_into(sample, name) for sample in additions if name in sample.target]
+        if (rule := question.search.find(inner, question.depth + 1)) is None:
+            return
+        defaults[(name,)] = rule
+    always = frozenset(objects[0]).intersection(*objects)
+    members = Among(sent, frozenset().union(*objects), always)
+    yield Combined(Patched({}, tuple(defaults.items())), "merged with", members)
+
+
+def merged_and_stamped(question: Question) -> Iterator[Rule]:
+    """The held object merged with the sent one, and the time of the write in the members that moved unsent."""
+    if not question.is_field_of_update or not (objects := _sent_objects(question)):
+        return
+    field, scope = question.scope.field, question.scope
+    if type(held := scope.before.get(field)) is not dict:
+        return
+    moved = [name for name in question.target if name not in objects[0] and at(held, (name,)) != question.target[name]]
+    clocks = {(name,): clock_for([_step_into(sample, name) for sample in question.samples]) for name in moved}
+    if moved and all(clocks.values()):
+        stamps = Patched({}, tuple((place, clock) for place, clock in clocks.items() if clock))
+        merged = Combined(Before((field,)), "merged with", Among(Sent((field,)), frozenset().union(*objects)))
+        yield Combined(merged, "merged with", stamps)
+
+
+def _sent_objects(question: Question) -> list[Object]:
+    """What each call sent under the field's name. Empty unless several calls each sent an object, and got one."""
+    objects = [sample.scope.members.get(question.scope.field) for sample in question.samples]
+    fit = len(objects) > 1 and question.all_are(dict) and all(type(sent) is dict for sent in objects)
+    return [sent for sent in objects if fit and type(sent) is dict]
 
 
 def _beyond(rule: Rule, sample: Sample) -> Sample:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
+from rea_sim.model.queries.comparisons import comparisons
 from rea_sim.values import words
 from rea_sim.values.json import Json, Object, as_text, dumps, parse
 
@@ -19,7 +20,8 @@ _TERM = re.compile(r"([A-Za-z_][A-Za-z0-9_.]*):(?!//)(\S.*)", re.DOTALL)
 _TERM_BREAK = re.compile(r"[ +](?=[A-Za-z_][A-Za-z0-9_.]*:\S)")
 _PREFIXED = re.compile(r"([a-z]+)\.(.+)", re.DOTALL)
 _BRACKETS = re.compile(r"([^\[\]]+)((?:\[[^\[\]]+\])+)")
-_SORT_TERM = re.compile(r"([-+]?)(.+?)(?:([ :._])(asc|desc))?", re.IGNORECASE)
+_SORT_TERM = re.compile(r"([-+]?)(.+?)(?:([ :._,])(asc|desc))?", re.IGNORECASE)
+_SORT_BREAK = re.compile(r",(?!(?:asc|desc)(?:,|$))", re.IGNORECASE)
 
 
 class Repeated(tuple[Json, ...]):
@@ -39,7 +41,8 @@ def arguments(query: Sequence[tuple[str, str]], body: Json = None) -> Arguments:
 
 
 def _name(name: str) -> Name:
-    bracketed = _BRACKETS.fullmatch(name)
+    # In `page[number]` the two words make one name.
+    bracketed = None if words.squashed(name) in words.PAGING_NAMES else _BRACKETS.fullmatch(name)
     return (bracketed[1], *bracketed[2][1:-1].split("][")) if bracketed else (name,)
 
 
@@ -51,6 +54,8 @@ def _from_text(name: Name, text: str) -> Iterator[tuple[Name, Json]]:
         yield from _from_json(name, value)
     elif plain in words.SORT_NAMES:
         yield name, text
+    elif plain in words.SELECTOR_NAMES and (compared := comparisons(text)):
+        yield from (((*name, field, operator), value) for field, operator, value in compared)
     elif _TERM.fullmatch((terms := _TERM_BREAK.split(text))[-1]):
         for term in terms:
             yield ((*name, match[1]), _term_value(match[2])) if (match := _TERM.fullmatch(term)) else (name, term)
@@ -72,7 +77,7 @@ def _from_json(name: Name, value: Json) -> Iterator[tuple[Name, Json]]:
             yield from _from_json((*name, member), inner)
     elif type(value) is list and value and all(clauses := [_clause(element) for element in value]):
         yield from (((*name, *clause[0]), clause[1]) for clause in clauses if clause)
-    elif type(value) is str and words.squashed(name[-1]) in words.SEARCH_NAMES:
+    elif type(value) is str and words.squashed(name[-1]) in words.SELECTOR_NAMES:
         yield from _from_text(name, value)
     elif value is not None:
         yield name, value
@@ -113,7 +118,7 @@ def encode_cursor(value: Object) -> str:
 def sort_terms(value: Json) -> list[tuple[str, bool, str]] | None:
     """Each field that a sort value names, whether it descends, and how the direction is written."""
     terms = []
-    for text in value if type(value) is list else as_text(value).split(","):
+    for text in value if type(value) is list else _SORT_BREAK.split(as_text(value)):
         if not (match := _SORT_TERM.fullmatch(as_text(text).strip())):
             return None
         sign, field, joint, direction = match.groups("")

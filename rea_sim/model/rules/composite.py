@@ -153,10 +153,32 @@ class Combined(Rule):
     name = "combined"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return OPERATORS[self.operator](self.left.value(scope), self.right.value(scope))
+        # Only in a merge does each part stand where it does in the recorded whole.
+        seen = seen if self.operator == "merged with" else ABSENT
+        return OPERATORS[self.operator](self.left.value(scope, seen), self.right.value(scope, seen))
 
     def describe(self) -> str:
         return f"{self.left.describe()} {self.operator} {self.right.describe()}"
+
+
+@frozen
+class Among(Rule):
+    """An object that has only members which recorded calls sent in it, and all that it has no default for."""
+
+    source: Rule
+    known: frozenset[str]
+    required: frozenset[str] = frozenset()
+    name = "members"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        value = self.source.value(scope)
+        if type(value) is dict and (unseen := (value.keys() - self.known) or (self.required - value.keys())):
+            how = "with" if min(unseen) in value else "without"
+            raise Refused(f"the capture shows no call {how} {show(min(unseen))} in {self.source.describe()}")
+        return value
+
+    def describe(self) -> str:
+        return self.source.describe()
 
 
 @frozen

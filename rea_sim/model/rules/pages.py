@@ -40,6 +40,8 @@ FACTS: dict[str, Callable[[Page], Json]] = {
     "previous": lambda page: _number(page) - 1 if page.start else None,
     "more": _more,
     "last": lambda page: not _more(page),
+    "first position": lambda page: page.start + 1 if page.entities else None,
+    "last position": lambda page: page.start + len(page.entities) if page.entities else None,
 }
 
 
