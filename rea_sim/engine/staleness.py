@@ -1,14 +1,16 @@
 """Whether an episode has written or loaded something other than what a recording shows."""
 
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from rea_sim.events.effects import EntityDeleted, EntityResynchronised
+from rea_sim.events.recorded import Record
 from rea_sim.model.model import Model
 from rea_sim.model.state import Entity
 from rea_sim.model.tools import Call
 from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store
-from rea_sim.values import paths
+from rea_sim.values import paths, words
 from rea_sim.values.json import ABSENT, Object, as_text, equal, is_key
 from rea_sim.values.pointers import walk
 
@@ -23,6 +25,26 @@ def is_stale(model: Model, initial: Base, store: Store, call: Call, ordinal: int
     if store.base not in _DEPARTURES:
         _DEPARTURES[store.base] = _departure(initial, store.base)
     return _outdates(model, _DEPARTURES[store.base], call, ordinal)
+
+
+@lru_cache(maxsize=1024)
+def follows_own_write(model: Model, ordinal: int | None) -> bool:
+    """Whether a recording shows what a recorded write had made of its very path, which a reset has undone."""
+    if ordinal is None or ordinal in model.initial_reads:
+        return False
+    read = model.records[ordinal]
+    segments = paths.split(read.path)
+    writes = (model.records[n] for tool in model.tools.values() if tool.writes for n in tool.ordinals if n < ordinal)
+    return any(_wrote(write, segments) for write in writes if write.succeeded)
+
+
+def _wrote(write: Record, segments: tuple[str, ...]) -> bool:
+    """At the path itself, or by a POST to its collection that answered with its id."""
+    own = paths.split(write.path)
+    if own == segments or own != segments[:-1] or write.method != "POST":
+        return own == segments
+    named = (value for pointer, value in walk(write.response.value) if pointer and words.is_key_name(str(pointer[-1])))
+    return any(is_key(value) and as_text(value).rpartition("/")[2] == segments[-1] for value in named)
 
 
 def _departure(initial: Base, loaded: Base) -> Store:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from rea_sim.engine.replay import replay
 from rea_sim.engine.serving import decision, ordered_entities
+from rea_sim.engine.staleness import follows_own_write
 from rea_sim.errors import ReaSimError, Refused, StateError
 from rea_sim.events.effects import Commit
 from rea_sim.model.tools import Answer, Call
@@ -68,7 +69,7 @@ class Branch:
                     if commit is not None:
                         self._append(commit, size, call, len(sent))
                 source = answer.state["source"]
-                if certain and source == "recording" and (doubt := answer.doubt or _unsendable(answer)):
+                if certain and source == "recording" and (doubt := _doubt(environment, answer)):
                     raise Refused(doubt)
             except Refused as refusal:
                 self.notes.append((len(self.commits), tool.name, request, kept, None, "refusal", str(refusal)))
@@ -136,5 +137,9 @@ class Branch:
         self.notes.extend(state[3])
 
 
-def _unsendable(answer: Answer) -> str | None:
+def _doubt(environment: "Environment", answer: Answer) -> str | None:
+    if answer.doubt:
+        return answer.doubt
+    if not environment.replay_reason and follows_own_write(environment.model, answer.record_ordinal):
+        return "this call was recorded only after a write to the same thing; record it before any write"
     return None if 200 <= answer.status < 600 else f"the recorded status, {answer.status}, is no final HTTP status"

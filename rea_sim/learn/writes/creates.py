@@ -8,15 +8,16 @@ from rea_sim.learn.writes.evidence import Evidence, Unplannable, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import known_objects, reference_rule
 from rea_sim.learn.writes.search import Search, predicts
+from rea_sim.learn.writes.storing import read_members, stored_rule
 from rea_sim.model.invariants import Tally
 from rea_sim.model.links import PARENT
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule, Scope
-from rea_sim.model.rules.composite import Patched, Template
+from rea_sim.model.rules.composite import Template
 from rea_sim.model.rules.lookups import Known, Resolved
 from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue, Sent, Unexplained, Unknown
-from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, equal, show
+from rea_sim.values import paths, words
+from rea_sim.values.json import ABSENT, as_text, equal, show
 from rea_sim.values.pointers import replace_at
 
 
@@ -108,14 +109,19 @@ class CreateFitter:
         """A field that follows a member when that is sent, and has a rule of its own when it is not."""
         for member in dict.fromkeys(member for found in calls for member in found.members):
             senders, rest = [o for o in calls if member in o.members], [o for o in calls if member not in o.members]
-            sent = self._strong(name, senders) if rest else None
-            if (
-                sent
-                and member in read_members(sent)
-                and (default := self._strong(name, rest) or self._steady(name, rest))
-            ):
+            sent = (self._renamed(name, member, senders) or self._strong(name, senders)) if rest else None
+            if not sent or member not in read_members(sent):
+                continue
+            if default := self._strong(name, rest) or self._steady(name, rest):
                 return Assignment(name, sent.name, sent, member, default, ordinals(calls))
         return None
+
+    def _renamed(self, name: str, member: str, calls: Sequence[Observation]) -> Rule | None:
+        """A member stored under another name: one spelled alike, or one whose different values the field followed."""
+        samples = self.evidence.samples(name, calls)
+        values = {as_text(sample.target) for sample in samples if type(sample.target) is not bool}
+        telling = words.squashed(member) == words.squashed(name) or len(values) > 1
+        return Search().first([Sent((member,))], samples) if telling and self.evidence.repeated else None
 
     def _steady(self, name: str, calls: Sequence[Observation]) -> Rule | None:
         found = self._first(name, calls, [create_rules.constant])
@@ -218,36 +224,3 @@ class CreateFitter:
             )
             for name in example
         )
-
-
-def read_members(rule: Rule) -> set[str]:
-    return {str(found.pointer[0]) for found in rule.walk() if isinstance(found, Sent)}
-
-
-def stored_rule(evidence: Evidence, name: str, senders: Sequence[Observation]) -> Rule | None:
-    """How a member is stored under its own name: as sent, or by a rule that the type's calls bear out."""
-    samples, echo = evidence.samples(name, senders), Sent((name,))
-    kin = [
-        o
-        for o in evidence.survey.by_type[evidence.type][:100]
-        if name in o.members and name in (o.after or ()) and o not in senders
-    ]
-    pooled = [*samples, *evidence.samples(name, kin[:12])] if evidence.repeated else samples
-    if all(predicts(echo, sample) for sample in pooled):
-        return echo
-    if evidence.repeated:
-        for group in pooled, samples:
-            if group is samples and all(predicts(echo, sample) for sample in samples):
-                break
-            rule = reference_rule(evidence.relations, evidence.type, name, group) or evidence.search(
-                name, [evidence.id_field] if name != evidence.id_field else []
-            ).vary(group)
-            fixed_length = isinstance(rule, Patched) and type(rule.base) is list
-            if (
-                rule
-                and name in read_members(rule)
-                and not fixed_length
-                and (len(group) > 1 or not isinstance(rule, Template | Patched))
-            ):
-                return rule
-    return echo if all(predicts(echo, sample) for sample in samples) else None

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from rea_sim.learn.writes.creates import read_members
 from rea_sim.learn.writes.evidence import Evidence
+from rea_sim.learn.writes.storing import read_members
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.sources import Constant

@@ -7,6 +7,7 @@ from attrs import evolve
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
 from rea_sim.learn.writes.observing import Observation
+from rea_sim.learn.writes.storing import zeroed
 from rea_sim.learn.writes.targets import Target
 from rea_sim.learn.writes.updates import before_of
 from rea_sim.model.plans import Assignment
@@ -27,7 +28,7 @@ def put_replaces(evidence: Evidence) -> bool:
     if not is_plain_put(evidence.target) or not evidence.repeated:
         return False
     puts = [put for put in _puts(evidence.survey) if evidence.open or put.target is evidence.target]
-    return any(put.before and put.dropped for put in puts)
+    return any(put.before and put.dropped - zeroed(put) for put in puts)
 
 
 def any_put_merges(survey: Survey) -> bool:

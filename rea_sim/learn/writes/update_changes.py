@@ -7,11 +7,11 @@ from attrs import evolve
 
 from rea_sim.learn.writes import create_rules, update_rules
 from rea_sim.learn.writes.create_rules import Goal
-from rea_sim.learn.writes.creates import read_members
 from rea_sim.learn.writes.evidence import Unplannable, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import reference_rule
 from rea_sim.learn.writes.search import Search, clock_for, predicts
+from rea_sim.learn.writes.storing import read_members
 from rea_sim.learn.writes.update_fit import Fit, after_of, before_of
 from rea_sim.model.addresses import AtItem, ByValue
 from rea_sim.model.plans import Assignment

@@ -6,6 +6,7 @@ from attrs import Factory, define
 
 from rea_sim.learn.writes.evidence import Evidence
 from rea_sim.learn.writes.observing import Observation
+from rea_sim.learn.writes.storing import zeroed
 from rea_sim.model.plans import Assignment
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, equal
@@ -38,6 +39,10 @@ class Fit:
 
     def showing(self, name: str) -> list[Observation]:
         return [call for call in self.evidence.observations if name in (call.after or ())]
+
+    def zeroed(self, call: Observation) -> set[str]:
+        """One call cannot tell a zero that is left out from a member that is lost."""
+        return zeroed(call) if self.evidence.repeated else set()
 
     def is_computed(self, call: Observation, name: str) -> bool:
         return self.evidence.is_computed(name, self.evidence.scope(call).fields)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from rea_sim.learn.writes import update_rules
 from rea_sim.learn.writes.create_rules import Goal
-from rea_sim.learn.writes.creates import stored_rule
 from rea_sim.learn.writes.evidence import Unplannable, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.search import Search, predicts
+from rea_sim.learn.writes.storing import stored_rule
 from rea_sim.learn.writes.update_fit import Fit, after_of, before_of, names_its_second
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule
@@ -27,7 +27,7 @@ class SentMembers:
     def store(self, name: str) -> None:
         """Decide a member's role, and the rule for the field of its name."""
         senders = [call for call in self.evidence.observations if name in call.members]
-        calls = [call for call in senders if name in (call.after or ())]
+        calls = [call for call in senders if name in (call.after or ()) or name in self.fit.zeroed(call)]
         if name == self.evidence.id_field:
             self.fit.roles[name] = _role_of_identity(name, senders)
         elif not calls:

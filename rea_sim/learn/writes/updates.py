@@ -52,8 +52,8 @@ class UpdateFitter:
 
     def _check_nothing_lost(self) -> None:
         for call in self.calls:
-            if call.dropped:
-                detail = f"the entity lost its {min(call.dropped)!r}"
+            if lost := call.dropped - self._fit.zeroed(call):
+                detail = f"the entity lost its {min(lost)!r}"
                 raise Unplannable("unexplained-change", detail, call.record.ordinal)
 
     def _stamp_companions(self) -> None:

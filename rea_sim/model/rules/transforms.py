@@ -46,6 +46,9 @@ TRANSFORMS: dict[str, Function] = {
     "first": Function((list, _NULL), lambda array: array[0] if array else None, "the first of {}"),
     "length": Function((list, str), len, "the length of {}"),
     "null-if-empty": Function((list, str, dict, _NULL), lambda value: value or None, "{}, or null when empty"),
+    "absent-if-zero": Function(
+        (bool, int, float, str, list, dict, _NULL), lambda value: value or ABSENT, "{}, left out when empty or zero"
+    ),
     "empty-if-null": Function((list, _NULL), lambda array: array or [], "{}, or [] when null"),
 }
 
