@@ -183,11 +183,11 @@ class Replay:
     def _fold(self, entry: Entry) -> Step:
         world, named = self._world, Named(entry.events, self._world)
         marks, awaited = named.marks(world), named.awaited(world)
-        held = {subject: _held(world.store, subject)[0] for subject in named.written}
+        held = {subject: _held(world.store, subject) for subject in named.written}
         for event in entry.events:
             world.fold(event)
         marks_now, awaited_now = named.marks(world), named.awaited(world)
-        changes = (Change(subject, before, *_held(world.store, subject)) for subject, before in held.items())
+        changes = (Change(subject, before, *_held(world.store, subject)) for subject, (before, _) in held.items())
         verdicts = [world.verdicts.verdict(tool) for tool in named.tools]
         judged = tuple(found for found in verdicts if self._reasons.get(found.tool, "") != found.reason)
         self._reasons.update((found.tool, found.reason) for found in judged)
@@ -197,7 +197,7 @@ class Replay:
             entry.record,
             self.tools.get(entry.record.ordinal),
             entry.events,
-            tuple(change for change in changes if not equal(change.before, change.after)),
+            tuple(change for change in changes if _differs(change, held[change.subject][1])),
             tainted=tuple(mark for mark in marks_now if mark not in marks),
             cleared=tuple(mark for mark in marks if mark not in marks_now),
             awaited=tuple(line for line in awaited_now if line not in awaited),
@@ -233,6 +233,11 @@ def replay_journal(path: str | os.PathLike[str], episode: str = "default") -> Re
 
 def is_under(path: str, top: str) -> bool:
     return (path.rstrip("/") + "/").startswith(top.rstrip("/") + "/")
+
+
+def _differs(change: Change, former_rank: int) -> bool:
+    """An entity that only changed its place in the order has changed too."""
+    return not equal(change.before, change.after) or change.rank != former_rank
 
 
 def _held(store: Store, subject: Subject) -> tuple[Json, int]:

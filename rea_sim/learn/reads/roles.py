@@ -109,11 +109,19 @@ def _sorting(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterat
         yield Direction()
     elif plain in words.SORT_NAMES:
         terms = [term for _, value in uses for term in sort_terms(value) or ()]
-        by_words = {words.squashed(field): field for field in sorted(query.fields)}
-        fields = {word: by_words[words.squashed(word)] for word, _, _ in terms if words.squashed(word) in by_words}
-        if fields and all(word == field for word, field in fields.items()):
+        named = {word: _field_named(word, query.fields) for word, _, _ in terms}
+        fields = {word: field for word, field in named.items() if field}
+        unexplained = frozenset(named.keys() - fields.keys())
+        if fields and all(word == field for word, field in named.items()):
             fields = {field: field for field in sorted(query.fields)}
-        yield Sort(fields, frozenset(style for _, _, style in terms))
+        yield Sort(fields, frozenset(style for _, _, style in terms), unexplained)
+
+
+def _field_named(word: str, fields: frozenset[str]) -> str | None:
+    """The field spelled like a word; else the only one that begins with it, as `created_at` does with `created`."""
+    alike = [field for field in sorted(fields) if words.squashed(field) == words.squashed(word)]
+    longer = [field for field in fields if words.words(field)[:-1] == words.words(word)]
+    return alike[-1] if alike else longer[0] if len(longer) == 1 else None
 
 
 def _shaping(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:

@@ -43,7 +43,7 @@ class SideEffects:
     # The children of a deleted entity
 
     def _fate(self, link: Link) -> ChildrenEffect | None:
-        """What deleting a parent was seen to do to its children. Where the deletes disagree, they are kept."""
+        """What deleting a parent was seen to do to its children. Where the deletes disagree, the next is declined."""
         writes = self.survey.by_type[link.parent]
         deletes = [write for write in writes if write.target.effect == "delete" and write.before]
         if len(deletes) < 2:
@@ -56,7 +56,7 @@ class SideEffects:
                     fates.setdefault(fate, []).append(delete.record.ordinal)
         if not fates:
             return None
-        action = next(iter(fates)) if len(fates) == 1 else "keep"
+        action = next(iter(fates)) if len(fates) == 1 else "decline"
         return ChildrenEffect(link, action, tuple(dict.fromkeys(fates.get(action, ()))))
 
     def _next_known(self, link: Link, child: Entity, step: int) -> str | None:
@@ -103,7 +103,10 @@ class SideEffects:
         """A link whose fate is unknown declines the delete, in an application where some other link cascades."""
         if link not in self._fates or self._nests(link.child, link.parent) or self._nests(link.parent, link.child):
             return None
-        if fate := self._fates[link]:
+        fate = self._fates[link]
+        if len(link.pointer) == 2:  # An embedded copy is emptied by its own invariant.
+            return fate if fate and fate.action in ("delete", "decline") else None
+        if fate:
             return None if fate.action == "keep" else fate
         cascades = any(other and other.action != "keep" for other in self._fates.values())
         return ChildrenEffect(link, "decline") if cascades else None

@@ -84,6 +84,8 @@ class Test:
         held = each_at(fields, self.pointer)
         if held and type(held[0]) in (list, dict) and self.operator not in ("set", "unset"):
             raise Undecided(f"the capture shows no filter on {named(self.pointer)} as a whole")
+        if not held and self.operator in ("eq", "ne") and len(self.pointer) == 1 and as_text(value) in ("false", "0"):
+            raise Undecided(f"the capture does not show whether a missing {named(self.pointer)} counts as {value}")
         return OPERATORS[self.operator](held, value)
 
     def __str__(self) -> str:

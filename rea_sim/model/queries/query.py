@@ -97,7 +97,8 @@ class Query:
         return None
 
     def covers(self, arguments: Arguments) -> bool:
-        return all(self.role(name) and type(value) is not Repeated for name, value in arguments.items())
+        roles = ((self.role(name), value) for name, value in arguments.items())
+        return all(role and type(value) is not Repeated and role.takes(value) for role, value in roles)
 
     def request(self, arguments: Arguments) -> Request:
         request = Request(limit=self.limit)

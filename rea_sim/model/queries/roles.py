@@ -34,6 +34,10 @@ class Role:
 
     __slots__ = ()
 
+    def takes(self, value: Json) -> bool:
+        """False for a value that lies outside the role, so that only a recording of it can answer."""
+        return True
+
     def apply(self, value: Json, request: Request) -> None:
         """Raises Undecided for a value whose meaning the capture does not show."""
         raise NotImplementedError
@@ -109,6 +113,11 @@ class Sort(Role):
     """The field that each usable name sorts by."""
     styles: frozenset[str]
     """The recorded ways of writing a direction."""
+    unexplained: frozenset[str] = frozenset()
+    """Recorded names that stand for no field."""
+
+    def takes(self, value: Json) -> bool:
+        return self.unexplained.isdisjoint(name for name, _, _ in sort_terms(value) or ())
 
     def apply(self, value: Json, request: Request) -> None:
         for name, descending, style in sort_terms(value) or [("", False, "")]:
