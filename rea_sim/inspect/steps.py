@@ -63,7 +63,8 @@ class Step:
     record: Recorded = field(repr=False)
     tool: str | None
     events: tuple[Event, ...] = field(repr=False)
-    changes: tuple[Change, ...] = field(repr=False)
+    _written: tuple[Change, ...] = field(repr=False)
+    """Also what was written as it stood, since that may move an entity, and ends its tie to the initial records."""
     tainted: tuple[Mark, ...] = field(repr=False)
     cleared: tuple[Mark, ...] = field(repr=False)
     awaited: tuple[Awaited, ...] = field(repr=False)
@@ -75,6 +76,10 @@ class Step:
     @property
     def ordinal(self) -> int:
         return self.record.ordinal
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return tuple(change for change in self._written if not equal(change.before, change.after))
 
     @property
     def failed(self) -> bool:
@@ -93,13 +98,13 @@ class Step:
         """The state document as of this record."""
         initial = self.replay.log.initial
         entities, documents = {entity.key: entity for entity in initial.entities}, dict(initial.documents)
-        for subject, _, after, rank in (change for step in self._so_far() for change in step.changes):
+        for subject, _, after, rank in (change for step in self._so_far() for change in step._written):
             if len(subject) == 1:
                 documents[subject[0]] = after
                 continue
             key = subject[0], subject[1], subject[2]
             if after is ABSENT:
-                del entities[key]
+                entities.pop(key, None)
             else:
                 entities[key] = Entity(key, after, rank)
         copied: Object = clone(state_document(initial, sorted(entities.values(), key=STATE_ORDER.key), documents))
@@ -183,11 +188,11 @@ class Replay:
     def _fold(self, entry: Entry) -> Step:
         world, named = self._world, Named(entry.events, self._world)
         marks, awaited = named.marks(world), named.awaited(world)
-        held = {subject: _held(world.store, subject) for subject in named.written}
+        held = {subject: _held(world.store, subject)[0] for subject in named.written}
         for event in entry.events:
             world.fold(event)
         marks_now, awaited_now = named.marks(world), named.awaited(world)
-        changes = (Change(subject, before, *_held(world.store, subject)) for subject, (before, _) in held.items())
+        changes = (Change(subject, before, *_held(world.store, subject)) for subject, before in held.items())
         verdicts = [world.verdicts.verdict(tool) for tool in named.tools]
         judged = tuple(found for found in verdicts if self._reasons.get(found.tool, "") != found.reason)
         self._reasons.update((found.tool, found.reason) for found in judged)
@@ -197,7 +202,7 @@ class Replay:
             entry.record,
             self.tools.get(entry.record.ordinal),
             entry.events,
-            tuple(change for change in changes if _differs(change, held[change.subject][1])),
+            tuple(changes),
             tainted=tuple(mark for mark in marks_now if mark not in marks),
             cleared=tuple(mark for mark in marks if mark not in marks_now),
             awaited=tuple(line for line in awaited_now if line not in awaited),
@@ -233,11 +238,6 @@ def replay_journal(path: str | os.PathLike[str], episode: str = "default") -> Re
 
 def is_under(path: str, top: str) -> bool:
     return (path.rstrip("/") + "/").startswith(top.rstrip("/") + "/")
-
-
-def _differs(change: Change, former_rank: int) -> bool:
-    """An entity that only changed its place in the order has changed too."""
-    return not equal(change.before, change.after) or change.rank != former_rank
 
 
 def _held(store: Store, subject: Subject) -> tuple[Json, int]:

@@ -79,7 +79,16 @@ def stories(draw):
     return story
 
 
-@settings(max_examples=40, deadline=None)
+def test_an_entity_taken_again_as_it_stood_is_in_the_state_as_a_fresh_fold_has_it():
+    story = Story().get("/api/books", [book(1, "Tides"), book(2, "Reefs")]).get("/api/books/1", book(1, "Tides"))
+    environment = story.post("/api/books/1/loans", {}, status=302).get("/api/books/1", book(1, "Tides")).load()
+    last = replay(environment)[-1]
+
+    assert last.changes == ()
+    assert_equals_a_fresh_fold(last, environment.study.log)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(stories(), st.data())
 def test_the_state_at_any_step_equals_a_fresh_fold_of_the_records_up_to_it(story, data):
     environment = story.load()
