@@ -74,8 +74,8 @@ class Tracker:
         for number in range(1, len(self.tickets) // limit + 2):
             self.page(number, limit)
 
-    def create(self) -> int:
-        ticket = self._add(sent := new_values(self.chance))
+    def create(self, **given: str) -> int:
+        ticket = self._add(sent := new_values(self.chance) | given)
         self._record("POST", TICKETS, sent, 201, ticket)
         return int(ticket["id"])
 
@@ -97,9 +97,10 @@ def small_capture(path: Path, tickets: int = 500) -> Path:
     tracker.every_page(100)
     tracker.page(1, 20)
     tracker.page(2, 20)
-    for _ in range(6):
+    # These land on the first page, and in no order of creation, which shows that the list is sorted.
+    for letter in "ebfadc":
         tracker.read(tracker.anyone())
-        tracker.read(tracker.create())
+        tracker.read(tracker.create(title=f"a{letter} new ticket"))
         tracker.read(tracker.update(tracker.anyone()))
         tracker.page(1, 20)
     return tracker.write(path)

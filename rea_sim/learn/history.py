@@ -21,6 +21,8 @@ class History:
         self._spellings: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._holders: dict[str, dict[Pointer, dict[str, dict[Key, None]]]] = defaultdict(dict)
         self._rank = 0
+        self.initial_lists: dict[tuple[str, str | None, Order], list[Entity]] = {}
+        """Every initial page of a list asks for these, so they are sorted once."""
         for entity in initial:
             self.put(-1, entity.key, entity.fields)
 
@@ -30,6 +32,8 @@ class History:
     def put(self, step: int, key: Key, fields: Object | None) -> None:
         """From after `step`, the entity has these fields, or with None is gone."""
         held = self.latest(key)
+        if step < 0:
+            self.initial_lists.clear()
         if key not in self.versions:
             self.versions[key] = []
             self._keys[key[0], key[1]].append(key)
@@ -98,10 +102,14 @@ class Moment:
             yield key
 
     def entities(self, type: str, collection: str | None = None, order: Order = STATE_ORDER) -> Iterator[Entity]:
-        return iter(sorted(filter(None, map(self.entity, self._keys(type, collection))), key=order.key))
+        lists = {} if self.step else self.history.initial_lists
+        if (asked := (type, collection, order)) not in lists:
+            lists[asked] = sorted(filter(None, map(self.entity, self._keys(type, collection))), key=order.key)
+        return iter(lists[asked])
 
     def count(self, type: str, collection: str | None = None) -> int:
-        return sum(1 for key in self._keys(type, collection) if self.entity(key))
+        held = map(self.entity, self._keys(type, collection)) if self.step else self.entities(type, collection)
+        return sum(map(bool, held))
 
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
         held = filter(None, map(self.entity, self.history.holders(type, pointer, value)))

@@ -51,9 +51,12 @@ class Frozen(Source):
             entity._replace(rank=-entity.rank) if first and entity.rank > initial else entity
             for entity in source.entities()
         ]
+        self._sorted: dict[Order, list[Entity]] = {}
 
     def entities(self, order: Order = STATE_ORDER) -> Iterator[Entity]:
-        return iter(sorted(self.held, key=order.key))
+        if order not in self._sorted:
+            self._sorted[order] = sorted(self.held, key=order.key)
+        return iter(self._sorted[order])
 
     def count(self) -> int:
         return len(self.held)
@@ -66,6 +69,7 @@ class ListLearner:
         initial = [record for record in outlet.records if record.ordinal in self.extraction.initial]
         self.initial = latest_lines(survey, initial)
         self.later = self._later_examples()
+        self._sources: dict[object, Frozen] = {}
         self.whole = set(survey.whole.extents[outlet.route.type])
 
     def _later_examples(self) -> list[Record]:
@@ -108,7 +112,12 @@ class ListLearner:
     def _example(self, record: Record, first: bool) -> Example:
         call, initial = self.manifest.calls[record.ordinal], record in self.initial
         state = self.survey.history.before(0) if initial else self.survey.after(record)
-        source = Frozen(source_at(state, self.outlet.route, call.values), len(self.extraction.entities), first)
+        # The initial pages of one list share a source, or each would sort the whole of it again.
+        moment = (call.values if initial else record.ordinal), first
+        if moment not in self._sources:
+            live = source_at(state, self.outlet.route, call.values)
+            self._sources[moment] = Frozen(live, len(self.extraction.entities), first)
+        source = self._sources[moment]
         listed, seen = self._listed(record), self.extraction.sightings.by_record[record.ordinal]
         return Example(
             record.ordinal,

@@ -32,7 +32,9 @@ class Listings:
         self.initial, self.id_field, self.first = initial, id_field, first
         self.entities = list({id(entity): entity for listed in lists for entity in listed[:200]}.values())
         pairs = {(id(a), id(b)): (a, b) for listed in lists for a, b in pairwise(listed[:200])}
-        self.pairs = list(pairs.values())[:_PAIRS]
+        self.pairs = list(pairs.values())
+        # The latest lists are the ones that show where new entities go.
+        del self.pairs[_PAIRS // 2 : -_PAIRS // 2]
 
     def rank(self, entity: Entity, first: bool) -> int:
         return -entity.rank if first and entity.rank > self.initial else entity.rank
