@@ -1,6 +1,5 @@
 """From a path to a capture."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ from rea_sim.events.capture import Capture
 from rea_sim.events.recorded import ReadRecorded, Recorded, RecordSkipped, WriteRecorded
 from rea_sim.events.timeline import Timeline
 from rea_sim.model.options import Options
+from rea_sim.values.collector import collector_paused
 from rea_sim.values.text import printable
 
 _NO_OPTIONS: Final = Options()
@@ -26,20 +26,15 @@ _TRANSPORT_HEADERS: Final = frozenset(
 )
 
 
+@collector_paused()
 def read_capture(
     path: str | Path, options: Options = _NO_OPTIONS, progress: Callable[[float], None] | None = None
 ) -> Capture:
     """Read a HAR, a folder of consecutive HARs or a stored capture. `progress` is told the share read, up to 1."""
-    # Parsed JSON has no cycles, and collections over a growing heap would make a large read superlinear.
-    collecting = gc.isenabled()
-    gc.disable()
     try:
         capture = _read(Path(path), options, progress or (lambda share: None))
     except CaptureError as error:
         raise CaptureError(printable(str(error))) from None
-    finally:
-        if collecting:
-            gc.enable()
     if progress:
         progress(1.0)
     return capture

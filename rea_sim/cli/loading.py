@@ -1,5 +1,6 @@
 """What every command that reads a capture shares: its options, and loading with a sign of progress."""
 
+import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from rea_sim.values.collector import collector_paused
 
 if TYPE_CHECKING:
     from rea_sim.serve.environment import Environment
@@ -39,6 +42,7 @@ def trimming_options(command: Command) -> Command:
     return command
 
 
+@collector_paused()
 def load_environment(
     capture: Path,
     origin: str | None = None,
@@ -58,7 +62,9 @@ def load_environment(
     with _progress("Reading the capture") as say:
         read = read_capture(capture, options, lambda share: say(f"Reading the capture: {share:.0%}"))
         say(f"Learning from {len(read.timeline):,} records")
-        return Environment.learned_from(read, replay_only=replay_only, include=include, exclude=exclude)
+        environment = Environment.learned_from(read, replay_only=replay_only, include=include, exclude=exclude)
+    gc.freeze()  # The model lives as long as the command does.
+    return environment
 
 
 @contextmanager

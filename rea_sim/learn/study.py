@@ -1,9 +1,6 @@
 """From a capture to a model, and the log that says why each write is served or withheld."""
 
-import gc
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from attrs import evolve, frozen
 
@@ -33,6 +30,7 @@ from rea_sim.model.views import ListView, View
 from rea_sim.projections.base import Base
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.projections.world import World
+from rea_sim.values.collector import collector_paused
 
 GATE_RUNS = 5
 """Each run may revise the model of the reads, and this bounds the time that takes."""
@@ -51,19 +49,7 @@ class Study:
         return self.log.initial
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Learning only adds to the heap, and each full collection would walk all of it."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def study(capture: Capture) -> Study:
     survey = Survey(Extraction(Manifest(capture.timeline.records(), capture.options), capture.options))
     schemaless = open_types(survey)

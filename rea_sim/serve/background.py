@@ -16,20 +16,7 @@ class BackgroundServer:
         self._socket = transports.bind("127.0.0.1", 0)
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
         # The process is not ours, so its logging, its collector and its event loop policy are left alone.
-        config = uvicorn.Config(
-            self._answer,
-            interface="asgi3",
-            loop="asyncio",
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            date_header=False,
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=3,
-        )
+        config = uvicorn.Config(self._answer, loop="asyncio", log_config=None, **transports.UVICORN)
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],), daemon=True)
 

@@ -3,7 +3,7 @@
 import errno
 import gc
 import socket
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from rea_sim.errors import ReaSimError
 from rea_sim.serve.app import App
@@ -11,6 +11,18 @@ from rea_sim.serve.mcp import too_large
 from rea_sim.serve.wire import BODY_LIMIT
 
 BACKLOG = 2048
+UVICORN: dict[str, Any] = {
+    "interface": "asgi3",
+    "lifespan": "off",
+    "ws": "none",
+    "access_log": False,
+    "proxy_headers": False,
+    "server_header": False,
+    "date_header": False,
+    "backlog": BACKLOG,
+    "timeout_keep_alive": 75,
+    "timeout_graceful_shutdown": 3,
+}
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -48,20 +60,7 @@ def serve_http(app: App, bound: socket.socket) -> None:
     """Serves until a signal says to stop."""
     import uvicorn
 
-    config = uvicorn.Config(
-        app,
-        interface="asgi3",
-        lifespan="off",
-        ws="none",
-        log_level="warning",
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        date_header=False,
-        backlog=BACKLOG,
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=3,
-    )
+    config = uvicorn.Config(app, log_level="warning", **UVICORN)
     gc.freeze()  # The model lives as long as the server, so the collector need never walk it.
     gc.set_threshold(20_000)  # Writes pile up objects and make no cycles, so frequent collections find nothing.
     uvicorn.Server(config).run([bound])

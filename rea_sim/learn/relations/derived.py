@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from rea_sim.learn.relations.links import SAMPLE
 from rea_sim.learn.survey import Survey
-from rea_sim.learn.writes.search import Sample, predicts, templates
+from rea_sim.learn.writes.samples import Sample, predicts
+from rea_sim.learn.writes.templating import templates
 from rea_sim.model.invariants import Computed
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Case, Fallback, IsSet

@@ -3,7 +3,8 @@
 from rea_sim.learn.reads.documents import BODY_LIMIT
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.targets import Target
-from rea_sim.learn.writes.updates import before_of, renames_itself
+from rea_sim.learn.writes.update_fit import before_of
+from rea_sim.learn.writes.updates import renames_itself
 from rea_sim.model.addresses import AtCollection, is_bulk
 from rea_sim.values import words
 from rea_sim.values.clocks import timestamp

@@ -7,7 +7,7 @@ from attrs import evolve
 from rea_sim.learn.writes.evidence import Evidence
 from rea_sim.learn.writes.forms import stands_alone
 from rea_sim.learn.writes.storing import read_members
-from rea_sim.learn.writes.updates import before_of
+from rea_sim.learn.writes.update_fit import before_of
 from rea_sim.model.addresses import AtItem, is_bulk
 from rea_sim.model.bodies import Member
 from rea_sim.model.plans import Assignment, EntityPlan

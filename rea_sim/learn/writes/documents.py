@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rea_sim.events.recorded import Record
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.evidence import MOST_CALLS, Unplannable
-from rea_sim.learn.writes.guarding import recorded_refusals
+from rea_sim.learn.writes.refusals import recorded_refusals
 from rea_sim.learn.writes.samples import Sample, clock_for, predicts
 from rea_sim.learn.writes.targets import Target
 from rea_sim.model.bodies import BodyForm, Member

@@ -11,7 +11,8 @@ from rea_sim.learn.writes.forms import Defaults, create_form, delete_form, updat
 from rea_sim.learn.writes.guarding import action_guards
 from rea_sim.learn.writes.pinning import tied_values
 from rea_sim.learn.writes.responses import learn_response
-from rea_sim.learn.writes.updates import UpdateFitter, before_of
+from rea_sim.learn.writes.update_fit import before_of
+from rea_sim.learn.writes.updates import UpdateFitter
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.plans import Assignment, EntityPlan
 from rea_sim.model.rules.generated import Clock

@@ -6,7 +6,8 @@ from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.openness import is_operation
-from rea_sim.learn.writes.search import Sample, Search
+from rea_sim.learn.writes.samples import Sample
+from rea_sim.learn.writes.search import Search
 from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import Address, ByArgument, ByQuery, ByValue, path_values
 from rea_sim.model.generators import Draws

@@ -9,7 +9,7 @@ from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.pinning import is_pinned, names_nested
 from rea_sim.learn.writes.storing import read_members
-from rea_sim.learn.writes.updates import before_of
+from rea_sim.learn.writes.update_fit import before_of
 from rea_sim.model.addresses import AtItem, ByArgument, ByElements, is_bulk
 from rea_sim.model.bodies import WHOLE, BodyForm, Member
 from rea_sim.model.plans import Assignment

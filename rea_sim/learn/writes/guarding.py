@@ -6,7 +6,7 @@ from attrs import evolve
 
 from rea_sim.learn.writes.evidence import Evidence
 from rea_sim.learn.writes.openness import has_columns
-from rea_sim.learn.writes.refusals import Refusal, explain_refusals, is_distinct, recorded_refusals, spares_successes
+from rea_sim.learn.writes.refusals import Refusal, is_distinct, spares_successes
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.guards import (
     Blank,
@@ -24,8 +24,6 @@ from rea_sim.model.rules.sources import Sent
 from rea_sim.model.rules.transforms import Transform
 from rea_sim.values import words
 from rea_sim.values.json import ABSENT, as_text, is_key
-
-__all__ = ["Guards", "action_guards", "explain_refusals", "recorded_refusals"]
 
 _INVALID = (Lacks, Blank, WrongType)
 

@@ -19,9 +19,10 @@ from rea_sim.learn.writes.documents import document_plan
 from rea_sim.learn.writes.entity_plans import create_plan, delete_plan, update_plan
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.forms import Defaults
-from rea_sim.learn.writes.guarding import Guards, explain_refusals
+from rea_sim.learn.writes.guarding import Guards
 from rea_sim.learn.writes.mirrors import following, mirrors
 from rea_sim.learn.writes.openness import has_columns
+from rea_sim.learn.writes.refusals import explain_refusals
 from rea_sim.learn.writes.responses import fields_initial_entities_lack
 from rea_sim.learn.writes.selecting import with_query
 from rea_sim.learn.writes.side_effects import SideEffects

@@ -9,7 +9,7 @@ from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.storing import zeroed
 from rea_sim.learn.writes.targets import Target
-from rea_sim.learn.writes.updates import before_of
+from rea_sim.learn.writes.update_fit import before_of
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.composite import Case, Declined, IsSet
 from rea_sim.model.rules.sources import Before

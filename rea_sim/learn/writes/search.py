@@ -11,16 +11,13 @@ from attrs import define
 
 from rea_sim.learn.writes import proposers, structures
 from rea_sim.learn.writes.questions import Atom, Question
-from rea_sim.learn.writes.samples import CLOCK_LAG, Same, Sample, clock_for, is_recent, is_steady, predicts, unique_for
-from rea_sim.learn.writes.templating import templates
+from rea_sim.learn.writes.samples import CLOCK_LAG, Same, Sample, clock_for, is_recent, is_steady, predicts
 from rea_sim.model.links import Link
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.sources import Before, Constant, Element, Field, Linked, PathValue, Position, Sent
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_empty
 from rea_sim.values.pointers import Pointer, walk
-
-__all__ = ["Sample", "Search", "clock_for", "predicts", "templates", "unique_for"]
 
 SEARCH_STEPS = 20_000
 """How many rules may be tried for one field."""

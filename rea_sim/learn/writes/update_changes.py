@@ -10,7 +10,8 @@ from rea_sim.learn.writes.create_rules import Goal
 from rea_sim.learn.writes.evidence import Unplannable, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import reference_rule
-from rea_sim.learn.writes.search import Search, clock_for, predicts
+from rea_sim.learn.writes.samples import clock_for, predicts
+from rea_sim.learn.writes.search import Search
 from rea_sim.learn.writes.storing import read_members
 from rea_sim.learn.writes.update_fit import Fit, after_of, before_of
 from rea_sim.model.addresses import AtItem, ByValue

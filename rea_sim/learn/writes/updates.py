@@ -6,14 +6,12 @@ from rea_sim.learn.reads.outlets import entity_places
 from rea_sim.learn.writes import update_rules
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.update_changes import UnsentChanges
-from rea_sim.learn.writes.update_fit import Fit, after_of, before_of, names_its_second
+from rea_sim.learn.writes.update_fit import Fit, after_of, names_its_second
 from rea_sim.learn.writes.update_members import SentMembers
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.sources import Constant
 from rea_sim.values import words
 from rea_sim.values.json import as_text, equal, is_key
-
-__all__ = ["UpdateFitter", "before_of", "renames_itself"]
 
 _FIRST_CALLS = 8
 
