@@ -41,8 +41,10 @@ def follows_own_write(model: Model, ordinal: int | None) -> bool:
 def _wrote(write: Record, segments: tuple[str, ...]) -> bool:
     """At the path itself, or by a POST to its collection that answered with its id."""
     own = paths.split(write.path)
-    if own == segments or own != segments[:-1] or write.method != "POST":
-        return own == segments
+    if own == segments:
+        return True
+    if write.method != "POST" or own != segments[:-1]:
+        return False
     named = (value for pointer, value in walk(write.response.value) if pointer and words.is_key_name(str(pointer[-1])))
     return any(is_key(value) and as_text(value).rpartition("/")[2] == segments[-1] for value in named)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from rea_sim.learn.reads.envelopes import varying
+from rea_sim.learn.reads.envelopes import varying, without
 from rea_sim.learn.writes.answers import Answered
 from rea_sim.learn.writes.evidence import MOST_CALLS, Evidence, Unplannable
 from rea_sim.learn.writes.forms import operation_words
@@ -22,7 +22,7 @@ from rea_sim.model.state import ASIDE
 from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, as_text
-from rea_sim.values.pointers import Pointer, at, leaves, replace_at, spell, walk
+from rea_sim.values.pointers import Pointer, at, leaves, spell, walk
 
 _ARRAY_DEPTH = 2
 _DISTINCTIVE_ID = 4
@@ -32,7 +32,7 @@ _DISTINCTIVE_VALUE = 8
 
 def other_places(evidence: Evidence, calls: Sequence[Answered], taken: Sequence[Pointer]) -> dict[Pointer, Rule]:
     """A place that gets no rule is served as it was recorded."""
-    bodies = [_blanked(call.sample.target, taken) for call in calls]
+    bodies = [without(call.sample.target, taken) for call in calls]
     moving = varying(bodies)
     places = _places_beside(evidence, bodies[0])
     for pointer in _worth_explaining(bodies[0], moving):
@@ -45,13 +45,6 @@ def other_places(evidence: Evidence, calls: Sequence[Answered], taken: Sequence[
             detail = f"its answers differ at {spell(pointer) or 'their root'}, and no rule says how"
             raise Unplannable("unexplained-change", detail, calls[-1].record.ordinal)
     return places
-
-
-def _blanked(body: Json, pointers: Sequence[Pointer]) -> Json:
-    for pointer in pointers:
-        if at(body, pointer) is not ABSENT:
-            body = replace_at(body, pointer, None)
-    return body
 
 
 def _places_beside(evidence: Evidence, body: Json) -> dict[Pointer, Rule]:

@@ -110,7 +110,7 @@ def _as_action(evidence: Evidence, plan: EntityPlan, doubt: Doubt) -> EntityPlan
         doubt("unconfirmed", "one change cannot tell a set from a toggle")
         return plan
     flags_first = dict(sorted(constants.items(), key=lambda pair: type(pair[1]) is not bool))
-    return evolve(plan, guards=action_guards(plan, flags_first))
+    return evolve(plan, guards=action_guards(flags_first))
 
 
 def _constants_set(plan: EntityPlan) -> Object:

@@ -144,6 +144,6 @@ def _under_other_parents(evidence: Evidence, duplicates: list[Guard]) -> Iterato
             yield Guard(evolve(repeat, anywhere=True), None)
 
 
-def action_guards(plan: EntityPlan, values: Mapping[str, object]) -> tuple[Guard, ...]:
+def action_guards(values: Mapping[str, object]) -> tuple[Guard, ...]:
     """A set and a toggle differ only on an entity that is already so. If no call shows which, that is declined."""
     return tuple(Guard(InState(field, value), None) for field, value in list(values.items())[:1] if value is not ABSENT)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.learn.survey import Survey, loose_form
-from rea_sim.learn.writes.evidence import Evidence
+from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
 from rea_sim.model.addresses import ByQuery, Part
 from rea_sim.model.guards import (
     AsRefused,
@@ -32,8 +32,7 @@ from rea_sim.values.json import as_text, is_key, show
 
 _STATUSES = (400, 409, 412, 422, 423, 428, 500)
 _REFUSALS = 16
-_SUCCESSES = 200
-"""How many of a tool's refusals are explained, and how many of its successes an explanation must spare."""
+"""How many of a tool's refusals are explained."""
 _MESSAGE_LENGTH = 2000
 _TERSE = 4
 """A message of fewer words than this says nothing of its cause."""
@@ -62,7 +61,7 @@ def explain_refusals(evidence: Evidence, plan: EntityPlan) -> Iterator[Refusal]:
 
 def spares_successes(evidence: Evidence, guard: Guard) -> bool:
     survey = evidence.survey
-    successes = survey.by_target[evidence.target][:_SUCCESSES]
+    successes = survey.by_target[evidence.target][:POOLED_WRITES]
     return not any(guard.fires(survey.history.before(call.step), evidence.type, call.part) for call in successes)
 
 
@@ -96,7 +95,7 @@ def _explanation(evidence: Evidence, plan: EntityPlan, record: Record) -> list[G
 
 def _unsettled_repeats(evidence: Evidence, state: State, part: Part) -> list[Guard]:
     """A conflict over a name that was allowed to repeat elsewhere depends on something unseen, so repeats decline."""
-    succeeded = tuple(call.part.members for call in evidence.survey.by_target[evidence.target][:_SUCCESSES])
+    succeeded = tuple(call.part.members for call in evidence.survey.by_target[evidence.target][:POOLED_WRITES])
     repeats = (Duplicate(name, Sent((name,))) for name in part.members if name.lower() in words.UNIQUE_NAMES)
     return [Guard(Unsettled(repeat, succeeded), None) for repeat in repeats if repeat.holds(state, evidence.type, part)]
 

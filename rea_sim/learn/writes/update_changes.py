@@ -7,7 +7,7 @@ from attrs import evolve
 
 from rea_sim.learn.writes import create_rules, update_rules
 from rea_sim.learn.writes.create_rules import Goal
-from rea_sim.learn.writes.evidence import Unplannable, ordinals
+from rea_sim.learn.writes.evidence import POOLED_WRITES, Unplannable, ordinals
 from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import reference_rule
 from rea_sim.learn.writes.samples import clock_for, predicts
@@ -24,8 +24,6 @@ from rea_sim.model.state import shown_name
 from rea_sim.values.clocks import instant_of, timestamp
 from rea_sim.values.json import ABSENT, Json, equal, is_empty, show
 
-_KIN = 200
-"""How many of a type's writes are looked through for a member."""
 _LAG_SECONDS = 600
 """A clock that is further behind a call than this is data, such as a due date, and not a stamp."""
 
@@ -180,7 +178,7 @@ class UnsentChanges:
         acts = target.is_action or (target.variant and not isinstance(target.address, AtItem))
         if acts and type(value) not in (dict, list):
             return "set"
-        is_member = any(name in call.members for call in evidence.survey.by_type[evidence.type][:_KIN])
+        is_member = any(name in call.members for call in evidence.survey.by_type[evidence.type][:POOLED_WRITES])
         if is_empty(value) and is_member and evidence.varied:
             return "cleared"
         several = len(self._changing(name, calls)) > 1 and len(ordinals(calls)) > 1
