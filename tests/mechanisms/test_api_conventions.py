@@ -68,3 +68,12 @@ def test_a_recording_made_only_after_its_own_write_is_not_passed_off_as_the_init
 
     assert_declined(episode, "GET", "/api/scales/right")
     assert episode.request("GET", "/api/scales/top").body == {"grams": 9}
+
+
+def test_an_empty_list_that_leaves_out_its_array_does_not_stop_the_learning():
+    pear, fig = {"id": 1, "name": "Pear"}, {"id": 2, "name": "Fig"}
+    story = Story().get(f"{FRUITS}?name=Yuzu", {"page": {"size": 20, "totalElements": 0}})
+    story.get(FRUITS, {"_embedded": {"fruits": [pear, fig]}, "page": {"size": 20, "totalElements": 2}})
+    episode = story.get(f"{FRUITS}/1", pear).load().episode()
+
+    assert episode.request("GET", f"{FRUITS}/2").body == fig

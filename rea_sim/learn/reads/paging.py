@@ -45,10 +45,11 @@ _NAMED_FACTS = (
 def default_limit(records: Sequence[Record], pointer: Pointer) -> int | None:
     """The page size that an envelope reports when the call asked for none."""
     for record in records:
+        listed = at(record.response.value, pointer)
         for place, value in leaves(envelope_of(record.response.value, pointer)):
             name = words.squashed(str(place[-1])) if place else ""
             # A `size` that equals the number listed may be just that.
-            counts = name == "size" and value == len(at(record.response.value, pointer) or ())
+            counts = name == "size" and type(listed) is list and value == len(listed)
             if type(value) is int and value > 0 and name in words.LIMIT_NAMES and not counts:
                 return value
     return None
