@@ -70,7 +70,3 @@ class Commit:
     """How many writes the segment holds with this one. The clock and the generators follow from it."""
     marks: dict[str, int] = field(factory=dict)
     """The highest value generated for each sequence that the call drew from."""
-
-
-def mark_name(type: str, collection: str | None, field: str) -> str:
-    return f"{collection or type} {field}"

@@ -31,8 +31,10 @@ class OrderIndex:
 
 
 class ValueIndex:
-    def __init__(self, pointer: Pointer) -> None:
+    def __init__(self, pointer: Pointer, loaded: dict[str, list[Entity]]) -> None:
         self.pointer = pointer
+        self.loaded = loaded
+        """The base's holders, shadowed or not."""
         self.holders: dict[str, dict[Key, Entity]] = {}
 
     def add(self, entity: Entity) -> None:
@@ -46,8 +48,10 @@ class ValueIndex:
 
 
 class SequenceIndex:
-    def __init__(self, field: str) -> None:
+    def __init__(self, field: str, loaded: list[tuple[int, Entity]]) -> None:
         self.field = field
+        self.loaded = loaded
+        """The base's values, highest first, shadowed or not."""
         self.values: list[int] = []
         """Ascending. A new value is nearly always the highest, so a plain list does best."""
 

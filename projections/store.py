@@ -4,8 +4,8 @@ A store owns only its changes, so making one costs nothing and copying one costs
 """
 
 import heapq
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any, Final, TypeVar
 
 from rea_sim.events.effects import (
     Commit,
@@ -15,8 +15,8 @@ from rea_sim.events.effects import (
     EntityDeleted,
     EntityResynchronised,
     EntityUpdated,
-    mark_name,
 )
+from rea_sim.model.generators import mark_name
 from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.model.state import Entity, Key
 from rea_sim.projections.base import Base, state_document
@@ -31,19 +31,28 @@ Group = tuple[str, str | None]
 
 def written(before: Entity | None, effect: EntityCreated | EntityUpdated | EntityDeleted | EntityResynchronised) -> Any:
     """The entity after an effect, or None."""
-    if isinstance(effect, EntityUpdated):
-        if before is None:
-            return None
-        fields = {**before.fields, **effect.changes}
-        for name in effect.removed:
-            fields.pop(name, None)
-        return Entity(effect.key, fields, before.rank)
-    return None if isinstance(effect, EntityDeleted) else Entity(effect.key, effect.fields, effect.rank)
+    if type(effect) is EntityCreated or type(effect) is EntityResynchronised:
+        return Entity(effect.key, effect.fields, effect.rank)
+    if before is None or not isinstance(effect, EntityUpdated):
+        return None
+    fields = {**before.fields, **effect.changes}
+    for name in effect.removed:
+        fields.pop(name, None)
+    return Entity(effect.key, fields, before.rank)
+
+
+_ENTITY_FRAME: Final = len(dumps(Entity(("", "", ""), {}).document())) + 1 - len(dumps((("", "", ""), {})))
+"""How much longer an entity is in the state document, with its comma, than its key and fields as one array."""
 
 
 def entity_size(entity: Entity | None) -> int:
     """What an entity adds to the state document, with its comma."""
-    return len(dumps(entity.document())) + 1 if entity else 0
+    if entity is None:
+        return 0
+    text = dumps(entity[:2])
+    if entity.cited or text.find(b"\\u0000") >= 0:  # The escape may be that of ASIDE.
+        return len(dumps(entity.document())) + 1
+    return len(text) + _ENTITY_FRAME
 
 
 class Store:
@@ -51,6 +60,7 @@ class Store:
         "_counts",
         "_growth",
         "_indexes",
+        "_kept",
         "_spellings",
         "_unmeasured",
         "base",
@@ -77,9 +87,12 @@ class Store:
         """How many bytes the state document has gained, but for the entities not yet measured."""
         self._unmeasured: dict[Key, Entity | None] = {}
         """Each entity written since the size was last asked for, as it then stood. The gate never asks."""
-        self._counts: dict[Group, int] = {}
+        self._counts: dict[tuple[str, str], int] = {}
+        """How many entities each written collection has gained."""
         self._spellings: dict[tuple[str, str], tuple[str, ...]] = {}
-        self._indexes: dict[Group, dict[Hashable, Index]] = {}
+        self._indexes: dict[tuple[str, str | None, Hashable], Any] = {}
+        self._kept: dict[Group, tuple[Index, ...]] = {}
+        """The same indexes, by the group whose changes they follow."""
 
     @classmethod
     def folding(cls, base: Base, commits: Iterable[Commit]) -> "Store":
@@ -116,41 +129,40 @@ class Store:
             self._growth += len(dumps(effect.value)) - (0 if held is ABSENT else len(dumps(held)))
             self.documents[effect.path] = effect.value
             return
-        before = self.entity(effect.key)
+        key, changes = effect.key, self.changes
+        own = changes.get(key)
+        before = own if key in changes else self.base.entities.get(key)
         after = written(before, effect)
-        self._unmeasured.setdefault(effect.key, before)
-        self._reindex(effect.key, before, after)
-        if after is None and effect.key not in self.base.entities:
-            self.changes.pop(effect.key, None)
+        self._unmeasured.setdefault(key, before)
+        if after is None and key not in self.base.entities:
+            changes.pop(key, None)
         else:
-            self.changes[effect.key] = after
-        if after and not before:
+            changes[key] = after
+        if before is None and after is not None:
             self._admit(after)
-
-    def _reindex(self, key: Key, before: Entity | None, after: Entity | None) -> None:
-        indexed = self.changes.get(key)
-        for group in (key[0], key[1]), (key[0], None):
-            self._counts[group] = self._counts.get(group, 0) + (before is None) - (after is None)
-            for index in self._indexes[group].values() if group in self._indexes else ():
-                if indexed:
-                    index.discard(indexed)
-                if after:
-                    index.add(after)
+        else:
+            self._counts[key[:2]] = self._counts.get(key[:2], 0) - (before is not None and after is None)
+        for index in self._kept.get(key[:2], ()) + self._kept.get((key[0], None), ()):
+            if own:
+                index.discard(own)
+            if after:
+                index.add(after)
 
     def _admit(self, entity: Entity) -> None:
-        (type, collection, _), rank, (low, high) = entity.key, entity.rank, self.ranks
+        group, rank, (low, high) = entity.key[:2], entity.rank, self.ranks
         self.ranks = rank if rank < low else low, rank if rank > high else high
-        if (type, collection) not in self.base.groups and collection not in (known := self.spellings(type, collection)):
-            self._spellings[type, plainest(collection)] = (*known, collection)
+        self._counts[group] = self._counts.get(group, 0) + 1
+        if group not in self.base.groups and group[1] not in (known := self.spellings(*group)):
+            self._spellings[group[0], plainest(group[1])] = (*known, group[1])
 
-    def _index(self, group: Group, name: Any, make: Callable[[Any], SomeIndex]) -> SomeIndex:
-        indexes = self._indexes.setdefault(group, {})
-        if name not in indexes:
-            index = indexes[name] = make(name)
-            for key, entity in self.changes.items():
-                if entity and key[0] == group[0] and group[1] in (None, key[1]):
-                    index.add(entity)
-        return indexes[name]  # type: ignore[return-value]
+    def _index(self, type: str, collection: str | None, name: Hashable, index: SomeIndex) -> SomeIndex:
+        """Fills a new index, and keeps it up from now on."""
+        for key, entity in self.changes.items():
+            if entity and key[0] == type and collection in (None, key[1]):
+                index.add(entity)
+        self._indexes[type, collection, name] = index
+        self._kept[type, collection] = (*self._kept.get((type, collection), ()), index)
+        return index
 
     # Reading
 
@@ -161,19 +173,21 @@ class Store:
         changes, rows = self.changes, self.base.ordered(type, collection, order)
         if not changes:
             return (entity for _, entity in rows)
-        own = self._index((type, collection), order, OrderIndex).rows
+        index = self._indexes.get((type, collection, order)) or self._index(type, collection, order, OrderIndex(order))
+        own = index.rows
         kept = (row for row in rows if row[1].key not in changes)
         return (entity for _, entity in (heapq.merge(kept, own) if own else kept))
 
-    def count(self, type: str, collection: str | None = None) -> int:
+    def count(self, type: str, collection: str) -> int:
         return len(self.base.groups.get((type, collection), ())) + self._counts.get((type, collection), 0)
 
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
-        term, changes = as_text(value), self.changes
-        loaded = self.base.by_value(type, pointer).get(term)
-        found = [entity for entity in loaded if entity.key not in changes] if loaded else []
-        if changes and (own := self._index((type, None), pointer, ValueIndex).holders.get(term)):
-            found += own.values()
+        if (index := self._indexes.get((type, None, pointer))) is None:
+            index = self._index(type, None, pointer, ValueIndex(pointer, self.base.by_value(type, pointer)))
+        term = as_text(value)
+        found = [e for e in index.loaded[term] if e.key not in self.changes] if term in index.loaded else []
+        if term in index.holders:
+            found += index.holders[term].values()
             found.sort(key=STATE_ORDER.key)
         return found
 
@@ -182,23 +196,23 @@ class Store:
         return self._spellings.get(name) or self.base.spellings.get(name, ())
 
     def highest(self, type: str, collection: str | None, field: str, *, ever: bool) -> int | None:
-        found = []
-        for number, entity in self.base.by_sequence(type, collection, field):
+        if (index := self._indexes.get((type, collection, field))) is None:
+            index = SequenceIndex(field, self.base.by_sequence(type, collection, field))
+            self._index(type, collection, field, index)
+        found: int | None = self.marks.get(mark_name(type, collection, field)) if ever else None
+        if index.values and (found is None or index.values[-1] > found):
+            found = index.values[-1]
+        for number, entity in index.loaded:
             if ever or entity.key not in self.changes:
-                found.append(number)
-                break
-        if self.changes and (own := self._index((type, collection), field, SequenceIndex).values):
-            found.append(own[-1])
-        if ever and (mark := self.marks.get(mark_name(type, collection, field))) is not None:
-            found.append(mark)
-        return max(found) if found else None
+                return number if found is None or number > found else found
+        return found
 
     def document(self, path: str) -> Json:
         return self.documents[path] if path in self.documents else self.base.loaded.documents.get(path, ABSENT)
 
     def touched(self) -> list[tuple[str, str]]:
         """The type and path of each collection that has been written."""
-        return [(type, collection) for type, collection in self._counts if collection]
+        return list(self._counts)
 
     @property
     def size(self) -> int:

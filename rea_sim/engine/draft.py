@@ -1,12 +1,15 @@
 """A write in the making: a state as it would be with some effects, which nobody else can see yet."""
 
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 
+from rea_sim.errors import Refused
 from rea_sim.events.effects import DocumentWritten, Effect, EntityCreated, EntityDeleted, EntityUpdated
 from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.model.state import Entity, Key, State
+from rea_sim.model.types import EntityType
 from rea_sim.projections.base import index_terms
-from rea_sim.values.json import ABSENT, Json, Object, as_text, equal
+from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key, show
 from rea_sim.values.pointers import Pointer
 from rea_sim.values.tokens import sequence_value
 
@@ -20,10 +23,19 @@ class Draft:
         self.changes: dict[Key, Entity | None] = {}
         self.documents: dict[str, Json] = {}
 
-    def create(self, key: Key, fields: Object, first: bool = False) -> Entity:
+    def create(self, type: EntityType, collection: str, fields: Object) -> Entity:
+        """Raises Refused unless the fields hold an identity that is free."""
+        identity = fields.get(type.id_field, ABSENT)
+        if not is_key(identity):
+            raise Refused(f"the new entity's {type.id_field!r} would be {show(identity)}, which cannot identify it")
+        if self.entity(key := (type.template, collection, str(identity))):
+            raise Refused(f"the state already holds {show(identity)}, and the capture does not show what a repeat does")
+        return self.insert(key, fields, type.inserts_first)
+
+    def insert(self, key: Key, fields: Object, first: bool = False) -> Entity:
         low, high = self.ranks
-        self.ranks = (low - 1, high) if first else (low, high + 1)
-        entity = self.changes[key] = Entity(key, fields, self.ranks[0 if first else 1])
+        self.ranks = (rank := low - 1, high) if first else (low, rank := high + 1)
+        entity = self.changes[key] = Entity(key, fields, rank)
         return entity
 
     def replace(self, entity: Entity, fields: Object) -> Entity:
@@ -34,16 +46,17 @@ class Draft:
         self.changes[entity.key] = None
 
     def effects(self) -> tuple[Effect, ...]:
-        effects: list[Effect] = [DocumentWritten(path, value) for path, value in self.documents.items()]
+        effects: list[Effect] = [*starmap(DocumentWritten, self.documents.items())] if self.documents else []
         for key, after in self.changes.items():
             before = self.state.entity(key)
-            if before and (after is None or after.rank != before.rank):
-                effects.append(EntityDeleted(key))
-            if after and (before is None or after.rank != before.rank):
-                effects.append(EntityCreated(key, after.fields, after.rank))
-            elif after and before:
-                removed = tuple(name for name in before.fields if name not in after.fields)
+            if before and after and after.rank == before.rank:
+                removed = tuple([name for name in before.fields if name not in after.fields])
                 effects.append(EntityUpdated(key, changed_fields(before.fields, after.fields), removed))
+                continue
+            if before:
+                effects.append(EntityDeleted(key))
+            if after:
+                effects.append(EntityCreated(key, after.fields, after.rank))
         return tuple(effects)
 
     def _own(self, type: str, collection: str | None) -> list[Entity]:
@@ -59,11 +72,10 @@ class Draft:
         own = self._own(type, collection)
         return iter(sorted([*kept, *own], key=order.key)) if own else kept
 
-    def count(self, type: str, collection: str | None = None) -> int:
-        keys = [key for key in self.changes if key[0] == type and collection in (None, key[1])]
-        return self.state.count(type, collection) + sum(
-            bool(self.changes[k]) - bool(self.state.entity(k)) for k in keys
-        )
+    def count(self, type: str, collection: str) -> int:
+        keys = [key for key in self.changes if key[:2] == (type, collection)]
+        gained = sum(bool(self.changes[key]) - bool(self.state.entity(key)) for key in keys)
+        return self.state.count(type, collection) + gained
 
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
         found = self.state.having(type, pointer, value)
@@ -87,4 +99,4 @@ class Draft:
 
 
 def changed_fields(before: Object, after: Object) -> Object:
-    return {name: value for name, value in after.items() if not equal(before.get(name, ABSENT), value)}
+    return {n: new for n, new in after.items() if (old := before.get(n, ABSENT)) is not new and not equal(old, new)}

@@ -1,5 +1,9 @@
 """Answers to reads: from the state where a view allows, else from a recording."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
 from rea_sim.engine.replay import recorded_answer, replay
 from rea_sim.errors import Refused
 from rea_sim.model.addresses import NotHeld
@@ -9,6 +13,8 @@ from rea_sim.model.tools import Answer, Call
 from rea_sim.model.views import DocumentView, ItemView, ListView, RecordedView
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object
+
+Reader: TypeAlias = Callable[[State, Call], Answer]
 
 
 def state_answer(model: Model, ordinal: int, body: Json, state: Object, exact: bool = True) -> Answer:
@@ -42,31 +48,32 @@ def missing_parent(model: Model, state: State, call: Call) -> Answer | None:
     return recorded_answer(model.records[ordinal], {"source": "inferred", "guard": "missing-parent", "why": why}, False)
 
 
-def read(model: Model, state: State, call: Call) -> Answer:
-    view = model.views[call.tool.name]
+def reader(model: Model, tool: str) -> Reader:
+    view = model.views[tool]
     if isinstance(view, ItemView):
-        answer = _item(model, state, view, call)
-    elif isinstance(view, RecordedView):
-        return replay(model, call, view.reason)
-    elif isinstance(view, ListView):
-        answer = _list(model, state, view, call)
-    else:
-        answer = _document(model, state, view, call)
-    return answer or replay(model, call, "unchecked-line")
+        return _item_reader(model, view)
+    if isinstance(view, RecordedView):
+        return lambda state, call: replay(model, call, view.reason)
+    return partial(_list, model, view) if isinstance(view, ListView) else partial(_document, model, view)
 
 
-def _item(model: Model, state: State, view: ItemView, call: Call) -> Answer | None:
-    if (entity := view.find(state, call)) is None:
-        return absence(model, call, NotHeld(view.route.type, view.key(call)[2]))
-    if (look := view.look(call.query)) is None:
-        return None
-    exact = look.ordinal in entity.cited
-    return state_answer(model, look.ordinal, view.body(entity, look), provenance("item", entity), exact)
+def _item_reader(model: Model, view: ItemView) -> Reader:
+    plain = view.look(())
+
+    def read(state: State, call: Call) -> Answer:
+        if (entity := view.find(state, call)) is None:
+            return absence(model, call, NotHeld(view.route.type, view.key(call)[2]))
+        if (look := view.look(call.query) if call.query else plain) is None:
+            return replay(model, call, "unchecked-line")
+        exact = look.ordinal in entity.cited
+        return state_answer(model, look.ordinal, view.body(entity, look), provenance("item", entity), exact)
+
+    return read
 
 
-def _list(model: Model, state: State, view: ListView, call: Call) -> Answer | None:
+def _list(model: Model, view: ListView, state: State, call: Call) -> Answer:
     if (listing := view.listing(state, call)) is None or (source := listing.page.source) is None:
-        return None
+        return replay(model, call, "unchecked-line")
     body, headers = view.render(listing)
     origin = {"source": "state", "view": "list", "type": source.type, "collection": source.collection}
     if not listing.evaluated:
@@ -76,9 +83,9 @@ def _list(model: Model, state: State, view: ListView, call: Call) -> Answer | No
     return answer
 
 
-def _document(model: Model, state: State, view: DocumentView, call: Call) -> Answer | None:
+def _document(model: Model, view: DocumentView, state: State, call: Call) -> Answer:
     if not view.answers(call):
-        return None
+        return replay(model, call, "unchecked-line")
     if (value := state.document(view.path)) is ABSENT:
         raise NotHeld("document", view.path)
     origin = {"source": "state", "view": "document", "path": view.path}

@@ -107,7 +107,7 @@ class Moment:
             lists[asked] = sorted(filter(None, map(self.entity, self._keys(type, collection))), key=order.key)
         return iter(lists[asked])
 
-    def count(self, type: str, collection: str | None = None) -> int:
+    def count(self, type: str, collection: str) -> int:
         held = map(self.entity, self._keys(type, collection)) if self.step else self.entities(type, collection)
         return sum(map(bool, held))
 

@@ -1,13 +1,15 @@
 """The bodies and queries that a write accepts."""
 
+from collections.abc import Iterator
 from typing import Final
 
 from attrs import Factory, frozen
 
 from rea_sim.errors import Refused
+from rea_sim.model.derived import derived
 from rea_sim.model.rules.transforms import tags_of
 from rea_sim.model.state import ASIDE, Entity
-from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind, show
+from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind, show, types_of
 from rea_sim.values.pointers import Pointer, at
 
 WHOLE: Final = ""
@@ -63,6 +65,12 @@ class Member:
                     f"{self._quoted} is accepted only on an entity whose {field!r} is as recorded, {show(found)}"
                 )
 
+    def free_types(self) -> list[type]:
+        """The Python types of which `check` takes every value."""
+        if self.choices or self.markup or self.found or self.role in ("identity", "held-clock"):
+            return []
+        return types_of(self.kinds)
+
     @property
     def _quoted(self) -> str:
         return quoted(self.name)
@@ -97,8 +105,18 @@ class BodyForm:
     refused: frozenset[str] = frozenset()
     """Members that recorded calls sent, and that are not accepted. The gate passes over them."""
     query: tuple[tuple[str, str], ...] = ()
+    needs_query: bool = derived(lambda self: any(member.query for member in self.members.values()))
+    _required: frozenset[str] = derived(lambda self: frozenset(n for n, m in self.members.items() if m.required))
+    _free: frozenset[tuple[str, type]] = derived(lambda self: frozenset(self._free_pairs()))
+    """Each member with each type in which any value of it will do."""
+
+    def _free_pairs(self) -> Iterator[tuple[str, type]]:
+        for name, member in self.members.items():
+            yield from ((name, sort) for sort in member.free_types() if not (sort is dict and self.operation_words))
 
     def members_of(self, body: Json) -> Object:
+        if type(body) is dict and self.root == "object" and not self.envelope:
+            return body
         if self.root == "none":
             if body is not ABSENT and body is not None and body != {}:
                 raise _invalid("this call takes no body")
@@ -113,7 +131,7 @@ class BodyForm:
         return members
 
     def check_query(self, query: tuple[tuple[str, str], ...], members: Object) -> None:
-        if not query and not any(member.query for member in self.members.values()):
+        if not query and not self.needs_query:
             return
         needed = {pair for name in members if name in self.members for pair in self.members[name].query}
         known = {*self.query, *(pair for member in self.members.values() for pair in member.query)}
@@ -123,6 +141,15 @@ class BodyForm:
             raise Refused(f"query parameter {show(wrong[0][0])} differs from the recording: this call takes {allowed}")
 
     def check(self, members: Object, entity: Entity | None) -> None:
+        if not self._free.issuperset(zip(members, map(type, members.values()))):  # noqa: B905
+            self._check_each(members, entity)
+        if not members.keys() >= self._required:
+            name = next(name for name in self.members if name in self._required and name not in members)
+            raise _invalid(f"required member {quoted(name)} is missing; {self._accepted()}")
+        if not members and self.needs_one:
+            raise _invalid(f"the body needs at least one member; {self._accepted()}")
+
+    def _check_each(self, members: Object, entity: Entity | None) -> None:
         for name, value in members.items():
             if member := self.members.get(name):
                 member.check(value, entity)
@@ -134,11 +161,6 @@ class BodyForm:
                 and (not member or member.role != "operated")
             ):
                 raise Refused(f"the capture shows no operation on {quoted(name)}")
-        for name, member in self.members.items():
-            if member.required and name not in members:
-                raise _invalid(f"required member {quoted(name)} is missing; {self._accepted()}")
-        if self.needs_one and not members:
-            raise _invalid(f"the body needs at least one member; {self._accepted()}")
 
     def _accepted(self) -> str:
         names = ", ".join(map(quoted, list(self.members)[:60]))

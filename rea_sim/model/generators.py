@@ -3,6 +3,10 @@
 from rea_sim.values.json import Json
 
 
+def mark_name(type: str, collection: str | None, field: str) -> str:
+    return f"{collection or type} {field}"
+
+
 class Draws:
     __slots__ = ("_counts", "_seed", "estimated", "instant", "marks", "renewals")
 
@@ -10,8 +14,8 @@ class Draws:
         self._seed = seed
         self._counts: dict[str, int] = {}
         self.instant = instant
-        self.marks: dict[tuple[str, str | None, str], int] = {}
-        """The highest value drawn from each sequence, by type, collection and field."""
+        self.marks: dict[str, int] = {}
+        """The highest value drawn from each sequence, by its `mark_name`."""
         self.renewals: dict[str, str] = {}
         """The replacement of each UUID that this write renewed, in lower case."""
         self.estimated: list[Json] = []

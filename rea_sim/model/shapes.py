@@ -3,6 +3,7 @@
 from attrs import evolve, frozen
 
 from rea_sim.errors import Refused
+from rea_sim.model.derived import derived
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.model.state import ASIDE
 from rea_sim.values.json import ABSENT, Json, Object
@@ -21,6 +22,7 @@ class Shape:
     """Fields that this shape does not show as they are stored."""
     hidden: frozenset[str] | None = None
     """For a type that stores any member: the fields left out. Every other is shown."""
+    _is_plain: bool = derived(lambda self: not self.spelled and self.required <= self.shown)
 
     def shows(self, field: str) -> bool:
         return field in self.shown or (self.hidden is not None and field not in self.hidden and field[:1] != ASIDE)
@@ -30,6 +32,8 @@ class Shape:
         return rule.value(Scope(fields)) if rule else fields.get(name, ABSENT)
 
     def render(self, fields: Object, scope: Scope | None = None, seen: Json = ABSENT) -> Object:
+        if fields.keys() == self.required and self._is_plain:
+            return fields
         shown = fields if fields.keys() <= self.shown else {name: fields[name] for name in fields if self.shows(name)}
         if self.spelled:
             shown, scope = dict(shown), scope or Scope(fields)

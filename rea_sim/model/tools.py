@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from attrs import define, frozen
 
+from rea_sim.model.derived import derived
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object
 
@@ -25,10 +26,7 @@ class Tool:
     """False for safe methods, and for a POST that the capture shows only reading."""
     suffix: str = ""
     """What follows the template in every path, such as `.json`."""
-
-    @property
-    def path_template(self) -> str:
-        return self.template + self.suffix
+    path_template: str = derived(lambda self: self.template + self.suffix)
 
     @property
     def segments(self) -> tuple[str, ...]:

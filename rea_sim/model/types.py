@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
+from rea_sim.model.derived import derived
 from rea_sim.model.invariants import Computed
 from rea_sim.model.links import PARENT, Link
 from rea_sim.model.order import STATE_ORDER, Order
@@ -55,6 +56,12 @@ class Route:
     """The part of the path that entities keep as their parent, when no field names it."""
     pinned: str = ""
     """The collection, when the path names none."""
+    _direct: bool = derived(
+        lambda self: (
+            not (self.collection_from or self.key_field or self.also_by or self.filters or self.parent_template)
+        )
+    )
+    """Whether the path spells nothing but an identity."""
 
     def spelled(self, values: Sequence[str]) -> str:
         """The collection as the path spells it."""
@@ -64,9 +71,9 @@ class Route:
 
     def collections(self, state: State, values: Sequence[str], listed: Sequence[str] = ()) -> list[str]:
         """The known spellings that the path fits, best first; failing that, its own."""
-        own = self.spelled(values)
         if not self.collection_from:
-            return [own]
+            return [self.pinned or self.type]
+        own = self.spelled(values)
         known = state.spellings(self.type, own)
         if own in known and len(known) == 1:
             return [own]
@@ -96,15 +103,11 @@ class Route:
 
     def find(self, state: State, values: Sequence[str]) -> Entity | None:
         written = values[self.key_from or 0]
-        if not (
-            self.collection_from
-            or self.key_field
-            or self.also_by
-            or self.filters
-            or self.parent_template
-            or "%" in written
-        ):
+        if self._direct and "%" not in written:
             return state.entity((self.type, self.pinned or self.type, written))
+        return self._searched(state, values, written)
+
+    def _searched(self, state: State, values: Sequence[str], written: str) -> Entity | None:
         for collection in self.collections(state, values):
             for name in (paths.decoded(written), written) if "%" in written else (written,):
                 if self.key_field:

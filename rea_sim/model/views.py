@@ -75,24 +75,24 @@ class ItemView:
     shape: ClassVar[str] = "item"
 
     def _values(self, call: Call) -> tuple[str, ...]:
-        return (*call.values, dict(call.query).get(self.key_name, "")) if self.key_name else call.values
+        return *call.values, dict(call.query).get(self.key_name, "")
 
     def find(self, state: State, call: Call) -> Entity | None:
-        return self.route.find(state, self._values(call))
+        return self.route.find(state, self._values(call) if self.key_name else call.values)
 
     def key(self, call: Call) -> Key:
-        return self.route.key(self._values(call))
+        return self.route.key(self._values(call) if self.key_name else call.values)
 
     def look(self, query: QueryKey) -> Look | None:
-        if not query and () in self.looks:
-            return self.looks[()]
         if self.key_name:
             query = tuple(pair for pair in query if pair[0] != self.key_name)
         return self.looks.get(query_key(query)) or (None if query else next(iter(self.looks.values())))
 
     def body(self, entity: Entity, look: Look) -> Json:
         shown = look.shape.render(entity.fields)
-        body = replace_at(look.envelope, self.pointer, shown[self.field] if self.field else shown)
+        body = shown[self.field] if self.field else shown
+        if self.pointer:
+            body = replace_at(look.envelope, self.pointer, body)
         for name in self.beside:
             if ASIDE + name not in entity.fields:
                 raise Incomplete(f"the capture never showed {name!r} beside this entity")

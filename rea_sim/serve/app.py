@@ -9,6 +9,7 @@ from typing import Any, Final
 
 from rea_sim.errors import Refused
 from rea_sim.serve.agentenv import CARD_PATH, card, data_plane
+from rea_sim.serve.bodies import Headers, Receive, read_body
 from rea_sim.serve.branch import Branch
 from rea_sim.serve.environment import Environment
 from rea_sim.serve.episode_api import API_PATH, EPISODE_PREFIX, episode_api, turned_away
@@ -30,14 +31,13 @@ from rea_sim.serve.wire import (
 from rea_sim.values.json import dumps
 
 Scope = Mapping[str, Any]
-Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
-Headers = Mapping[bytes, bytes]
 
 OWN_PATHS: Final = ("/mcp", "/agentenv", CARD_PATH)
 """These are the server's, even where the application has them too."""
 
-_BODILESS: Final = (204, 304)
+_MCP_PATHS: Final = ("/mcp", "/mcp/")
+_BODILESS: Final = frozenset({204, 304})
 
 
 class App:
@@ -45,42 +45,44 @@ class App:
         self.environment, self.settings = environment, settings or Settings()
         self.mcp = Mcp(environment, self.settings.name)
         self._guards = Guards(self.settings)
-        self._mirror = Mirror(environment.model.origin)
-        self._own = {*OWN_PATHS, "/mcp/"}
+        self._mirror = Mirror(environment.model.origin) if self.settings.mirror else None
+        self._own = {*OWN_PATHS, *_MCP_PATHS}
         ready = environment.router.match("GET", "/ready")
         if not (self.settings.mirror and ready and ready[0].segments == ("ready",) and environment.keeps(ready[0])):
             self._own.add("/ready")
         self.host = Host(environment, self.settings)
+        self._default = self.host.default.branch
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
         headers = dict(scope["headers"])
-        host, origin = headers.get(b"host", b""), headers.get(b"origin")
         cors: list[Header] | None = None
         try:
+            host = headers.get(b"host", b"")
             root = self._guards.roots.get(host) or self._guards.check_host(host)
-            if origin is not None:
-                cors = self._guards.check_origin(origin, host)
-            method, path = scope["method"], scope["raw_path"].decode("utf-8", "replace")
-            branch, reserved = self.host.default.branch, path[:6] == "/_rea/"
+            if b"origin" in headers:
+                cors = self._guards.check_origin(headers[b"origin"], host)
+            branch, method, path = self._default, scope["method"], scope["raw_path"].decode("utf-8", "replace")
+            reserved = "/_rea/" in path
             if cors and method == "OPTIONS" and b"access-control-request-method" in headers:
                 response = preflight(headers)
             elif reserved and path.startswith(API_PATH):
-                self._guards.check_token(headers)
-                data = await _json_body(receive, headers, STATE_BODY_LIMIT)
-                response = episode_api(self.host, method, path, data, root.decode())
+                response = await self._episode_api(method, path, headers, receive, root)
             else:
                 if reserved and path.startswith(EPISODE_PREFIX):
                     branch, root, path = self._under_prefix(root, path)
-                if path in self._own:
-                    response = await self._own_route(branch, method, path, headers, receive)
-                elif self.settings.mirror:
+                if self._mirror and path not in self._own:
                     has_body = b"content-length" in headers or b"transfer-encoding" in headers
-                    data = await _body(receive, headers, BODY_LIMIT) if has_body else b""
+                    data = await read_body(receive, headers, BODY_LIMIT) if has_body else b""
                     response = self._mirror.respond(branch, method, path, scope["query_string"], headers, data, root)
+                elif path in _MCP_PATHS and method == "POST":
+                    status, body = self.mcp.respond(
+                        branch, await read_body(receive, headers, BODY_LIMIT, True), headers
+                    )
+                    response = status, JSON if body else (), body
                 else:
-                    raise HttpError(404, "the HTTP mirror is off; use /mcp")
+                    response = await self._own_route(branch, method, path, headers, receive)
         except HttpError as error:
             response = error.response()
         status, labels, body = shared(response, cors) if cors else response
@@ -91,6 +93,11 @@ class App:
         await send({"type": "http.response.start", "status": status, "headers": labels})
         await send({"type": "http.response.body", "body": body})
 
+    async def _episode_api(self, method: str, path: str, headers: Headers, receive: Receive, root: bytes) -> Response:
+        self._guards.check_token(headers)
+        data = await read_body(receive, headers, STATE_BODY_LIMIT, True)
+        return episode_api(self.host, method, path, data, root.decode())
+
     def _under_prefix(self, root: bytes, path: str) -> tuple[Branch, bytes, str]:
         id, _, rest = path[len(EPISODE_PREFIX) :].partition("/")
         try:
@@ -99,14 +106,14 @@ class App:
             raise turned_away(refusal) from None
 
     async def _own_route(self, branch: Branch, method: str, path: str, headers: Headers, receive: Receive) -> Response:
-        if path.startswith("/mcp"):
+        if path not in self._own:
+            raise HttpError(404, "the HTTP mirror is off; use /mcp")
+        if path in _MCP_PATHS:
             only(method, "POST")
-            status, reply = self.mcp.respond(branch, await _json_body(receive, headers, BODY_LIMIT), headers)
-            return status, JSON if reply else (), reply
         if path == "/agentenv":
             self._guards.check_token(headers)
             only(method, "POST")
-            data = await _json_body(receive, headers, STATE_BODY_LIMIT)
+            data = await read_body(receive, headers, STATE_BODY_LIMIT, True)
             return 200, JSON, await data_plane(branch, data, self.settings)
         only(method, "GET", "HEAD")
         return (200, JSON, self._card) if path == CARD_PATH else json_response({"ready": True})
@@ -117,34 +124,3 @@ class App:
 
     def close(self) -> None:
         self.host.close()
-
-
-async def _json_body(receive: Receive, headers: Headers, limit: int) -> bytes:
-    data = await _body(receive, headers, limit)
-    if data and not headers.get(b"content-type", b"application/json").lower().startswith(b"application/json"):
-        raise HttpError(415, "send the body with `Content-Type: application/json`")
-    return data
-
-
-async def _body(receive: Receive, headers: Headers, limit: int) -> bytes:
-    """A body that is too large is read and thrown away, within reason: a client that is still sending cannot hear."""
-    declared = headers.get(b"content-length", b"")
-    chunks, size = [], 0
-    if len(declared) > 6 and int(declared) > (limit if b"expect" in headers else 2 * limit):
-        raise _too_large(limit)
-    while size <= 2 * limit:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise HttpError(400, "the connection closed before the body ended")
-        size += len(chunk := message.get("body", b""))
-        if size <= limit:
-            chunks.append(chunk)
-        if not message.get("more_body"):
-            break
-    if size > limit:
-        raise _too_large(limit)
-    return b"".join(chunks)
-
-
-def _too_large(limit: int) -> HttpError:
-    return HttpError(413, f"the body is larger than {limit >> 20} MiB; send less", (b"connection", b"close"))

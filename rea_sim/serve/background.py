@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import uvicorn
 
 from rea_sim.serve import transports
-from rea_sim.serve.app import App, Receive, Scope, Send
+from rea_sim.serve.app import App, Scope, Send
+from rea_sim.serve.bodies import Receive
 
 
 class BackgroundServer:

@@ -9,8 +9,7 @@ from collections.abc import Mapping
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Protocol
 
-from rea_sim.engine.replay import replay
-from rea_sim.engine.serving import decision, ordered_entities
+from rea_sim.engine.serving import ordered_entities
 from rea_sim.engine.staleness import follows_own_write
 from rea_sim.errors import ReaSimError, Refused, StateError
 from rea_sim.events.effects import Commit
@@ -34,10 +33,10 @@ class Keeper(Protocol):
 
 
 class Branch:
-    __slots__ = ("commits", "environment", "keeper", "lock", "notes", "store")
+    __slots__ = ("commits", "deciders", "environment", "keeper", "lock", "notes", "store")
 
     def __init__(self, environment: "Environment", base: Base | None = None, commits: list[Commit] | None = None):
-        self.environment = environment
+        self.environment, self.deciders = environment, environment.deciders
         self.commits = commits or []
         self.store = Store.folding(base or environment.base, self.commits)
         self.notes: deque[Note] = deque(maxlen=TRACE_LIMIT)
@@ -55,33 +54,27 @@ class Branch:
 
     def answer(self, call: Call, certain: bool = False) -> Answer:
         """With `certain`, a recording that may not be this call's true answer is refused."""
-        environment, (tool, values, query, body) = self.environment, call
-        request = tool.method, tool.template + tool.suffix, values, query
-        sent = b"" if body is ABSENT else dumps(body)
-        # The copy drops the spare room that the serialiser leaves in its result.
-        kept = bytes(memoryview(sent)) if sent and len(sent) <= TRACED_BODY_LIMIT else b""
+        tool, values, query, body = call
+        sent = kept = b""
+        if body is not ABSENT and len(sent := dumps(body)) <= TRACED_BODY_LIMIT:
+            kept = bytes(memoryview(sent))  # The copy drops the spare room that the serialiser leaves in its result.
+        request = tool.method, tool.path_template, values, query
         with self.lock:
             try:
-                if environment.replay_reason:
-                    answer = replay(environment.model, call, environment.replay_reason)
-                else:
-                    answer, commit, size = decision(environment.model, environment.base, self.store, call)
-                    if commit is not None:
-                        self._append(commit, size, call, len(sent))
+                answer, commit, size = self.deciders[tool.name](self.store, call)
+                if commit is not None:
+                    if self.keeper:
+                        self.keeper.committing(commit, call, len(sent))
+                    self.store.commit(commit, size)
+                    self.commits.append(commit)
                 source = answer.state["source"]
-                if certain and source == "recording" and (doubt := _doubt(environment, answer)):
+                if source == "recording" and certain and (doubt := _doubt(self.environment, answer)):
                     raise Refused(doubt)
             except Refused as refusal:
                 self.notes.append((len(self.commits), tool.name, request, kept, None, "refusal", str(refusal)))
                 raise
             self.notes.append((len(self.commits), tool.name, request, kept, answer.status, source, None))
         return answer
-
-    def _append(self, commit: Commit, size: int | None, call: Call, body_size: int) -> None:
-        if self.keeper:
-            self.keeper.committing(commit, call, body_size)
-        self.store.commit(commit, size)
-        self.commits.append(commit)
 
     def note_refusal(self, tool: str | None, request: Request | None, refusal: Refused) -> None:
         """Traces a call that was refused before it reached the engine."""

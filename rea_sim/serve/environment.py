@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rea_sim.engine.committing import STATE_LIMIT
 from rea_sim.engine.router import Router
-from rea_sim.engine.serving import STATE_LIMIT
+from rea_sim.engine.serving import Decider, decider, replaying
 from rea_sim.errors import ReaSimError, Refused
 from rea_sim.events.capture import Capture
 from rea_sim.events.effects import StateLoaded
@@ -128,6 +129,13 @@ class Environment:
             for name, tool in self._kept.items()
             if self.replay_reason or not tool.writes or name in self.model.plans
         }
+
+    @cached_property
+    def deciders(self) -> dict[str, Decider]:
+        """The decider of each tool that is offered."""
+        if self.replay_reason:
+            return dict.fromkeys(self.offered, replaying(self.model, self.replay_reason))
+        return {name: decider(self.model, self.base, tool) for name, tool in self.offered.items()}
 
     @cached_property
     def router(self) -> Router:

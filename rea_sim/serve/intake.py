@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Final
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from rea_sim.engine.serving import STATE_LIMIT
+from rea_sim.engine.committing import STATE_LIMIT
 from rea_sim.errors import StateError
 from rea_sim.serve.requests import parse_bounded
 from rea_sim.serve.rpc import invalid_params

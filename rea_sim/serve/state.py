@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rea_sim.engine.serving import STATE_LIMIT
+from rea_sim.engine.committing import STATE_LIMIT
 from rea_sim.errors import StateError
 from rea_sim.events.effects import StateLoaded
 from rea_sim.model.state import ASIDE, Entity, Key

@@ -14,6 +14,7 @@ _ISO = re.compile(
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LOCAL_EPOCH = datetime(1970, 1, 1)
+_SECONDS = [f"{second:02}" for second in range(60)]
 
 
 @frozen
@@ -28,7 +29,11 @@ class ClockFormat:
     def write(self, instant: float) -> Json:
         if self.scale:
             return int(instant * self.scale + 0.01)
-        return _written(instant, self.separator, self.digits, self.zone)
+        second, fraction = int(instant // 1), ""
+        if self.digits:
+            second, microseconds = divmod(round(instant * 1e6), 1_000_000)
+            fraction = f".{microseconds:06}".ljust(self.digits + 1, "0")[: self.digits + 1]
+        return f"{_minute(second // 60, self.separator, self.zone)}{_SECONDS[second % 60]}{fraction}{self.zone}"
 
     def resembles(self, other: "ClockFormat") -> bool:
         """Equal but for trailing zeros, which some applications drop from a fraction."""
@@ -76,11 +81,9 @@ def _iso(text: str) -> Timestamp | None:
     return Timestamp(whole - _offset(zone) + float("0." + fraction), ClockFormat(separator, len(fraction), zone))
 
 
-@lru_cache(maxsize=1)  # One write often stamps several fields.
-def _written(instant: float, separator: str, digits: int, zone: str) -> str:
-    local = _LOCAL_EPOCH + timedelta(0, instant + _offset(zone))
-    fraction = "." + f"{local.microsecond:06}".ljust(digits, "0")[:digits] if digits else ""
-    return local.isoformat(separator)[:19] + fraction + zone
+@lru_cache(maxsize=256)  # The clock moves a second with each write, and datetime is slow to write.
+def _minute(minute: int, separator: str, zone: str) -> str:
+    return (_LOCAL_EPOCH + timedelta(0, minute * 60 + _offset(zone))).isoformat(separator)[:17]
 
 
 def _offset(zone: str) -> int:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from enum import Enum
 from typing import Any, Final, TypeAlias
@@ -41,7 +41,8 @@ class Inexact(float):
         return Inexact, (self.text,)
 
 
-# orjson rounds long numbers silently, so text that may hold one goes to the standard parser.
+# orjson rounds long numbers silently, so text that may hold one goes to the standard parser, unless it reads back.
+_SPACE: Final = b" \t\r\n"
 _LONG_NUMBER = re.compile(rb"[:,\[]\s*-?[0-9](?:[0-9.]{15}|[0-9.]*[eE])")
 
 
@@ -50,7 +51,10 @@ def parse(text: str | bytes) -> Json:
     data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
     try:
         value = orjson.loads(data)
-        if orjson.dumps(value) == data.rstrip() or not _LONG_NUMBER.search(b":" + data):
+        written = orjson.dumps(value)
+        if written == data or written.translate(None, _SPACE) == data.translate(None, _SPACE):
+            return value
+        if not _LONG_NUMBER.search(b":" + data):
             return value
     except (orjson.JSONDecodeError, TypeError):
         pass  # Lone surrogates are JSON, though orjson rejects them.
@@ -130,6 +134,11 @@ def kind(value: Json) -> str:
     return _KINDS.get(type(value), "absent")
 
 
+def types_of(kinds: Collection[str]) -> list[type]:
+    """The Python types of the values of some JSON types, or of all when none is named."""
+    return [sort for sort, name in _KINDS.items() if name in kinds or not kinds]
+
+
 def is_key(value: Json) -> bool:
     """Whether a value can identify something: a string or an integer."""
     return type(value) is int or (type(value) is str and value != "")
@@ -174,6 +183,7 @@ def differences(left: Json, right: Json, at: tuple[str | int, ...] = ()) -> Iter
 
 
 _ALWAYS_ADMISSIBLE: Final = frozenset({str, int, bool, type(None)})
+_TEXT: Final = frozenset({str})
 
 
 def inadmissible(value: Json, depth: int = MAX_DEPTH) -> tuple[tuple[str | int, ...], str] | None:
@@ -182,9 +192,12 @@ def inadmissible(value: Json, depth: int = MAX_DEPTH) -> tuple[tuple[str | int, 
     if sort is dict or sort is list:
         if depth <= 0:
             return (), f"nests deeper than {MAX_DEPTH} levels"
+        if sort is dict and ("__proto__" in value or not _TEXT.issuperset(map(type, value))):
+            name = next(name for name in value if name == "__proto__" or type(name) is not str)
+            return (str(name),), f"is a member named {name!r}"
+        if _ALWAYS_ADMISSIBLE.issuperset(map(type, value.values() if sort is dict else value)):
+            return None
         for name, member in value.items() if sort is dict else enumerate(value):
-            if sort is dict and (name == "__proto__" or type(name) is not str):
-                return (str(name),), f"is a member named {name!r}"
             if type(member) not in _ALWAYS_ADMISSIBLE and (fault := inadmissible(member, depth - 1)):
                 return (name, *fault[0]), fault[1]
         return None

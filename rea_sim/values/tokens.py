@@ -15,6 +15,7 @@ _GROUPS = re.compile(r"[0-9]{2,12}(?:-[0-9]{2,12}){1,6}")
 _TYPE_PREFIX = re.compile(r"[a-z]{2,10}_(?=.{8})")
 """A word that names the type of an id, as in `inv_8fK2mQ4x`."""
 _HEX = re.compile(r"[0-9a-f_-]+|[0-9A-F_-]+")
+_VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 _TIME_ORDERED = re.compile(r"[0-9a-f]{24}|[0-7][0-9A-HJKMNP-TV-Z]{25}|0[0-9A-HJKMNP-TV-Z]{12}|.{14}7.{21}")
 
 
@@ -86,7 +87,7 @@ def holds_token(token: str, text: str) -> bool:
 def uuid_from(seed: str, example: str = "") -> str:
     """A version 4 UUID that depends on the seed alone, in the example's letter case."""
     h = hashlib.sha256(seed.encode("utf-8", "replace")).hexdigest()
-    made = f"{h[:8]}-{h[8:12]}-4{h[13:16]}-{'89ab'[int(h[16], 16) & 3]}{h[17:20]}-{h[20:32]}"
+    made = f"{h[:8]}-{h[8:12]}-4{h[13:16]}-{_VARIANTS[h[16]]}{h[17:20]}-{h[20:32]}"
     return made.upper() if example.isupper() else made
 
 

@@ -40,17 +40,17 @@ def test_a_refusal_is_a_tool_error_and_the_applications_404_is_not(server):
     assert refused["isError"] is True and "structuredContent" not in refused
 
 
-def test_an_inferred_answer_is_a_tool_error_that_keeps_its_content(server, monkeypatch):
+def test_an_inferred_answer_is_a_tool_error_that_keeps_its_content(server, shop, monkeypatch):
     inferred = Answer(409, "application/json", {"error": "taken"}, {"source": "inferred"})
-    monkeypatch.setattr("rea_sim.serve.branch.decision", lambda *arguments: (inferred, None, None))
+    monkeypatch.setitem(shop.deciders, "post_books", lambda *arguments: (inferred, None, None))
     result = server.tool("post_books", {"body": {}})
     assert (result["isError"], result["structuredContent"]["status"]) == (True, 409)
     assert server.create("Kelp").status_code == 409
 
 
-def test_a_fault_in_the_simulator_is_an_internal_error_of_that_call_alone(server, monkeypatch, capsys):
+def test_a_fault_in_the_simulator_is_an_internal_error_of_that_call_alone(server, shop, monkeypatch, capsys):
     with monkeypatch.context() as patch:
-        patch.setattr("rea_sim.serve.branch.decision", lambda *arguments: 1 / 0)
+        patch.setitem(shop.deciders, DELETE["name"], lambda *arguments: 1 / 0)
         assert server.rpc("/mcp", "tools/call", DELETE).json()["error"]["code"] == -32603
     assert "ZeroDivisionError" in capsys.readouterr().err
     assert server.titles() == ["Tides", "Reefs"]

@@ -41,4 +41,4 @@ def _take(model: Model, draft: Draft, key: Key, held: Entity | None, fields: Obj
         return None
     if held:
         return draft.replace(held, fields)
-    return draft.create(key, fields, model.types[key[0]].inserts_first)
+    return draft.insert(key, fields, model.types[key[0]].inserts_first)

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
-from rea_sim.engine import writing
+from rea_sim.engine.documents import write_document
 from rea_sim.engine.draft import Draft
+from rea_sim.engine.refusals import OutsideCollection
+from rea_sim.engine.writing import Writer
 from rea_sim.errors import Refused
-from rea_sim.events.effects import Commit, mark_name
+from rea_sim.events.effects import Commit
 from rea_sim.events.findings import OutcomeTaken, ScopeTainted, Write, WriteModelled
 from rea_sim.events.log import Event
 from rea_sim.events.recorded import Record
@@ -36,6 +38,7 @@ class WriteGate:
     def __init__(self, survey: Survey, model: Model, plans: Mapping[Target, Plan], world: World) -> None:
         self.survey, self.model, self.world = survey, model, world
         self.plans = {target: _for_recorded_calls(plan) for target, plan in plans.items()}
+        self._writers = {plan: Writer(model, plan) for plan in self.plans.values() if isinstance(plan, EntityPlan)}
         self._touches = Touches(survey)
 
     def decide(self, record: Record) -> list[Event]:
@@ -70,20 +73,20 @@ class WriteGate:
         ]
 
     def _entities(self, record: Record, plan: EntityPlan, found: Sequence[Observation]) -> list[Event]:
-        store, call = self.world.store, self._as_served(plan, found[0].call)
+        store, writer, call = self.world.store, self._writers[plan], self._as_served(plan, found[0].call)
         draft, draws = Draft(store, store.ranks), Draws(f"gate {record.ordinal}", record.start or 0)
         try:
-            parts = writing.address(self.model, draft, plan, call)
+            parts = writer.address(draft, call)
             paired = _paired(parts, found)
             if plan.effect == "update" and self._addresses_unknown(parts):
                 return self._outcome(record, found, "an unmodelled write had left its entity unknown")
             if why := _unobserved(plan, paired):
                 return self._unmodelled(record, why, may_create=False)
             performed = [
-                Performed(writing.perform(self.model, draft, plan, call, part, draws, _recorded(each)), each)
+                Performed(writer.perform(draft, call, part, draws, _recorded(each)), each)
                 for part, each in zip(parts, paired, strict=True)
             ]
-        except writing.OutsideCollection as error:
+        except OutsideCollection as error:
             return self._unmodelled(record, str(error), may_create=bool(plan.address.route.pinned))
         except NotHeld as error:
             return self._unmodelled(record, str(error), may_create=False)
@@ -112,9 +115,8 @@ class WriteGate:
             for key, after in draft.changes.items()
             if after or store.entity(key)
         )
-        marks = {mark_name(*sequence): value for sequence, value in draws.marks.items()}
         events: list[Event] = [
-            Commit(plan.tool, draft.effects(), store.counter + 1, marks),
+            Commit(plan.tool, draft.effects(), store.counter + 1, draws.marks),
             WriteModelled(Write(plan.tool, plan.variant, record.ordinal), record.path, touches, tuple(draws.estimated)),
         ]
         for written, found in own.values():
@@ -127,8 +129,8 @@ class WriteGate:
         draft, draws = Draft(store), Draws("", record.start or 0)
         seen = at(document_after(self.survey, target, record), plan.pointer) if plan.assignments else {}
         try:
-            scope = writing.write_document(draft, plan, call, draws, seen if type(seen) is dict else {})
-        except writing.OutsideCollection as error:
+            scope = write_document(draft, plan, call, draws, seen if type(seen) is dict else {})
+        except OutsideCollection as error:
             return self._unmodelled(record, str(error), may_create=False)
         except Refused as error:
             return [

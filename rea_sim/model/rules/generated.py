@@ -5,6 +5,8 @@ import math
 from attrs import frozen
 
 from rea_sim.errors import Refused
+from rea_sim.model.derived import derived
+from rea_sim.model.generators import mark_name
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.values import tokens
 from rea_sim.values.clocks import ClockFormat, timestamp
@@ -22,15 +24,17 @@ class Clock(Rule):
     generates = True
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        now = scope.draws.instant
-        moment = None if seen is ABSENT else timestamp(seen)
-        if moment and moment.format.resembles(self.format) and abs(moment.instant - now) <= CLOCK_WINDOW:
-            kept = seen == scope.before.get(scope.field) and moment.instant < math.floor(now)
-            if not kept:
-                return seen
-        written = self.format.write(now)
+        if seen is not ABSENT and self._is_now(scope, seen):
+            return seen
+        written = self.format.write(scope.draws.instant)
         scope.draws.estimated.append(written)
         return written
+
+    def _is_now(self, scope: Scope, seen: Json) -> bool:
+        now, moment = scope.draws.instant, timestamp(seen)
+        if not (moment and moment.format.resembles(self.format) and abs(moment.instant - now) <= CLOCK_WINDOW):
+            return False
+        return not (seen == scope.before.get(scope.field) and moment.instant < math.floor(now))
 
     def describe(self) -> str:
         return f"the time of the write, as {self.format}"
@@ -69,18 +73,23 @@ class Sequence(Rule):
     generates = True
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        sequence = scope.type, scope.collection if self.per_collection else None, scope.field
-        recorded = tokens.sequence_value(seen) if type(seen) is type(self.example) else None
-        if recorded is not None and (self.identity or seen == self._after(scope.state.highest(*sequence, ever=False))):
-            number, spelled = recorded, seen
-        else:
-            number = max(scope.state.highest(*sequence, ever=True) or 0, self.floor) + 1
-            spelled = tokens.spell_like(number, self.example)
-        scope.draws.marks[sequence] = max(number, scope.draws.marks.get(sequence, number))
-        return spelled
+        collection = scope.collection if self.per_collection else None
+        if seen is ABSENT or (number := self._taken(scope, collection, seen)) is None:
+            highest = scope.state.highest(scope.type, collection, scope.field, ever=True) or 0
+            number = (highest if highest > self.floor else self.floor) + 1
+            seen = tokens.spell_like(number, self.example)
+        marks, name = scope.draws.marks, mark_name(scope.type, collection, scope.field)
+        if name not in marks or number > marks[name]:
+            marks[name] = number
+        return seen
 
-    def _after(self, highest: int | None) -> Json:
-        return tokens.spell_like((highest or 0) + 1, self.example)
+    def _taken(self, scope: Scope, collection: str | None, seen: Json) -> int | None:
+        """The number that a recorded value spells, if the application may have counted to it."""
+        number = tokens.sequence_value(seen) if type(seen) is type(self.example) else None
+        if number is None or self.identity:
+            return number
+        highest = scope.state.highest(scope.type, collection, scope.field, ever=False)
+        return number if seen == tokens.spell_like((highest or 0) + 1, self.example) else None
 
     def describe(self) -> str:
         return f"the next number in its {'collection' if self.per_collection else 'type'}"
@@ -110,13 +119,14 @@ class Unique(Rule):
     example: str
     timed: bool = False
     """The token begins with the time, so later ones sort after earlier ones."""
+    _is_uuid: bool = derived(lambda self: tokens.is_uuid(self.example))
     name = "unique"
     generates = True
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
         if seen is not ABSENT and self.has_form(seen) and seen != scope.before.get(scope.field):
             return seen
-        make = tokens.uuid_from if tokens.is_uuid(self.example) else tokens.token_from
+        make = tokens.uuid_from if self._is_uuid else tokens.token_from
         for _ in range(1000):
             made = make(scope.draws.seed(scope.field), self.example)
             if self.timed:
@@ -126,12 +136,12 @@ class Unique(Rule):
         raise Refused(f"every {scope.field!r} of the recorded form is taken", "resource_constraint")
 
     def has_form(self, value: Json) -> bool:
-        if tokens.is_uuid(self.example):
+        if self._is_uuid:
             return tokens.is_uuid(value)
         return type(value) is str and len(value) == len(self.example)
 
     def describe(self) -> str:
-        return "a new UUID" if tokens.is_uuid(self.example) else f"a new token of {len(self.example)} characters"
+        return "a new UUID" if self._is_uuid else f"a new token of {len(self.example)} characters"
 
 
 @frozen
