@@ -108,12 +108,15 @@ def show(value: Json, limit: int = 120) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+_SHARED: Final = frozenset({str, int, float, bool, type(None)})
+
+
 def clone(value: Json) -> Json:
     """A copy that shares nothing mutable with `value`."""
     if isinstance(value, dict):
-        return {name: clone(member) for name, member in value.items()}
+        return {name: member if type(member) in _SHARED else clone(member) for name, member in value.items()}
     if isinstance(value, list | tuple):
-        return [clone(element) for element in value]
+        return [element if type(element) in _SHARED else clone(element) for element in value]
     return value
 
 
@@ -186,21 +189,25 @@ _ALWAYS_ADMISSIBLE: Final = frozenset({str, int, bool, type(None)})
 _TEXT: Final = frozenset({str})
 
 
-def inadmissible(value: Json, depth: int = MAX_DEPTH) -> tuple[tuple[str | int, ...], str] | None:
+Fault: TypeAlias = tuple[tuple[str | int, ...], str]
+
+
+def inadmissible(value: Json, depth: int = MAX_DEPTH) -> Fault | None:
     """Where and why a value may not enter the state, or None when it may."""
-    sort = type(value)
-    if sort is dict or sort is list:
-        if depth <= 0:
-            return (), f"nests deeper than {MAX_DEPTH} levels"
-        if sort is dict and ("__proto__" in value or not _TEXT.issuperset(map(type, value))):
-            name = next(name for name in value if name == "__proto__" or type(name) is not str)
-            return (str(name),), f"is a member named {name!r}"
-        if _ALWAYS_ADMISSIBLE.issuperset(map(type, value.values() if sort is dict else value)):
-            return None
-        for name, member in value.items() if sort is dict else enumerate(value):
+    if (sort := type(value)) is dict and depth:
+        for name, member in value.items():
+            if type(name) is not str or name == "__proto__":
+                return (str(name),), f"is a member named {name!r}"
             if type(member) not in _ALWAYS_ADMISSIBLE and (fault := inadmissible(member, depth - 1)):
                 return (name, *fault[0]), fault[1]
         return None
+    if sort is list and depth:
+        for index, member in enumerate(value):
+            if type(member) not in _ALWAYS_ADMISSIBLE and (fault := inadmissible(member, depth - 1)):
+                return (index, *fault[0]), fault[1]
+        return None
+    if sort is dict or sort is list:
+        return (), f"nests deeper than {MAX_DEPTH} levels"
     if sort is Inexact or (sort is float and not math.isfinite(value)):
         return (), "is a number that cannot be stored exactly"
     return None if sort in _KINDS else ((), f"is a {sort.__name__}, which is not JSON")
