@@ -57,7 +57,10 @@ class SequenceIndex:
 
     def add(self, entity: Entity) -> None:
         if (value := sequence_value(entity.fields.get(self.field))) is not None:
-            insort(self.values, value)
+            if self.values and value < self.values[-1]:
+                insort(self.values, value)
+            else:
+                self.values.append(value)
 
     def discard(self, entity: Entity) -> None:
         if (value := sequence_value(entity.fields.get(self.field))) is not None:

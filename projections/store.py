@@ -129,31 +129,42 @@ class Store:
             self._growth += len(dumps(effect.value)) - (0 if held is ABSENT else len(dumps(held)))
             self.documents[effect.path] = effect.value
             return
-        key, changes = effect.key, self.changes
-        own = changes.get(key)
-        before = own if key in changes else self.base.entities.get(key)
+        before = self.entity(effect.key)
         after = written(before, effect)
-        self._unmeasured.setdefault(key, before)
+        self._unmeasured.setdefault(effect.key, before)
+        if before is not None:
+            self._replace(before.key, after)
+        elif after is not None:
+            self._insert(after)
+
+    def _insert(self, entity: Entity) -> None:
+        key, _, rank, _ = entity
+        self.changes[key], (low, high) = entity, self.ranks
+        self.ranks = rank if rank < low else low, rank if rank > high else high
+        if (group := key[:2]) not in self._counts:
+            self._begin(group)
+        self._counts[group] += 1
+        for index in self._kept.get(group, ()) + self._kept.get((key[0], None), ()):
+            index.add(entity)
+
+    def _replace(self, key: Key, after: Entity | None) -> None:
+        indexed, group = self.changes.get(key), key[:2]
         if after is None and key not in self.base.entities:
-            changes.pop(key, None)
+            del self.changes[key]
         else:
-            changes[key] = after
-        if before is None and after is not None:
-            self._admit(after)
-        else:
-            self._counts[key[:2]] = self._counts.get(key[:2], 0) - (before is not None and after is None)
-        for index in self._kept.get(key[:2], ()) + self._kept.get((key[0], None), ()):
-            if own:
-                index.discard(own)
+            self.changes[key] = after
+        self._counts[group] = self._counts.get(group, 0) - (after is None)
+        for index in self._kept.get(group, ()) + self._kept.get((key[0], None), ()):
+            if indexed:
+                index.discard(indexed)
             if after:
                 index.add(after)
 
-    def _admit(self, entity: Entity) -> None:
-        group, rank, (low, high) = entity.key[:2], entity.rank, self.ranks
-        self.ranks = rank if rank < low else low, rank if rank > high else high
-        self._counts[group] = self._counts.get(group, 0) + 1
-        if group not in self.base.groups and group[1] not in (known := self.spellings(*group)):
-            self._spellings[group[0], plainest(group[1])] = (*known, group[1])
+    def _begin(self, group: tuple[str, str]) -> None:
+        """The first write to a collection. If the base lacks the collection, this is how it is spelled."""
+        self._counts[group] = 0
+        if group not in self.base.groups:
+            self._spellings[group[0], plainest(group[1])] = (*self.spellings(*group), group[1])
 
     def _index(self, type: str, collection: str | None, name: Hashable, index: SomeIndex) -> SomeIndex:
         """Fills a new index, and keeps it up from now on."""

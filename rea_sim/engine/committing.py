@@ -89,10 +89,10 @@ class ServedWrite:
 
     def _several(self, writer: Writer, parts: list[Part], draft: Draft, call: Call, draws: Draws) -> Answer:
         written, effect = [writer.perform(draft, call, part, draws, {}) for part in parts], writer.plan.effect
-        entities = [entity for each in written if (entity := each.after or each.before)]
+        entities = [entity for before, after, _ in written if (entity := after or before)]
         state: Object = provenance(effect, entities[0]) if entities else {"source": "state", "view": effect}
         state["ids"] = [entity.id for entity in entities]
-        scope = written[0].scope if written else Scope({}, draft, draws=draws)
+        scope = written[0][2] if written else Scope({}, draft, draws=draws)
         scope.page = Page.of(entities)
         return self._respond(writer.plan.response, call, scope, state)
 

@@ -35,13 +35,13 @@ class Router:
         # Most paths are all literal, or are so up to their last segment, and then no walk is needed.
         plain = [] if self._suffix or any("%" in tool.template for tool in listed) else listed
         self._literal = {(t.method, paths.join(t.segments)): t for t in plain if not t.parameters}
-        self._keyed = {(t.method, paths.join(t.segments[:-1])): t for t in plain if _ends_in_its_only_parameter(t)}
+        self._keyed = {(t.method, t.template.rpartition("/")[0]): t for t in plain if _ends_in_its_only_parameter(t)}
 
     def match(self, method: str, path: str) -> tuple[Tool, tuple[str, ...]] | None:
         if tool := self._literal.get((method, path)):
             return tool, ()
         head, _, last = path.rpartition("/")
-        if last and "%" not in last and head != "/" and (tool := self._keyed.get((method, head))):
+        if last and "%" not in last and (tool := self._keyed.get((method, head))):
             return tool, (last,)
         if self._suffix and path.endswith(self._suffix):
             found = _descend(self._root, method, paths.split(path.removesuffix(self._suffix)), 0, ())
@@ -52,7 +52,7 @@ class Router:
 
 
 def _ends_in_its_only_parameter(tool: Tool) -> bool:
-    return len(tool.parameters) == 1 and paths.is_parameter(tool.segments[-1])
+    return len(tool.parameters) == 1 and paths.is_parameter(tool.template.rpartition("/")[2])
 
 
 def _descend(

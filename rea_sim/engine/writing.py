@@ -1,6 +1,6 @@
 """The one decider of a write to entities. The server runs it with generators, and the gate with recorded values."""
 
-from typing import NamedTuple
+from typing import TypeAlias
 
 from rea_sim.engine.assigning import run, steps_of
 from rea_sim.engine.draft import Draft
@@ -19,11 +19,8 @@ from rea_sim.model.tools import Call
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Object, equal
 
-
-class Written(NamedTuple):
-    before: Entity | None
-    after: Entity | None
-    scope: Scope
+Written: TypeAlias = tuple[Entity | None, Entity | None, Scope]
+"""An entity before and after a write, and what the write's rules saw."""
 
 
 class Writer:
@@ -83,7 +80,7 @@ class Writer:
             after = self._change(draft, before, scope, seen)
         else:
             raise Refused(f"the call names {part.entity.path} twice", "invalid_arguments")
-        return self._spread(draft, scope, before, after) if self._spreads else Written(before, after, scope)
+        return self._spread(draft, scope, before, after) if self._spreads else (before, after, scope)
 
     def _change(self, draft: Draft, before: Entity, scope: Scope, seen: Object) -> Entity | None:
         scope.before, scope.fields = before.fields, dict(before.fields)
@@ -112,7 +109,7 @@ class Writer:
         if after:
             after = draft.entity(after.key) or after
             scope.fields = after.fields
-        return Written(before, after, scope)
+        return before, after, scope
 
 
 def _forget_outdated(fields: Object, before: Object) -> None:

@@ -62,8 +62,8 @@ class AtCollection:
 
     def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
         collection = self.route.collections(state, call.values, type.spellings)[0]
-        original = self.copies.find(state, call.values) if self.copies else None
-        if self.copies and original is None:
+        original = None
+        if self.copies and (original := self.copies.find(state, call.values)) is None:
             raise NotHeld(type.template, self.copies.key(call.values)[2])
         if self.elements is None:
             parent = self.route.conditions(call.values).get(PARENT) if self.route.parent_template else None

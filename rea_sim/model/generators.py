@@ -1,8 +1,11 @@
 """The clock and the generators of one write. Everything drawn follows from the seed and the instant."""
 
+from functools import lru_cache
+
 from rea_sim.values.json import Json
 
 
+@lru_cache(maxsize=1024)  # So that the commits of a log share one string.
 def mark_name(type: str, collection: str | None, field: str) -> str:
     return f"{collection or type} {field}"
 

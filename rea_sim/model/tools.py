@@ -83,12 +83,11 @@ class Answer:
         return "the capture did not keep the body of this response" if self.kind == "missing" else None
 
     def to_json(self) -> Object:
-        return {
-            "status": self.status,
-            "content_type": self.content_type,
-            "body": self.body,
-            **({"body_kind": self.kind} if self.kind in ("binary", "missing") else {}),
-            **({"headers": dict(self.headers)} if self.headers else {}),
-            "replay": {"record_ordinal": self.record_ordinal, "exact_match": self.exact_match},
-            "state": self.state,
-        }
+        written = {"status": self.status, "content_type": self.content_type, "body": self.body}
+        if self.kind in {"binary", "missing"}:
+            written["body_kind"] = self.kind
+        if self.headers:
+            written["headers"] = dict(self.headers)
+        written["replay"] = {"record_ordinal": self.record_ordinal, "exact_match": self.exact_match}
+        written["state"] = self.state
+        return written

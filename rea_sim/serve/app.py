@@ -3,6 +3,7 @@
 It is a bare function of ASGI, since a framework would cost more for each request than the simulator does.
 """
 
+from asyncio import sleep
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from typing import Any, Final
@@ -77,9 +78,8 @@ class App:
                     data = await read_body(receive, headers, BODY_LIMIT) if has_body else b""
                     response = self._mirror.respond(branch, method, path, scope["query_string"], headers, data, root)
                 elif path in _MCP_PATHS and method == "POST":
-                    status, body = self.mcp.respond(
-                        branch, await read_body(receive, headers, BODY_LIMIT, True), headers
-                    )
+                    data = await read_body(receive, headers, BODY_LIMIT, must_be_json=True)
+                    status, body = self.mcp.respond(branch, data, headers)
                     response = status, JSON if body else (), body
                 else:
                     response = await self._own_route(branch, method, path, headers, receive)
@@ -90,12 +90,15 @@ class App:
             body = b""
         else:
             labels = [*labels, (b"content-length", b"%d" % len(body))]
+        # Requests that arrived together are all decided before any is sent. The kernel's work of sending evicts the
+        # engine from the processor's caches, so taking turns costs more than this pause does.
+        await sleep(0)
         await send({"type": "http.response.start", "status": status, "headers": labels})
         await send({"type": "http.response.body", "body": body})
 
     async def _episode_api(self, method: str, path: str, headers: Headers, receive: Receive, root: bytes) -> Response:
         self._guards.check_token(headers)
-        data = await read_body(receive, headers, STATE_BODY_LIMIT, True)
+        data = await read_body(receive, headers, STATE_BODY_LIMIT, must_be_json=True)
         return episode_api(self.host, method, path, data, root.decode())
 
     def _under_prefix(self, root: bytes, path: str) -> tuple[Branch, bytes, str]:
@@ -113,7 +116,7 @@ class App:
         if path == "/agentenv":
             self._guards.check_token(headers)
             only(method, "POST")
-            data = await read_body(receive, headers, STATE_BODY_LIMIT, True)
+            data = await read_body(receive, headers, STATE_BODY_LIMIT, must_be_json=True)
             return 200, JSON, await data_plane(branch, data, self.settings)
         only(method, "GET", "HEAD")
         return (200, JSON, self._card) if path == CARD_PATH else json_response({"ready": True})

@@ -12,7 +12,7 @@ Headers = Mapping[bytes, bytes]
 _JSON: Final = b"application/json"
 
 
-async def read_body(receive: Receive, headers: Headers, limit: int, must_be_json: bool = False) -> bytes:
+async def read_body(receive: Receive, headers: Headers, limit: int, *, must_be_json: bool = False) -> bytes:
     declared = headers.get(b"content-length", b"")
     if len(declared) > 6 and int(declared) > (limit if b"expect" in headers else 2 * limit):
         raise _too_large(limit)
@@ -20,12 +20,8 @@ async def read_body(receive: Receive, headers: Headers, limit: int, must_be_json
     data: bytes | None = message.get("body")
     if data is None or message.get("more_body") or len(data) > limit:
         data = await _in_chunks(message, receive, limit)
-    if (
-        must_be_json
-        and data
-        and (sent := headers.get(b"content-type", _JSON)) != _JSON
-        and not sent.lower().startswith(_JSON)
-    ):
+    labelled = headers.get(b"content-type", _JSON) if must_be_json else _JSON
+    if labelled != _JSON and data and not labelled.lower().startswith(_JSON):
         raise HttpError(415, "send the body with `Content-Type: application/json`")
     return data
 

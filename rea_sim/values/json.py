@@ -77,7 +77,7 @@ def _no_constant(name: str) -> float:
     raise ValueError(f"{name} is not JSON")
 
 
-def dumps(value: Json, *, sort: bool = False) -> bytes:
+def dumps(value: Json, sort: bool = False) -> bytes:
     """Compact UTF-8 JSON. Lone surrogates are escaped and every digit is kept."""
     try:
         return orjson.dumps(value, option=orjson.OPT_SORT_KEYS) if sort else orjson.dumps(value)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rea_sim.engine import writing
 from rea_sim.engine.draft import changed_fields
 from rea_sim.events.findings import Touch
 from rea_sim.learn.survey import Survey
@@ -19,7 +18,9 @@ from rea_sim.values.json import Object
 class Performed(NamedTuple):
     """What a plan did to an entity that its call addressed, and what the capture shows of that."""
 
-    written: writing.Written
+    before: Entity | None
+    after: Entity | None
+    scope: Scope
     found: Observation | None
 
 
@@ -38,7 +39,7 @@ class Touches:
         entity = after or before
         assert entity is not None
         changed = frozenset(_changed(before.fields, after.fields) if before and after else ())
-        sent = frozenset(own.written.scope.members.keys() & entity.fields.keys() if own else ())
+        sent = frozenset(own.scope.members.keys() & entity.fields.keys() if own else ())
         found = own.found if own else None
         return Touch(
             entity.key,

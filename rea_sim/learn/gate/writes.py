@@ -83,7 +83,7 @@ class WriteGate:
             if why := _unobserved(plan, paired):
                 return self._unmodelled(record, why, may_create=False)
             performed = [
-                Performed(writer.perform(draft, call, part, draws, _recorded(each)), each)
+                Performed(*writer.perform(draft, call, part, draws, _recorded(each)), each)
                 for part, each in zip(parts, paired, strict=True)
             ]
         except OutsideCollection as error:
@@ -109,7 +109,7 @@ class WriteGate:
         self, record: Record, plan: EntityPlan, draft: Draft, draws: Draws, performed: Sequence[Performed]
     ) -> list[Event]:
         store, volatile = self.world.store, self.model.types[plan.type].volatile
-        own = {entity.key: each for each in performed if (entity := each.written.after or each.written.before)}
+        own = {entity.key: each for each in performed if (entity := each.after or each.before)}
         touches = tuple(
             self._touches.of_entity(plan, store.entity(key), after, own.get(key))
             for key, after in draft.changes.items()
@@ -119,9 +119,9 @@ class WriteGate:
             Commit(plan.tool, draft.effects(), store.counter + 1, draws.marks),
             WriteModelled(Write(plan.tool, plan.variant, record.ordinal), record.path, touches, tuple(draws.estimated)),
         ]
-        for written, found in own.values():
-            if found and written.after:
-                events += departures(plan, found, written.after, volatile)
+        for each in own.values():
+            if each.found and each.after:
+                events += departures(plan, each.found, each.after, volatile)
         return events
 
     def _document(self, record: Record, target: Target, plan: DocumentPlan) -> list[Event]:

@@ -16,6 +16,8 @@ from rea_sim.values.pointers import Pointer, at, generalised, leaves, replace_at
 CLOCK_WINDOW = 600
 """How far, in seconds, a recorded timestamp may lie from its call and still be the application's clock."""
 
+_ATTEMPTS = range(1000)
+
 
 @frozen
 class Clock(Rule):
@@ -127,7 +129,7 @@ class Unique(Rule):
         if seen is not ABSENT and self.has_form(seen) and seen != scope.before.get(scope.field):
             return seen
         make = tokens.uuid_from if self._is_uuid else tokens.token_from
-        for _ in range(1000):
+        for _ in _ATTEMPTS:
             made = make(scope.draws.seed(scope.field), self.example)
             if self.timed:
                 made = tokens.with_time(made, scope.draws.instant)
