@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 from rea_sim.events.effects import StateLoaded
@@ -37,6 +36,19 @@ def index_terms(entity: Entity, pointer: Pointer) -> list[str]:
 class Base:
     """Indexes are built on first use. Two threads may both build one; they build the same."""
 
+    __slots__ = (
+        "__weakref__",
+        "_orders",
+        "_sequences",
+        "_size",
+        "_values",
+        "entities",
+        "groups",
+        "loaded",
+        "ranks",
+        "spellings",
+    )
+
     def __init__(self, loaded: StateLoaded) -> None:
         self.loaded = loaded
         self.entities = {entity.key: entity for entity in loaded.entities}
@@ -50,6 +62,7 @@ class Base:
             self.groups.setdefault((type, None), []).append(entity)
         ranks = [entity.rank for entity in loaded.entities] or [0]
         self.ranks = min(ranks), max(ranks)
+        self._size = 0
         self._orders: dict[tuple[str, str | None, Order], list[tuple[Any, Entity]]] = {}
         self._values: dict[tuple[str, Pointer], dict[str, list[Entity]]] = {}
         self._sequences: dict[tuple[str, str | None, str], list[tuple[int, Entity]]] = {}
@@ -57,10 +70,12 @@ class Base:
     def __reduce__(self) -> tuple[type, tuple[StateLoaded]]:
         return Base, (self.loaded,)
 
-    @cached_property
+    @property
     def size(self) -> int:
         """The bytes of its state document."""
-        return len(dumps(state_document(self.loaded, self.loaded.entities, self.loaded.documents)))
+        if not self._size:
+            self._size = len(dumps(state_document(self.loaded, self.loaded.entities, self.loaded.documents)))
+        return self._size
 
     def ordered(self, type: str, collection: str | None, order: Order) -> list[tuple[Any, Entity]]:
         if (group := self.groups.get((type, collection))) is None:

@@ -111,12 +111,13 @@ class Store:
 
     # Folding
 
-    def commit(self, commit: Commit, size: int | None = None) -> None:
-        """`size` is the store's size with the commit, if the decider has measured it already."""
+    def commit(self, commit: Commit, growth: int | None = None) -> None:
+        """`growth` is what the commit adds to `size`, if the decider has measured that already."""
+        measured = None if growth is None or self._unmeasured else self._growth + growth
         for effect in commit.effects:
             self.apply(effect)
-        if size is not None:
-            self._growth = size - self.base.size
+        if measured is not None:
+            self._growth = measured
             self._unmeasured.clear()
         self.counter = commit.counter
         self.marks.update(commit.marks)

@@ -30,7 +30,7 @@ def run(steps: Iterable[Step], scope: Scope, seen: Object) -> None:
                 fields[name] = members[member]
         if rule is not None:
             scope.field = name
-            if (value := rule.value(scope, seen.get(name, ABSENT)) if seen else rule.value(scope)) is ABSENT:
+            if (value := rule.value(scope, seen.get(name, ABSENT))) is ABSENT:
                 fields.pop(name, None)
             else:
                 fields[name] = value

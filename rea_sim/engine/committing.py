@@ -43,7 +43,7 @@ class ServedWrite:
             answer = self._write(draft, call, draws)
         except (NotHeld, Guarded) as error:
             return self._turned_away(call, error), None, None
-        return answer, Commit(self._plan.tool, draft.effects(), counter, draws.marks), _size_with(store, draft)
+        return answer, Commit(self._plan.tool, draft.effects(), counter, draws.marks), _growth(store, draft)
 
     def _turned_away(self, call: Call, error: NotHeld | Guarded) -> Answer:
         """The application's own refusal. Raises the error if the capture does not show one."""
@@ -111,23 +111,23 @@ class ServedWrite:
         return answer
 
 
-def _size_with(store: Store, draft: Draft) -> int:
-    """Raises Refused unless what data/get would then write loads back."""
-    size = held = store.size
+def _growth(store: Store, draft: Draft) -> int:
+    """The bytes that the state gains. Raises Refused unless what data/get would then write loads back."""
+    growth = 0
     for key, entity in draft.changes.items():
-        if before := store.entity(key):
-            size -= entity_size(before)
-        if entity:
-            size += entity_size(entity)
+        if (before := store.entity(key)) is not None:
+            growth -= entity_size(before)
+        if entity is not None:
+            growth += entity_size(entity)
             if fault := inadmissible(entity.fields):
                 raise _cannot_hold(*fault)
     for path in draft.documents:
-        size += len(dumps(value := draft.documents[path])) - len(dumps(store.document(path)))
+        growth += len(dumps(value := draft.documents[path])) - len(dumps(store.document(path)))
         if fault := inadmissible(value):
             raise _cannot_hold(*fault)
-    if size > STATE_LIMIT and size > held:
+    if store.size + growth > STATE_LIMIT and growth > 0:
         raise Refused("this write would take the state past 32 MiB; delete something, or reset", "resource_constraint")
-    return size
+    return growth
 
 
 def _cannot_hold(pointer: Pointer, why: str) -> Refused:

@@ -18,7 +18,7 @@ from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store
 
 Decision: TypeAlias = tuple[Answer, Commit | None, int | None]
-"""The answer, the commit to fold, and the size that the state then has, where that was measured."""
+"""The answer, the commit to fold, and the bytes that it adds to the state, where that was measured."""
 
 Decider: TypeAlias = Callable[[Store, Call], Decision]
 """Raises Refused. Changes nothing."""

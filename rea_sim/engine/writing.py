@@ -66,20 +66,20 @@ class Writer:
 
     def perform(self, draft: Draft, call: Call, part: Part, draws: Draws, seen: Object) -> Written:
         """Write one entity into the draft, with all that follows from it."""
-        values = self._pinned
-        if values is None:
-            values = path_values(self.plan.address, call, part.collection) if call.values else ()
-        scope = Scope({}, draft, part.members, {}, self._type.template, part.collection, values, draws)
-        if part.original:
-            scope.element = part.original.fields
+        collection, named, members, original, _ = part
+        if (values := self._pinned) is None:
+            values = path_values(self.plan.address, call, collection) if call.values else ()
+        scope = Scope({}, draft, members, {}, self._type.template, collection, values, draws)
+        if original is not None:
+            scope.element = original.fields
         after: Entity | None
-        if part.entity is None:
+        if named is None:
             self._decide_fields(scope, seen)
-            before, after = None, draft.create(self._type, part.collection, scope.fields)
-        elif before := draft.entity(part.entity.key):
+            before, after = None, draft.create(self._type, collection, scope.fields)
+        elif before := draft.entity(named.key):
             after = self._change(draft, before, scope, seen)
         else:
-            raise Refused(f"the call names {part.entity.path} twice", "invalid_arguments")
+            raise Refused(f"the call names {named.path} twice", "invalid_arguments")
         return self._spread(draft, scope, before, after) if self._spreads else (before, after, scope)
 
     def _change(self, draft: Draft, before: Entity, scope: Scope, seen: Object) -> Entity | None:

@@ -1,6 +1,5 @@
 """The bodies and queries that a write accepts."""
 
-from collections.abc import Iterator
 from typing import Final
 
 from attrs import Factory, frozen
@@ -66,10 +65,10 @@ class Member:
                 )
 
     def free_types(self) -> list[type]:
-        """The Python types of which `check` takes every value."""
+        """The Python types whose values need no check. An object always does, since it may be an operation."""
         if self.choices or self.markup or self.found or self.role in ("identity", "held-clock"):
             return []
-        return types_of(self.kinds)
+        return [sort for sort in types_of(self.kinds) if sort is not dict]
 
     @property
     def _quoted(self) -> str:
@@ -106,13 +105,8 @@ class BodyForm:
     """Members that recorded calls sent, and that are not accepted. The gate passes over them."""
     query: tuple[tuple[str, str], ...] = ()
     needs_query: bool = derived(lambda self: any(member.query for member in self.members.values()))
-    _required: frozenset[str] = derived(lambda self: frozenset(n for n, m in self.members.items() if m.required))
-    _free: frozenset[tuple[str, type]] = derived(lambda self: frozenset(self._free_pairs()))
-    """Each member with each type in which any value of it will do."""
-
-    def _free_pairs(self) -> Iterator[tuple[str, type]]:
-        for name, member in self.members.items():
-            yield from ((name, sort) for sort in member.free_types() if not (sort is dict and self.operation_words))
+    _required: list[str] = derived(lambda self: [name for name, member in self.members.items() if member.required])
+    _free: dict[str, list[type]] = derived(lambda self: {n: member.free_types() for n, member in self.members.items()})
 
     def members_of(self, body: Json) -> Object:
         if type(body) is dict and self.root == "object" and not self.envelope:
@@ -141,26 +135,23 @@ class BodyForm:
             raise Refused(f"query parameter {show(wrong[0][0])} differs from the recording: this call takes {allowed}")
 
     def check(self, members: Object, entity: Entity | None) -> None:
-        if not self._free.issuperset(zip(members, map(type, members.values()))):  # noqa: B905
-            self._check_each(members, entity)
-        if not members.keys() >= self._required:
-            name = next(name for name in self.members if name in self._required and name not in members)
-            raise _invalid(f"required member {quoted(name)} is missing; {self._accepted()}")
-        if not members and self.needs_one:
+        for name, value in members.items():
+            if type(value) not in self._free.get(name, ()):
+                self._check_one(name, value, entity)
+        for name in self._required:
+            if name not in members:
+                raise _invalid(f"required member {quoted(name)} is missing; {self._accepted()}")
+        if self.needs_one and not members:
             raise _invalid(f"the body needs at least one member; {self._accepted()}")
 
-    def _check_each(self, members: Object, entity: Entity | None) -> None:
-        for name, value in members.items():
-            if member := self.members.get(name):
-                member.check(value, entity)
-            elif not self.open or name in self.reserved or name[:1] == ASIDE:
-                raise Refused(f"member {quoted(name)} is not accepted; {self._accepted()}")
-            if (
-                type(value) is dict
-                and not self.operation_words.isdisjoint(value)
-                and (not member or member.role != "operated")
-            ):
-                raise Refused(f"the capture shows no operation on {quoted(name)}")
+    def _check_one(self, name: str, value: Json, entity: Entity | None) -> None:
+        if member := self.members.get(name):
+            member.check(value, entity)
+        elif not self.open or name in self.reserved or name[:1] == ASIDE:
+            raise Refused(f"member {quoted(name)} is not accepted; {self._accepted()}")
+        is_operation = type(value) is dict and not self.operation_words.isdisjoint(value)
+        if is_operation and (not member or member.role != "operated"):
+            raise Refused(f"the capture shows no operation on {quoted(name)}")
 
     def _accepted(self) -> str:
         names = ", ".join(map(quoted, list(self.members)[:60]))

@@ -61,11 +61,11 @@ class Branch:
         request = tool.method, tool.path_template, values, query
         with self.lock:
             try:
-                answer, commit, size = self.deciders[tool.name](self.store, call)
+                answer, commit, growth = self.deciders[tool.name](self.store, call)
                 if commit is not None:
                     if self.keeper:
                         self.keeper.committing(commit, call, len(sent))
-                    self.store.commit(commit, size)
+                    self.store.commit(commit, growth)
                     self.commits.append(commit)
                 source = answer.state["source"]
                 if source == "recording" and certain and (doubt := _doubt(self.environment, answer)):

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from math import floor
 
 from attrs import frozen
 
@@ -29,7 +30,7 @@ class ClockFormat:
     def write(self, instant: float) -> Json:
         if self.scale:
             return int(instant * self.scale + 0.01)
-        second, fraction = int(instant // 1), ""
+        second, fraction = floor(instant), ""
         if self.digits:
             second, microseconds = divmod(round(instant * 1e6), 1_000_000)
             fraction = f".{microseconds:06}".ljust(self.digits + 1, "0")[: self.digits + 1]

@@ -186,7 +186,6 @@ def differences(left: Json, right: Json, at: tuple[str | int, ...] = ()) -> Iter
 
 
 _ALWAYS_ADMISSIBLE: Final = frozenset({str, int, bool, type(None)})
-_TEXT: Final = frozenset({str})
 
 
 Fault: TypeAlias = tuple[tuple[str | int, ...], str]
