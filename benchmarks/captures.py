@@ -12,6 +12,7 @@ from typing import Any
 
 from sortedcontainers import SortedKeyList
 
+GITEA = Path(__file__).parents[1] / "examples" / "corpus" / "gitea" / "capture.har.gz"
 ORIGIN = "https://tracker.example"
 START = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
 TICKETS = "/api/tickets"

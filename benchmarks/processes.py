@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from captures import large_capture
+from captures import GITEA, large_capture
 from figures import compared, in_turns
 
 RECORDS = (5_000, 50_000)
-GITEA = Path(__file__).parents[1] / "examples" / "corpus" / "gitea" / "capture.har.gz"
 
 # Imports come before the clock starts: a fixed cost on both sides would flatter the ratio.
 _BUILD = """

@@ -39,6 +39,8 @@ def request(method: str, target: str, body: Object | None = None) -> bytes:
 
 class Server:
     def __init__(self, pid: int, port: int) -> None:
+        self.greeting = f"{TICKETS}/1"
+        """A path that it answers."""
         self._address = LOOPBACK, port
         self._clock = ~pid << 3 | 2  # What clock_getcpuclockid gives: user and system time of all its threads.
 
@@ -46,7 +48,7 @@ class Server:
         """Microseconds of the server's CPU for each request. Every reply must be a success that holds `expected`."""
         with ExitStack() as stack:
             links = [stack.enter_context(socket.create_connection(self._address, 30)) for _ in range(CONNECTIONS)]
-            _exchange(links, [request("GET", f"{TICKETS}/1")] * CONNECTIONS, b"")  # Accepting is not counted.
+            _exchange(links, [request("GET", self.greeting)] * CONNECTIONS, b"")  # Accepting is not counted.
             start = time.clock_gettime(self._clock)
             for first in range(0, len(requests), CONNECTIONS):
                 _exchange(links, requests[first : first + CONNECTIONS], expected)

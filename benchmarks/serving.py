@@ -4,10 +4,11 @@ import random
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import servers
-from captures import TICKETS, Object, Tracker, new_values, small_capture
+from captures import GITEA, TICKETS, Object, Tracker, new_values, small_capture
 from figures import compared, in_turns, line
 from servers import Server, request
 
@@ -17,6 +18,7 @@ BATCH = 200
 ROUNDS = 40
 WARMING = {"WireMock 3.13": 100_000, "json-server 0.17.4": 10_000}
 """The requests that each gets first, since both compile as they run."""
+ISSUES = "/api/v1/repos/lanternworks/harbor-web/issues"
 AGES = ("fresh", f"after {WRITES:,} writes")
 
 chance = random.Random(1)
@@ -47,9 +49,9 @@ def _cost(server: Server, make: Maker, count: int = BATCH) -> float:
     return server.cost([make() for _ in range(count)])
 
 
-def _fresh_cost(server: Server, make: Maker) -> float:
+def _fresh_cost(server: Server, make: Maker, expected: bytes = b'"uuid"') -> float:
     server.cost([_rpc("/agentenv", "data/reset", {})], b'"result"')
-    return _cost(server, make)
+    return server.cost([make() for _ in range(BATCH)], expected)
 
 
 def _started(stack: ExitStack, folder: Path) -> tuple[Server, Server, Server, list[Object]]:
@@ -90,12 +92,34 @@ def write(folder: Path) -> Iterator[str]:
     }
     with ExitStack() as stack:
         bare, fresh, used, _ = _started(stack, folder)
-        trials = {"bare": partial(_cost, bare, http_read), "bare POST": partial(_cost, bare, http_create)}
+        trials = {"bare": partial(_cost, bare, http_read)}
         for work, (first, later) in works.items():
+            trials[f"{work}, bare"] = partial(_cost, bare, first)
             trials[f"{work}, {AGES[0]}"] = partial(_fresh_cost, fresh, first)
             trials[f"{work}, {AGES[1]}"] = partial(_cost, used, later)
         costs = in_turns(trials, ROUNDS)
-    floor, posted = costs.pop("bare"), costs.pop("bare POST")
-    for work, samples in costs.items():
-        yield compared(f"{work}, against the bare function", samples, floor, "µs", 2.5)
-    yield compared("For scale: the bare function answering a POST, against a GET", posted, floor, "µs", None)
+    for work, age in product(works, AGES):
+        yield compared(f"{work}, {age}, against the bare function", costs[f"{work}, {age}"], costs["bare"], "µs", 2.5)
+    for work, age in product((work for work in works if work.endswith("create")), AGES):
+        title = f"For scale: {work}, {age}, against the bare function given the same request"
+        yield compared(title, costs[f"{work}, {age}"], costs[f"{work}, bare"], "µs", None)
+
+
+def real(folder: Path) -> Iterator[str]:
+    """A real application's plans have guards, links and counts, which the tracker's lack."""
+
+    def create() -> bytes:
+        sent = new_values(chance)
+        return request("POST", ISSUES, {"title": sent["title"], "body": sent["notes"]})
+
+    with servers.bare(folder, list(Tracker(1).tickets.values())) as bare, servers.simulator(folder, GITEA) as gitea:
+        gitea.greeting = f"{ISSUES}/1"
+        trials = {
+            "bare": partial(_cost, bare, http_read),
+            "read": lambda: gitea.cost([request("GET", gitea.greeting)] * BATCH, b'"title"'),
+            "create": partial(_fresh_cost, gitea, create, b'"title"'),
+        }
+        costs = in_turns(trials, ROUNDS)
+    for work in "read", "create":
+        title = f"For scale: HTTP {work} of a Gitea issue, against the bare function"
+        yield compared(title, costs[work], costs["bare"], "µs", None)
