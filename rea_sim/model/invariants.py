@@ -15,7 +15,7 @@ from rea_sim.model.order import Order, SortKey
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.model.rules.transforms import narrowed
 from rea_sim.model.state import Entity, State
-from rea_sim.values.json import ABSENT, Json, Object, equal, show
+from rea_sim.values.json import ABSENT, Json, Object, dumps, equal, show
 from rea_sim.values.pointers import EACH, Pointer, at, each_at, replace_at
 
 Consequence: TypeAlias = tuple[Entity, Object]
@@ -100,8 +100,8 @@ class Embedding:
         return None if self.null_if_empty and not copies else copies
 
     def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]:
-        if before is None:
-            return
+        if before is None or (after and equal(self._taken(before), self._taken(after))):
+            return  # Holders may be many, so they are not visited for a change that no copy shows.
         field = self.keeps[1]
         for holder in self.link.children(state, before):
             yield holder, {field: self.refreshed(holder.fields[field], before, after)}
@@ -181,9 +181,9 @@ class Gathering:
             children = sorted(self.link.children(state, parent), key=self.order.key)
             copies = [self.copy_of(child) for child in children]
             # Copies of children that the state never held stay, since nothing has happened to them.
-            known = [*copies, self.copy_of(before) if before else None]
-            held = parent.fields.get(self.field)
-            yield parent, {self.field: copies + [copy for copy in held or () if copy not in known]}
+            known = {dumps(copy, sort=True) for copy in (*copies, self.copy_of(before) if before else None)}
+            held = parent.fields.get(self.field) or ()
+            yield parent, {self.field: copies + [copy for copy in held if dumps(copy, sort=True) not in known]}
 
     def copy_of(self, child: Entity) -> Json:
         return child.fields.get(self.outline) if isinstance(self.outline, str) else narrowed(child.fields, self.outline)

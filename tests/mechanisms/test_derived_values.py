@@ -2,6 +2,12 @@
 
 import pytest
 
+from rea_sim.events.effects import StateLoaded
+from rea_sim.model.invariants import Embedding
+from rea_sim.model.links import Link
+from rea_sim.model.state import Entity
+from rea_sim.projections.base import Base
+from rea_sim.projections.store import Store
 from support.apps_scripted import (
     KILNS,
     LONG_AGO,
@@ -188,3 +194,17 @@ def test_a_bulk_write_takes_what_its_query_selects():
 
 def test_a_bulk_write_that_took_something_else_is_declined():
     assert_declined(swept(ash=(11, 13), salt=(12,)), "DELETE", f"{POTS}?glaze=tin")
+
+
+@pytest.mark.parametrize(
+    ("change", "visited"), [({"name": "West"}, [{"kiln": {"id": 1, "name": "West"}}]), ({"pots": 2}, [])]
+)
+def test_holders_are_visited_only_for_a_change_that_their_copies_show(change, visited):
+    kiln = Entity((KILNS, KILNS, "1"), {"id": 1, "name": "East", "pots": 1})
+    pot = Entity((POTS, POTS, "11"), {"id": 11, "kiln": {"id": 1, "name": "East"}}, 1)
+    store = Store(Base(StateLoaded("", [], (kiln, pot), {})))
+    embedding = Embedding(Link(POTS, KILNS, ("kiln", "id"), "id"), {"id": None, "name": None}, True)
+
+    followed = embedding.follow(store, kiln, kiln._replace(fields=kiln.fields | change))
+
+    assert [changes for _, changes in followed] == visited
