@@ -1,6 +1,6 @@
 """A served write: from a call to its answer and its commit, with generated values drawn and the limits kept."""
 
-from typing import Final
+from typing import Final, TypeAlias
 
 from rea_sim.engine.documents import write_document
 from rea_sim.engine.draft import Draft
@@ -24,6 +24,9 @@ from rea_sim.values.pointers import Pointer, spell
 STATE_LIMIT: Final = 32 << 20
 """The most bytes that a state document may have."""
 
+Decision: TypeAlias = tuple[Answer, Commit | None, int | None]
+"""The answer, the commit to fold, and the bytes that it adds to the state, where that was measured."""
+
 
 class ServedWrite:
     def __init__(self, model: Model, plan: Plan) -> None:
@@ -33,7 +36,7 @@ class ServedWrite:
         self._writers = [Writer(model, each) for each in plans]
         self._write = self._entities if plans else self._document
 
-    def decide(self, store: Store, call: Call) -> tuple[Answer, Commit | None, int | None]:
+    def decide(self, store: Store, call: Call) -> Decision:
         if call.body is not ABSENT and (fault := inadmissible(call.body)):
             where = spell(fault[0]) or "the body"
             raise Refused(f"{where} {fault[1]}, so the state cannot hold it", "invalid_arguments")

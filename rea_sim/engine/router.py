@@ -41,7 +41,7 @@ class Router:
         if tool := self._literal.get((method, path)):
             return tool, ()
         head, _, last = path.rpartition("/")
-        if last and "%" not in last and (tool := self._keyed.get((method, head))):
+        if head and last and "%" not in last and (tool := self._keyed.get((method, head))):
             return tool, (last,)
         if self._suffix and path.endswith(self._suffix):
             found = _descend(self._root, method, paths.split(path.removesuffix(self._suffix)), 0, ())

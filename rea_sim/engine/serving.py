@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from rea_sim.engine.committing import ServedWrite
+from rea_sim.engine.committing import Decision, ServedWrite
 from rea_sim.engine.draft import changed_fields
 from rea_sim.engine.reading import missing_parent, reader
 from rea_sim.engine.replay import replay
@@ -17,15 +17,12 @@ from rea_sim.model.tools import Answer, Call, Tool
 from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store
 
-Decision: TypeAlias = tuple[Answer, Commit | None, int | None]
-"""The answer, the commit to fold, and the bytes that it adds to the state, where that was measured."""
-
 Decider: TypeAlias = Callable[[Store, Call], Decision]
 """Raises Refused. Changes nothing."""
 
 
 def decide(model: Model, store: Store, call: Call) -> tuple[Answer, Commit | None]:
-    """One call's answer and commit, for a store whose base the recordings are taken to show."""
+    """One call, by a decider made for it, on a store whose base the recordings are taken to show."""
     return decider(model, store.base, call.tool)(store, call)[:2]
 
 

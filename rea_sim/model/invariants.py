@@ -15,7 +15,7 @@ from rea_sim.model.order import Order, SortKey
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.model.rules.transforms import narrowed
 from rea_sim.model.state import Entity, State
-from rea_sim.values.json import ABSENT, Json, Object, dumps, equal, show
+from rea_sim.values.json import ABSENT, Json, Object, equal, show
 from rea_sim.values.pointers import EACH, Pointer, at, each_at, replace_at
 
 Consequence: TypeAlias = tuple[Entity, Object]
@@ -181,9 +181,9 @@ class Gathering:
             children = sorted(self.link.children(state, parent), key=self.order.key)
             copies = [self.copy_of(child) for child in children]
             # Copies of children that the state never held stay, since nothing has happened to them.
-            known = {dumps(copy, sort=True) for copy in (*copies, self.copy_of(before) if before else None)}
-            held = parent.fields.get(self.field) or ()
-            yield parent, {self.field: copies + [copy for copy in held if dumps(copy, sort=True) not in known]}
+            known = [*copies, self.copy_of(before) if before else None]
+            held = parent.fields.get(self.field)
+            yield parent, {self.field: copies + [copy for copy in held or () if copy not in known]}
 
     def copy_of(self, child: Entity) -> Json:
         return child.fields.get(self.outline) if isinstance(self.outline, str) else narrowed(child.fields, self.outline)

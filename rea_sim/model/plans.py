@@ -9,8 +9,8 @@ from rea_sim.model.addresses import Address
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.guards import Guard
 from rea_sim.model.links import Link
-from rea_sim.model.rules.base import Rule, Scope, named
-from rea_sim.values.json import ABSENT, Json, Object
+from rea_sim.model.rules.base import Rule, named
+from rea_sim.values.json import Object
 from rea_sim.values.pointers import Pointer
 
 
@@ -50,9 +50,6 @@ class Response:
     rule: Rule | None = None
     read: str = ""
     location: Rule | None = None
-
-    def body(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return self.rule.value(scope, seen) if self.rule else ABSENT
 
 
 @frozen

@@ -27,6 +27,7 @@ from rea_sim.serve.wire import (
     HttpError,
     Response,
     json_response,
+    not_allowed,
     only,
 )
 from rea_sim.values.json import dumps
@@ -65,7 +66,7 @@ class App:
             if b"origin" in headers:
                 cors = self._guards.check_origin(headers[b"origin"], host)
             branch, method, path = self._default, scope["method"], scope["raw_path"].decode("utf-8", "replace")
-            reserved = "/_rea/" in path
+            reserved = path[:6] == "/_rea/"
             if cors and method == "OPTIONS" and b"access-control-request-method" in headers:
                 response = preflight(headers)
             elif reserved and path.startswith(API_PATH):
@@ -112,7 +113,7 @@ class App:
         if path not in self._own:
             raise HttpError(404, "the HTTP mirror is off; use /mcp")
         if path in _MCP_PATHS:
-            only(method, "POST")
+            raise not_allowed("POST")
         if path == "/agentenv":
             self._guards.check_token(headers)
             only(method, "POST")

@@ -4,11 +4,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import uvicorn
-
 from rea_sim.serve import transports
 from rea_sim.serve.app import App, Scope, Send
 from rea_sim.serve.bodies import Receive
+from rea_sim.serve.connections import server_for
 
 
 class BackgroundServer:
@@ -17,8 +16,7 @@ class BackgroundServer:
         self._socket = transports.bind("127.0.0.1", 0)
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
         # The process is not ours, so its logging, its collector and its event loop policy are left alone.
-        config = uvicorn.Config(self._answer, loop="asyncio", log_config=None, **transports.UVICORN)
-        self._server = uvicorn.Server(config)
+        self._server = server_for(self._answer, loop="asyncio", log_config=None)
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],), daemon=True)
 
     def __enter__(self) -> "BackgroundServer":

@@ -3,26 +3,12 @@
 import errno
 import gc
 import socket
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from rea_sim.errors import ReaSimError
 from rea_sim.serve.app import App
 from rea_sim.serve.mcp import too_large
-from rea_sim.serve.wire import BODY_LIMIT
-
-BACKLOG = 2048
-UVICORN: dict[str, Any] = {
-    "interface": "asgi3",
-    "lifespan": "off",
-    "ws": "none",
-    "access_log": False,
-    "proxy_headers": False,
-    "server_header": False,
-    "date_header": False,
-    "backlog": BACKLOG,
-    "timeout_keep_alive": 75,
-    "timeout_graceful_shutdown": 3,
-}
+from rea_sim.serve.wire import BACKLOG, BODY_LIMIT
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -58,12 +44,12 @@ def _cannot_listen(host: str, port: int, error: Exception) -> ReaSimError:
 
 def serve_http(app: App, bound: socket.socket) -> None:
     """Serves until a signal says to stop."""
-    import uvicorn
+    from rea_sim.serve.connections import server_for
 
-    config = uvicorn.Config(app, log_level="warning", **UVICORN)
+    server = server_for(app, log_level="warning")
     gc.freeze()  # The model lives as long as the server, so the collector need never walk it.
     gc.set_threshold(20_000)  # Writes pile up objects and make no cycles, so frequent collections find nothing.
-    uvicorn.Server(config).run([bound])
+    server.run([bound])
 
 
 def serve_stdio(app: App, source: BinaryIO, sink: BinaryIO) -> None:

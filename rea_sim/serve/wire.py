@@ -11,6 +11,7 @@ Response: TypeAlias = tuple[int, Sequence[Header], bytes]
 
 JSON: Final[Sequence[Header]] = ((b"content-type", b"application/json"),)
 
+BACKLOG: Final = 2048
 BODY_LIMIT: Final = 4 * 1024 * 1024
 STATE_BODY_LIMIT: Final = 48 * 1024 * 1024
 """Room for the largest state, as base64."""
@@ -35,4 +36,8 @@ def json_response(value: Json, status: int = 200) -> Response:
 
 def only(method: str, *allowed: str) -> None:
     if method not in allowed:
-        raise HttpError(405, f"use {' or '.join(allowed)} here", (b"allow", ", ".join(allowed).encode()))
+        raise not_allowed(*allowed)
+
+
+def not_allowed(*allowed: str) -> HttpError:
+    return HttpError(405, f"use {' or '.join(allowed)} here", (b"allow", ", ".join(allowed).encode()))

@@ -41,8 +41,8 @@ class Inexact(float):
         return Inexact, (self.text,)
 
 
-# orjson rounds long numbers silently, so text that may hold one goes to the standard parser, unless it reads back.
 _SPACE: Final = b" \t\r\n"
+# orjson rounds long numbers silently, so text that may hold one goes to the standard parser, unless it reads back.
 _LONG_NUMBER = re.compile(rb"[:,\[]\s*-?[0-9](?:[0-9.]{15}|[0-9.]*[eE])")
 
 

@@ -78,6 +78,15 @@ def test_stdio_survives_bad_lines_and_writes_only_replies(shop_capture):
     assert text_of(answer["result"])["body"]["theme"] == "dark"
 
 
+def test_a_client_that_stops_sending_is_still_answered(shop_capture):
+    with running(shop_capture) as server:
+        for _ in range(5):
+            with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), 30) as raw:
+                raw.sendall(b"GET /api/books/1 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                raw.shutdown(socket.SHUT_WR)
+                assert b'"title":"Tides"' in raw.makefile("rb").read()
+
+
 def test_it_prints_a_call_that_works_outlives_garbage_and_stops_quietly(shop_capture):
     with running(shop_capture, env={"ENVIRONMENT_NAME": "shop"}) as server:
         assert "4 of 5 writes served" in server.banner
