@@ -90,17 +90,18 @@ def write(folder: Path) -> Iterator[str]:
         "MCP `tools/call` read": (mcp_read, partial(mcp_read, HELD + WRITES)),
         "MCP `tools/call` create": (mcp_create, mcp_create),
     }
+    creates = [work for work in works if work.endswith("create")]
     with ExitStack() as stack:
         bare, fresh, used, _ = _started(stack, folder)
         trials = {"bare": partial(_cost, bare, http_read)}
+        trials |= {f"{work}, bare": partial(_cost, bare, works[work][0]) for work in creates}
         for work, (first, later) in works.items():
-            trials[f"{work}, bare"] = partial(_cost, bare, first)
             trials[f"{work}, {AGES[0]}"] = partial(_fresh_cost, fresh, first)
             trials[f"{work}, {AGES[1]}"] = partial(_cost, used, later)
         costs = in_turns(trials, ROUNDS)
     for work, age in product(works, AGES):
         yield compared(f"{work}, {age}, against the bare function", costs[f"{work}, {age}"], costs["bare"], "µs", 2.5)
-    for work, age in product((work for work in works if work.endswith("create")), AGES):
+    for work, age in product(creates, AGES):
         title = f"For scale: {work}, {age}, against the bare function given the same request"
         yield compared(title, costs[f"{work}, {age}"], costs[f"{work}, bare"], "µs", None)
 

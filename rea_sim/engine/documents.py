@@ -1,6 +1,6 @@
 """The decider of a write to a document. The server and the gate both run it."""
 
-from rea_sim.engine.assigning import run, steps_of
+from rea_sim.engine.assigning import run
 from rea_sim.engine.draft import Draft
 from rea_sim.engine.refusals import Guarded, OutsideCollection
 from rea_sim.errors import Refused
@@ -33,7 +33,7 @@ def write_document(draft: Draft, plan: DocumentPlan, call: Call, draws: Draws, s
             raise Refused(f"{show(name)} must be of JSON type {kind(held[name])}", "invalid_arguments")
     fields = {**(plan.defaults if plan.replaces else held), **stored}
     scope = Scope(fields, draft, members, held, draws=draws)
-    run(steps_of(plan.assignments), scope, seen)
+    run(plan.assignments, scope, seen)
     scope.element = draft.documents[plan.path] = replace_at(document, plan.pointer, fields)
     for mirror in plan.side_effects:
         _mirror(draft, mirror, {name: value for name, value in stored.items() if name in mirror.members})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rea_sim.engine.assigning import run, steps_of
+from rea_sim.engine.assigning import run
 from rea_sim.engine.draft import Draft
 from rea_sim.engine.settling import settle
 from rea_sim.errors import Refused
@@ -52,7 +52,7 @@ def _touch_parents(
     for parent in parents.values():
         fields = dict(parent.fields)
         own = Scope(fields, draft, scope.members, parent.fields, parent.type, parent.collection, (), scope.draws)
-        run(steps_of([effect.assignment]), own, {})
+        run([effect.assignment], own, {})
         settle(model, draft, scope.draws, parent, draft.replace(parent, fields))
 
 
@@ -60,5 +60,5 @@ def _create_child(model: Model, draft: Draft, effect: FirstChild, scope: Scope, 
     collection = effect.link.collection_under(parent)
     values = tuple(map(paths.decoded, paths.values_in(effect.link.child, collection)))
     own = Scope({}, draft, {}, {}, effect.link.child, collection, values, scope.draws)
-    run(steps_of(effect.assignments), own, {})
+    run(effect.assignments, own, {})
     settle(model, draft, scope.draws, None, draft.create(model.types[own.type], collection, own.fields))

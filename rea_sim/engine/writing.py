@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from rea_sim.engine.assigning import run, steps_of
+from rea_sim.engine.assigning import run
 from rea_sim.engine.draft import Draft
 from rea_sim.engine.refusals import Guarded, OutsideCollection
 from rea_sim.engine.settling import compute, settle
@@ -30,7 +30,6 @@ class Writer:
         self.model, self.plan = model, plan
         self.is_bulk = is_bulk(plan.address)
         self._type = model.types[plan.type]
-        self._steps = steps_of(plan.assignments)
         self._spreads = bool(plan.side_effects or model.invariants.get(plan.type))
         self._pinned = tuple(map(paths.decoded, plan.tied or ())) if plan.address.route.pinned else None
         rules = (rule for assignment in plan.assignments for rule in assignment.rules())
@@ -98,7 +97,7 @@ class Writer:
         form = self.plan.form
         if form.open:
             scope.fields.update({name: value for name, value in scope.members.items() if name not in form.members})
-        run(self._steps, scope, seen)
+        run(self.plan.assignments, scope, seen)
         if self._type.computed:
             compute(self._type.computed, scope, seen)
 

@@ -53,7 +53,6 @@ class App:
         if not (self.settings.mirror and ready and ready[0].segments == ("ready",) and environment.keeps(ready[0])):
             self._own.add("/ready")
         self.host = Host(environment, self.settings)
-        self._default = self.host.default.branch
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -65,8 +64,8 @@ class App:
             root = self._guards.roots.get(host) or self._guards.check_host(host)
             if b"origin" in headers:
                 cors = self._guards.check_origin(headers[b"origin"], host)
-            branch, method, path = self._default, scope["method"], scope["raw_path"].decode("utf-8", "replace")
-            reserved = path[:6] == "/_rea/"
+            method, path = scope["method"], scope["raw_path"].decode("utf-8", "replace")
+            branch, reserved = self.host.default.branch, path[:6] == "/_rea/"
             if cors and method == "OPTIONS" and b"access-control-request-method" in headers:
                 response = preflight(headers)
             elif reserved and path.startswith(API_PATH):

@@ -7,11 +7,11 @@ and every request names its revision in `_meta`. The SDK is not used: it costs s
 import base64
 import re
 import traceback
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Final
 
 from rea_sim.errors import Refused
+from rea_sim.serve.bodies import Headers
 from rea_sim.serve.branch import Branch
 from rea_sim.serve.environment import Environment
 from rea_sim.serve.rpc import (
@@ -41,8 +41,6 @@ _INSTRUCTIONS: Final = (
     "application would answer. A tool error without a status means that the simulator declined, and changed nothing."
 )
 _ESCAPE = re.compile(rb"\\(?:ud[89a-f][0-9a-f]{2}|.)", re.DOTALL)
-
-Headers = Mapping[bytes, bytes]
 
 
 def _whole(data: bytes) -> bytes:
