@@ -7,7 +7,7 @@ from typing import Any
 from rea_sim.events.effects import StateLoaded
 from rea_sim.model.order import Order
 from rea_sim.model.state import Entity
-from rea_sim.values.json import Json, Object, as_text, dumps, is_key
+from rea_sim.values.json import Json, Object, as_text, dumps
 from rea_sim.values.paths import plainest
 from rea_sim.values.pointers import Pointer, each_at
 from rea_sim.values.tokens import sequence_value
@@ -28,8 +28,11 @@ def state_document(loaded: StateLoaded, entities: Iterable[Entity], documents: d
 
 
 def index_terms(entity: Entity, pointer: Pointer) -> list[str]:
-    if len(pointer) == 1 and type(name := pointer[0]) is str and is_key(value := entity.fields.get(name)):
-        return [str(value)]
+    if len(pointer) == 1 and type(name := pointer[0]) is str:
+        if type(value := entity.fields.get(name)) is str:
+            return [value]
+        if type(value) is int:
+            return [str(value)]
     return [as_text(value) for value in each_at(entity.fields, pointer) if type(value) not in (dict, list)]
 
 

@@ -1,11 +1,12 @@
 """Indexes over one store's own changes. Each is built when first asked for, and kept up from then on."""
 
 from bisect import bisect_left, insort
+from collections.abc import Container
 from typing import Any, Protocol
 
 from sortedcontainers import SortedList
 
-from rea_sim.model.order import Order
+from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.model.state import Entity, Key
 from rea_sim.projections.base import index_terms
 from rea_sim.values.pointers import Pointer
@@ -35,21 +36,38 @@ class ValueIndex:
         self.pointer = pointer
         self.loaded = loaded
         """The base's holders, shadowed or not."""
-        self.holders: dict[str, dict[Key, Entity]] = {}
+        self.firsts: dict[str, Entity] = {}
+        """One holder of each value. Ids and tokens have no more, and so cost no table of their own."""
+        self.others: dict[str, dict[Key, Entity]] = {}
 
     def add(self, entity: Entity) -> None:
         for term in index_terms(entity, self.pointer):
-            self.holders.setdefault(term, {})[entity.key] = entity
+            if self.firsts.setdefault(term, entity) is not entity:
+                self.others.setdefault(term, {})[entity.key] = entity
 
     def discard(self, entity: Entity) -> None:
         for term in index_terms(entity, self.pointer):
-            if (holders := self.holders.get(term)) and holders.pop(entity.key, None) and not holders:
-                del self.holders[term]
+            if self.firsts.get(term) is entity:
+                del self.firsts[term]
+            elif (others := self.others.get(term)) and others.pop(entity.key, None) and not others:
+                del self.others[term]
+
+    def holders(self, term: str, shadowed: Container[Key]) -> list[Entity]:
+        """In state order."""
+        found = [entity for entity in self.loaded.get(term, ()) if entity.key not in shadowed]
+        loaded = len(found)
+        if term in self.firsts:
+            found.append(self.firsts[term])
+        if term in self.others:
+            found += self.others[term].values()
+        if len(found) > loaded:
+            found.sort(key=STATE_ORDER.key)
+        return found
 
 
 class SequenceIndex:
-    def __init__(self, field: str, loaded: list[tuple[int, Entity]]) -> None:
-        self.field = field
+    def __init__(self, field: str, mark: str, loaded: list[tuple[int, Entity]]) -> None:
+        self.field, self.mark = field, mark
         self.loaded = loaded
         """The base's values, highest first, shadowed or not."""
         self.values: list[int] = []

@@ -21,7 +21,7 @@ from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.model.state import Entity, Key
 from rea_sim.projections.base import Base, state_document
 from rea_sim.projections.indexes import Index, OrderIndex, SequenceIndex, ValueIndex
-from rea_sim.values.json import ABSENT, Json, Object, as_text, dumps
+from rea_sim.values.json import ABSENT, BACKSLASH, Json, Object, as_text, dumps
 from rea_sim.values.paths import plainest
 from rea_sim.values.pointers import Pointer
 
@@ -49,8 +49,8 @@ def entity_size(entity: Entity | None) -> int:
     """What an entity adds to the state document, with its comma."""
     if entity is None:
         return 0
-    text = dumps(entity[:2])
-    if entity.cited or text.find(b"\\u0000") >= 0:  # The escape may be that of ASIDE.
+    text = dumps((entity.key, entity.fields))
+    if entity.cited or (BACKSLASH in text and text.find(b"\\u0000") >= 0):  # The escape may be that of ASIDE.
         return len(dumps(entity.document())) + 1
     return len(text) + _ENTITY_FRAME
 
@@ -112,15 +112,16 @@ class Store:
     # Folding
 
     def commit(self, commit: Commit, growth: int | None = None) -> None:
-        """`growth` is what the commit adds to `size`, if the decider has measured that already."""
-        measured = None if growth is None or self._unmeasured else self._growth + growth
-        for effect in commit.effects:
-            self.apply(effect)
-        if measured is not None:
-            self._growth = measured
-            self._unmeasured.clear()
+        """`growth` is what the commit adds to `size`, if the decider has just asked for that and measured it."""
+        if growth is None:
+            for effect in commit.effects:
+                self.apply(effect)
+        else:
+            for effect in commit.effects:
+                self._fold(effect)
+            self._growth += growth
         self.counter = commit.counter
-        self.marks.update(commit.marks)
+        self.marks |= commit.marks
         if commit.tool not in self.tools:
             self.tools |= {commit.tool}
 
@@ -128,21 +129,23 @@ class Store:
         if isinstance(effect, DocumentWritten):
             held = self.document(effect.path)
             self._growth += len(dumps(effect.value)) - (0 if held is ABSENT else len(dumps(held)))
+        elif effect.key not in self._unmeasured:
+            self._unmeasured[effect.key] = self.entity(effect.key)
+        self._fold(effect)
+
+    def _fold(self, effect: Effect) -> None:
+        if isinstance(effect, DocumentWritten):
             self.documents[effect.path] = effect.value
-            return
-        before = self.entity(effect.key)
-        after = written(before, effect)
-        self._unmeasured.setdefault(effect.key, before)
-        if before is not None:
-            self._replace(before.key, after)
-        elif after is not None:
+        elif (before := self.entity(effect.key)) is not None:
+            self._replace(before.key, written(before, effect))
+        elif (after := written(None, effect)) is not None:
             self._insert(after)
 
     def _insert(self, entity: Entity) -> None:
-        key, _, rank, _ = entity
+        key, rank = entity.key, entity.rank
         self.changes[key], (low, high) = entity, self.ranks
         self.ranks = rank if rank < low else low, rank if rank > high else high
-        if (group := key[:2]) not in self._counts:
+        if (group := (key[0], key[1])) not in self._counts:
             self._begin(group)
         self._counts[group] += 1
         for index in self._kept.get(group, ()) + self._kept.get((key[0], None), ()):
@@ -197,11 +200,9 @@ class Store:
         if (index := self._indexes.get((type, None, pointer))) is None:
             index = self._index(type, None, pointer, ValueIndex(pointer, self.base.by_value(type, pointer)))
         term = as_text(value)
-        found = [e for e in index.loaded[term] if e.key not in self.changes] if term in index.loaded else []
-        if term in index.holders:
-            found += index.holders[term].values()
-            found.sort(key=STATE_ORDER.key)
-        return found
+        if term in index.firsts or term in index.loaded or term in index.others:
+            return index.holders(term, self.changes)
+        return []
 
     def spellings(self, type: str, collection: str) -> Sequence[str]:
         name = type, plainest(collection)
@@ -209,9 +210,11 @@ class Store:
 
     def highest(self, type: str, collection: str | None, field: str, *, ever: bool) -> int | None:
         if (index := self._indexes.get((type, collection, field))) is None:
-            index = SequenceIndex(field, self.base.by_sequence(type, collection, field))
+            index = SequenceIndex(
+                field, mark_name(type, collection, field), self.base.by_sequence(type, collection, field)
+            )
             self._index(type, collection, field, index)
-        found: int | None = self.marks.get(mark_name(type, collection, field)) if ever else None
+        found: int | None = self.marks.get(index.mark) if ever else None
         if index.values and (found is None or index.values[-1] > found):
             found = index.values[-1]
         for number, entity in index.loaded:

@@ -18,7 +18,7 @@ from rea_sim.model.queries.query import Page
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.tools import Answer, Call
 from rea_sim.projections.store import Store, entity_size
-from rea_sim.values.json import ABSENT, Object, dumps, inadmissible
+from rea_sim.values.json import ABSENT, Object, dumps, inadmissible, is_flat
 from rea_sim.values.pointers import Pointer, spell
 
 STATE_LIMIT: Final = 32 << 20
@@ -37,7 +37,7 @@ class ServedWrite:
         self._write = self._entities if plans else self._document
 
     def decide(self, store: Store, call: Call) -> Decision:
-        if call.body is not ABSENT and (fault := inadmissible(call.body)):
+        if call.body is not ABSENT and not is_flat(call.body) and (fault := inadmissible(call.body)):
             where = spell(fault[0]) or "the body"
             raise Refused(f"{where} {fault[1]}, so the state cannot hold it", "invalid_arguments")
         counter = store.counter + 1
@@ -122,7 +122,7 @@ def _growth(store: Store, draft: Draft) -> int:
             growth -= entity_size(before)
         if entity is not None:
             growth += entity_size(entity)
-            if fault := inadmissible(entity.fields):
+            if not is_flat(entity.fields) and (fault := inadmissible(entity.fields)):
                 raise _cannot_hold(*fault)
     for path in draft.documents:
         growth += len(dumps(value := draft.documents[path])) - len(dumps(store.document(path)))

@@ -50,8 +50,7 @@ class Draft:
         for key, after in self.changes.items():
             before = self.state.entity(key)
             if before and after and after.rank == before.rank:
-                removed = tuple([name for name in before.fields if name not in after.fields])
-                effects.append(EntityUpdated(key, changed_fields(before.fields, after.fields), removed))
+                effects.append(_update(before, after))
                 continue
             if before:
                 effects.append(EntityDeleted(key))
@@ -79,8 +78,9 @@ class Draft:
 
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
         found = self.state.having(type, pointer, value)
-        if not self.changes:
-            return found
+        return self._also_having(found, type, pointer, value) if self.changes else found
+
+    def _also_having(self, found: list[Entity], type: str, pointer: Pointer, value: Json) -> list[Entity]:
         own = [entity for entity in self._own(type, None) if as_text(value) in index_terms(entity, pointer)]
         return [entity for entity in found if entity.key not in self.changes] + own
 
@@ -89,13 +89,19 @@ class Draft:
 
     def highest(self, type: str, collection: str | None, field: str, *, ever: bool) -> int | None:
         found = self.state.highest(type, collection, field, ever=ever)
-        if not self.changes:
-            return found
-        own = [sequence_value(entity.fields.get(field)) for entity in self._own(type, collection)]
-        return max((value for value in (found, *own) if value is not None), default=None)
+        if self.changes:
+            for entity in self._own(type, collection):
+                if (value := sequence_value(entity.fields.get(field))) is not None and (found is None or value > found):
+                    found = value
+        return found
 
     def document(self, path: str) -> Json:
         return self.documents[path] if path in self.documents else self.state.document(path)
+
+
+def _update(before: Entity, after: Entity) -> EntityUpdated:
+    removed = tuple([name for name in before.fields if name not in after.fields])
+    return EntityUpdated(after.key, changed_fields(before.fields, after.fields), removed)
 
 
 def changed_fields(before: Object, after: Object) -> Object:

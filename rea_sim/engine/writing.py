@@ -65,12 +65,12 @@ class Writer:
 
     def perform(self, draft: Draft, call: Call, part: Part, draws: Draws, seen: Object) -> Written:
         """Write one entity into the draft, with all that follows from it."""
-        collection, named, members, original, _ = part
+        collection, named = part.collection, part.entity
         if (values := self._pinned) is None:
             values = path_values(self.plan.address, call, collection) if call.values else ()
-        scope = Scope({}, draft, members, {}, self._type.template, collection, values, draws)
-        if original is not None:
-            scope.element = original.fields
+        scope = Scope({}, draft, part.members, {}, self._type.template, collection, values, draws)
+        if part.original is not None:
+            scope.element = part.original.fields
         after: Entity | None
         if named is None:
             self._decide_fields(scope, seen)
@@ -94,9 +94,8 @@ class Writer:
         return draft.replace(before, scope.fields)
 
     def _decide_fields(self, scope: Scope, seen: Object) -> None:
-        form = self.plan.form
-        if form.open:
-            scope.fields.update({name: value for name, value in scope.members.items() if name not in form.members})
+        if self.plan.form.open:
+            scope.fields |= self.plan.form.unknown(scope.members)
         run(self.plan.assignments, scope, seen)
         if self._type.computed:
             compute(self._type.computed, scope, seen)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from attrs import evolve
+
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.learn.history import History, Moment
@@ -165,7 +167,7 @@ class Survey:
         if record.request.kind not in ("none", "json") and target.effect != "delete":
             return None
         if target.effect == "delete" and not _reads_body(target.address):
-            call = call._replace(body=ABSENT)
+            call = evolve(call, body=ABSENT)
         try:
             if isinstance(target.address, ByQuery):
                 return self._selected(target, target.address, record)

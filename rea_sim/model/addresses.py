@@ -1,8 +1,8 @@
 """Addresses: how a write names the entities that it writes."""
 
-from typing import NamedTuple, Protocol
+from typing import Final, Protocol
 
-from attrs import frozen
+from attrs import define, evolve, frozen
 
 from rea_sim.errors import Refused
 from rea_sim.model.bodies import WHOLE, BodyForm, beside
@@ -23,15 +23,16 @@ class NotHeld(Refused):
         super().__init__(f"the state holds no {type} entity {show(name)}; list them to see which it holds", "not_found")
 
 
-class Part(NamedTuple):
+@define(weakref_slot=False)
+class Part:
     """One entity's share of a call."""
 
-    collection: str
-    entity: Entity | None
-    members: Object
-    original: Entity | None = None
+    collection: Final[str]
+    entity: Final[Entity | None]
+    members: Final[Object]
+    original: Final[Entity | None] = None
     """The entity that a create copies."""
-    parent: str | None = None
+    parent: Final[str | None] = None
     """The path under which a create lists its entity, when that is not its collection."""
 
 
@@ -52,6 +53,11 @@ def _elements(body: Json, pointer: Pointer, wanted: str) -> list[Json]:
     return elements
 
 
+def _each_created(collection: str, body: Json, pointer: Pointer) -> list[Part]:
+    objects = _elements(body, pointer, "object")
+    return [Part(collection, None, {**element, **beside(body, pointer)}) for element in objects]
+
+
 @frozen
 class AtCollection:
     route: Route
@@ -61,15 +67,15 @@ class AtCollection:
     """Where the path names an entity to copy."""
 
     def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
-        collection = self.route.collections(state, call.values, type.spellings)[0]
+        route = self.route
+        collection = route.fixed or route.collections(state, call.values, type.spellings)[0]
         original = None
         if self.copies and (original := self.copies.find(state, call.values)) is None:
             raise NotHeld(type.template, self.copies.key(call.values)[2])
-        if self.elements is None:
-            parent = self.route.conditions(call.values).get(PARENT) if self.route.parent_template else None
-            return [Part(collection, None, form.members_of(call.body), original, parent)]
-        objects = _elements(call.body, self.elements, "object")
-        return [Part(collection, None, {**element, **beside(call.body, self.elements)}) for element in objects]
+        if self.elements is not None:
+            return _each_created(collection, call.body, self.elements)
+        parent = route.conditions(call.values).get(PARENT) if route.parent_template else None
+        return [Part(collection, None, form.members_of(call.body), original, parent)]
 
     def document(self) -> Object:
         return {"by": "collection", **({"collection": self.route.pinned} if self.route.pinned else {})}
@@ -227,7 +233,7 @@ def naming_only_held(address: Address, state: State, id_field: str, call: Call) 
             return False
 
     held = list(filter(is_held, named))
-    return call._replace(body=replace_at(call.body, address.pointer, held)) if held else call
+    return evolve(call, body=replace_at(call.body, address.pointer, held)) if held else call
 
 
 def path_values(address: Address, call: Call, collection: str) -> tuple[str, ...]:

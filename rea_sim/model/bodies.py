@@ -124,6 +124,10 @@ class BodyForm:
             raise _invalid(f"the body must wrap one object, as in {{{show(self.envelope[0])}: {wrapped}}}")
         return members
 
+    def unknown(self, members: Object) -> Object:
+        """The members that no recorded call sent."""
+        return {name: value for name, value in members.items() if name not in self.members}
+
     def check_query(self, query: tuple[tuple[str, str], ...], members: Object) -> None:
         if not query and not self.needs_query:
             return

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from rea_sim.values.clocks import ClockFormat
 from rea_sim.values.json import Json
 
 
@@ -11,11 +12,12 @@ def mark_name(type: str, collection: str | None, field: str) -> str:
 
 
 class Draws:
-    __slots__ = ("_counts", "_seed", "estimated", "instant", "marks", "renewals")
+    __slots__ = ("_counts", "_format", "_now", "_seed", "estimated", "instant", "marks", "renewals")
 
     def __init__(self, seed: str, instant: float) -> None:
         self._seed = seed
         self._counts: dict[str, int] = {}
+        self._format: ClockFormat | None = None
         self.instant = instant
         self.marks: dict[str, int] = {}
         """The highest value drawn from each sequence, by its `mark_name`."""
@@ -23,6 +25,13 @@ class Draws:
         """The replacement of each UUID that this write renewed, in lower case."""
         self.estimated: list[Json] = []
         """The clock values written without a recorded one to take. The gate holds them only roughly."""
+
+    def now(self, format: ClockFormat) -> Json:
+        """The instant as a format writes it. The stamps of one write share the text."""
+        if format is not self._format:
+            self._format, self._now = format, format.write(self.instant)
+            self.estimated.append(self._now)
+        return self._now
 
     def seed(self, label: str) -> str:
         """A seed that no other draw of this write has."""

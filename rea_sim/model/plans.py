@@ -30,8 +30,10 @@ class Assignment:
     """For calls that do not. None leaves the field alone."""
     ordinals: tuple[int, ...] = ()
     """The calls that license it."""
-    echoes: bool = derived(lambda self: type(self.rule) is Sent and self.rule.pointer == (self.member,))
-    """Whether it only copies its member, so that no rule need be run."""
+    echoed: str | None = derived(
+        lambda self: self.member if type(self.rule) is Sent and self.rule.pointer == (self.member,) else None
+    )
+    """Its member, if it only copies that, so that no rule need be run."""
 
     def rule_for(self, members: Object) -> Rule | None:
         return self.rule if self.member is None or self.member in members else self.otherwise

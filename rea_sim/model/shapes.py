@@ -34,6 +34,9 @@ class Shape:
     def render(self, fields: Object, scope: Scope | None = None, seen: Json = ABSENT) -> Object:
         if fields.keys() == self.required and self._is_plain:
             return fields
+        return self._reshaped(fields, scope, seen)
+
+    def _reshaped(self, fields: Object, scope: Scope | None, seen: Json) -> Object:
         shown = fields if fields.keys() <= self.shown else {name: fields[name] for name in fields if self.shows(name)}
         if self.spelled:
             shown, scope = dict(shown), scope or Scope(fields)

@@ -1,7 +1,9 @@
 """Entities, and the protocol through which the model reads any state."""
 
 from collections.abc import Iterator, Sequence
-from typing import Final, NamedTuple, Protocol, TypeAlias
+from typing import Final, Protocol, TypeAlias
+
+from attrs import define
 
 from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.values.json import Json, Object
@@ -15,14 +17,15 @@ ASIDE: Final = "\0"
 shows under a field's name, a member beside it in an envelope, or the parent under which it is listed."""
 
 
-class Entity(NamedTuple):
+@define(weakref_slot=False)
+class Entity:
     """Never mutated, nor is anything in `fields`: versions of an entity share their values."""
 
-    key: Key
-    fields: Object
-    rank: int = 0
+    key: Final[Key]
+    fields: Final[Object]
+    rank: Final[int] = 0
     """Its place in the state's order."""
-    cited: tuple[int, ...] = ()
+    cited: Final[tuple[int, ...]] = ()
     """The ordinals of the records that showed it, until it is written."""
 
     @property

@@ -1,6 +1,6 @@
 """Tools, calls of them, and the answers that calls get."""
 
-from typing import Any, NamedTuple
+from typing import Any, Final
 
 from attrs import define, frozen
 
@@ -37,14 +37,15 @@ class Tool:
         return tuple(segment[1:-1] for segment in self.segments if paths.is_parameter(segment))
 
 
-class Call(NamedTuple):
+@define(weakref_slot=False)
+class Call:
     """A call of a tool, recorded or served."""
 
-    tool: Tool
-    values: tuple[str, ...] = ()
+    tool: Final[Tool]
+    values: Final[tuple[str, ...]] = ()
     """The path parameters, as spelled in the path."""
-    query: tuple[tuple[str, str], ...] = ()
-    body: Json = ABSENT
+    query: Final[tuple[tuple[str, str], ...]] = ()
+    body: Final[Json] = ABSENT
 
     @property
     def path(self) -> str:

@@ -56,6 +56,8 @@ class Route:
     """The part of the path that entities keep as their parent, when no field names it."""
     pinned: str = ""
     """The collection, when the path names none."""
+    fixed: str = derived(lambda self: "" if self.collection_from else self.pinned or self.type)
+    """The collection, if no path value has a say in it."""
     _direct: bool = derived(
         lambda self: (
             not (self.collection_from or self.key_field or self.also_by or self.filters or self.parent_template)
@@ -65,14 +67,12 @@ class Route:
 
     def spelled(self, values: Sequence[str]) -> str:
         """The collection as the path spells it."""
-        if self.pinned or not self.collection_from:
-            return self.pinned or self.type
-        return paths.fill(self.type, [values[index] for index in self.collection_from])
+        return self.fixed or self.pinned or paths.fill(self.type, [values[index] for index in self.collection_from])
 
     def collections(self, state: State, values: Sequence[str], listed: Sequence[str] = ()) -> list[str]:
         """The known spellings that the path fits, best first; failing that, its own."""
-        if not self.collection_from:
-            return [self.pinned or self.type]
+        if self.fixed:
+            return [self.fixed]
         own = self.spelled(values)
         known = state.spellings(self.type, own)
         if own in known and len(known) == 1:
@@ -104,7 +104,7 @@ class Route:
     def find(self, state: State, values: Sequence[str]) -> Entity | None:
         written = values[self.key_from or 0]
         if self._direct and "%" not in written:
-            return state.entity((self.type, self.pinned or self.type, written))
+            return state.entity((self.type, self.fixed, written))
         return self._searched(state, values, written)
 
     def _searched(self, state: State, values: Sequence[str], written: str) -> Entity | None:

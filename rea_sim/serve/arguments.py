@@ -40,12 +40,12 @@ class Signature:
         self.takes_body = tool.method in ("POST", "PUT", "PATCH") or any(r.request.kind != "none" for r in records)
         taken = {"body"} if self.takes_body else set()
         self.path = tuple(_claim(name, "path", taken) for name in tool.parameters)
+        self._outside_query = frozenset(taken)
         # A name that needs no change chooses first, so that `_sort` never takes `sort` from its owner.
         claimed = {n: _claim(n, "query", taken) for n in sorted(tool.query_names, key=lambda n: _plain(n) != n)}
         self.query = {claimed[name]: name for name in tool.query_names}
         """The application's name for each query argument."""
         self._accepted = {name: name for name in tool.query_names if name not in taken} | self.query
-        self._names = taken
         self.recorded: dict[str, dict[str, None]] = {name: {} for name in tool.query_names}
         """The values that each query parameter was recorded with, in order."""
         self.repeated: set[str] = set()
@@ -58,15 +58,19 @@ class Signature:
 
     def bind(self, arguments: Mapping[str, Json]) -> Call:
         """The call that the arguments name. It shares the body with them."""
+        query = () if self._outside_query.issuperset(arguments) else self._query(arguments)
+        values = tuple(map(self._segment, self.path, map(arguments.get, self.path))) if self.path else ()
+        body = arguments.get("body") if self.takes_body else None
+        return Call(self.tool, values, query, ABSENT if body is None else body)
+
+    def _query(self, arguments: Mapping[str, Json]) -> tuple[tuple[str, str], ...]:
         query: list[tuple[str, str]] = []
         for name, value in arguments.items():
             if name in self._accepted:
                 query += self._pairs(self._accepted[name], value)
-            elif name not in self._names:
+            elif name not in self._outside_query:
                 raise self._invalid(f"has no argument {show(name)}")
-        body = arguments.get("body") if self.takes_body else None
-        values = tuple([self._segment(name, arguments.get(name)) for name in self.path]) if self.path else ()
-        return Call(self.tool, values, tuple(query), ABSENT if body is None else body)
+        return tuple(query)
 
     def _segment(self, name: str, value: Json) -> str:
         if type(value) is str and 0 < len(value) <= TEXT_LIMIT:

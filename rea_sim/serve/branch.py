@@ -54,32 +54,34 @@ class Branch:
 
     def answer(self, call: Call, certain: bool = False) -> Answer:
         """With `certain`, a recording that may not be this call's true answer is refused."""
-        tool, values, query, body = call
-        sent = kept = b""
-        if body is not ABSENT and len(sent := dumps(body)) <= TRACED_BODY_LIMIT:
-            kept = bytes(memoryview(sent))  # The copy drops the spare room that the serialiser leaves in its result.
-        request = tool.method, tool.path_template, values, query
-        with self.lock:
-            try:
-                answer, commit, growth = self.deciders[tool.name](self.store, call)
-                if commit is not None:
-                    if self.keeper:
-                        self.keeper.committing(commit, call, len(sent))
-                    self.store.commit(commit, growth)
-                    self.commits.append(commit)
-                source = answer.state["source"]
-                if source == "recording" and certain and (doubt := _doubt(self.environment, answer)):
-                    raise Refused(doubt)
-            except Refused as refusal:
-                self.notes.append((len(self.commits), tool.name, request, kept, None, "refusal", str(refusal)))
-                raise
+        tool, body = call.tool, call.body
+        sent = b"" if body is ABSENT else dumps(body)
+        # Decoding drops the spare room that the serialiser leaves in its result.
+        kept = sent.decode() if len(sent) <= TRACED_BODY_LIMIT else ""
+        request = tool.method, tool.path_template, call.values, call.query
+        self.lock.acquire()  # `with` costs twice as much.
+        try:
+            answer, commit, growth = self.deciders[tool.name](self.store, call)
+            if commit is not None:
+                if self.keeper:
+                    self.keeper.committing(commit, call, len(sent))
+                self.store.commit(commit, growth)
+                self.commits.append(commit)
+            source = answer.state["source"]
+            if source == "recording" and certain and (doubt := _doubt(self.environment, answer)):
+                raise Refused(doubt)
             self.notes.append((len(self.commits), tool.name, request, kept, answer.status, source, None))
-        return answer
+            return answer
+        except Refused as refusal:
+            self.notes.append((len(self.commits), tool.name, request, kept, None, "refusal", str(refusal)))
+            raise
+        finally:
+            self.lock.release()
 
     def note_refusal(self, tool: str | None, request: Request | None, refusal: Refused) -> None:
         """Traces a call that was refused before it reached the engine."""
         with self.lock:
-            self.notes.append((len(self.commits), tool, request, b"", None, "refusal", str(refusal)))
+            self.notes.append((len(self.commits), tool, request, "", None, "refusal", str(refusal)))
 
     def state(self) -> Object:
         self._need_state()

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from rea_sim.errors import ReaSimError
 from rea_sim.serve.environment import Environment
 
-VERSION = 2
+VERSION = 3
 """Goes up whenever a class of the model gains or loses an attribute."""
 
 _packed: WeakKeyDictionary[Environment, bytes] = WeakKeyDictionary()

@@ -47,6 +47,10 @@ class ClockFormat:
         return f"YYYY-MM-DD{self.separator}hh:mm:ss{'.' + 'f' * self.digits if self.digits else ''}{self.zone}"
 
 
+_shared = lru_cache(maxsize=256)(ClockFormat)
+"""Formats are few, and a write tells by identity that it has used one already."""
+
+
 @frozen
 class Timestamp:
     instant: float
@@ -60,7 +64,7 @@ def timestamp(value: Json) -> Timestamp | None:
     if type(value) is int:
         for scale in (1, 1000):
             if 10**9 <= value // scale < 4 * 10**9:
-                return Timestamp(value / scale, ClockFormat(scale=scale))
+                return Timestamp(value / scale, _shared(scale=scale))
     return None
 
 
@@ -79,7 +83,7 @@ def _iso(text: str) -> Timestamp | None:
         whole = (datetime.fromisoformat(f"{date}T{time}+00:00") - _EPOCH).total_seconds()
     except ValueError:
         return None
-    return Timestamp(whole - _offset(zone) + float("0." + fraction), ClockFormat(separator, len(fraction), zone))
+    return Timestamp(whole - _offset(zone) + float("0." + fraction), _shared(separator, len(fraction), zone))
 
 
 @lru_cache(maxsize=256)  # The clock moves a second with each write, and datetime is slow to write.

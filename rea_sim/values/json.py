@@ -14,6 +14,8 @@ Json: TypeAlias = Any
 Object: TypeAlias = dict[str, Any]
 
 MAX_DEPTH: Final = 64
+BACKSLASH: Final = ord("\\")
+"""Looking for one byte is ten times as fast as looking for the escape that it begins."""
 
 
 class _Absent(Enum):
@@ -189,6 +191,16 @@ _ALWAYS_ADMISSIBLE: Final = frozenset({str, int, bool, type(None)})
 
 
 Fault: TypeAlias = tuple[tuple[str | int, ...], str]
+
+
+def is_flat(value: Json) -> bool:
+    """Whether a JSON value is an object of plain scalars. Most bodies and many entities are, and need no search."""
+    if type(value) is not dict:
+        return False
+    for member in value.values():
+        if type(member) not in _ALWAYS_ADMISSIBLE:
+            return False
+    return "__proto__" not in value
 
 
 def inadmissible(value: Json, depth: int = MAX_DEPTH) -> Fault | None:

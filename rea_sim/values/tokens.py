@@ -1,11 +1,18 @@
 """The forms of values that applications generate: UUIDs, opaque tokens, sequence numbers and slugs."""
 
-import hashlib
 import re
 import string
+import sys
 from collections.abc import Iterator
+from importlib import import_module
+from operator import itemgetter
 
 from rea_sim.values.json import Json
+
+try:  # OpenSSL takes longer to set up than the interpreter's own code does to hash a seed.
+    sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+except ImportError:
+    from hashlib import sha256
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 WORD = re.compile(r"[A-Za-z0-9]+")
@@ -15,6 +22,7 @@ _GROUPS = re.compile(r"[0-9]{2,12}(?:-[0-9]{2,12}){1,6}")
 _TYPE_PREFIX = re.compile(r"[a-z]{2,10}_(?=.{8})")
 """A word that names the type of an id, as in `inv_8fK2mQ4x`."""
 _HEX = re.compile(r"[0-9a-f_-]+|[0-9A-F_-]+")
+_UUID_PARTS = itemgetter(slice(8), slice(8, 12), slice(13, 16), 16, slice(17, 20), slice(20, 32))
 _VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 _TIME_ORDERED = re.compile(r"[0-9a-f]{24}|[0-7][0-9A-HJKMNP-TV-Z]{25}|0[0-9A-HJKMNP-TV-Z]{12}|.{14}7.{21}")
 
@@ -86,8 +94,8 @@ def holds_token(token: str, text: str) -> bool:
 
 def uuid_from(seed: str, example: str = "") -> str:
     """A version 4 UUID that depends on the seed alone, in the example's letter case."""
-    h = hashlib.sha256(seed.encode("utf-8", "replace")).hexdigest()
-    made = f"{h[:8]}-{h[8:12]}-4{h[13:16]}-{_VARIANTS[h[16]]}{h[17:20]}-{h[20:32]}"
+    low, middle, high, variant, clock, node = _UUID_PARTS(sha256(seed.encode("utf-8", "replace")).hexdigest())
+    made = f"{low}-{middle}-4{high}-{_VARIANTS[variant]}{clock}-{node}"
     return made.upper() if example.isupper() else made
 
 
@@ -95,9 +103,9 @@ def token_from(seed: str, example: str) -> str:
     """A token that depends on the seed alone, with the example's length, character classes and separators."""
     if prefix := _TYPE_PREFIX.match(example):
         return prefix[0] + token_from(seed, example[prefix.end() :])
-    noise = hashlib.sha256(seed.encode("utf-8", "replace")).digest()
+    noise = sha256(seed.encode("utf-8", "replace")).digest()
     while len(noise) < len(example):
-        noise += hashlib.sha256(noise).digest()
+        noise += sha256(noise).digest()
     letters = 6 if _HEX.fullmatch(example) else 26
     alphabets = (string.digits, string.ascii_lowercase[:letters], string.ascii_uppercase[:letters])
     choices = (next((alphabet for alphabet in alphabets if c in alphabet), c) for c in example)

@@ -1,6 +1,7 @@
 """Fields that follow from others, and what a write does beyond its own entity."""
 
 import pytest
+from attrs import evolve
 
 from rea_sim.events.effects import StateLoaded
 from rea_sim.model.invariants import Embedding
@@ -205,6 +206,6 @@ def test_holders_are_visited_only_for_a_change_that_their_copies_show(change, vi
     store = Store(Base(StateLoaded("", [], (kiln, pot), {})))
     embedding = Embedding(Link(POTS, KILNS, ("kiln", "id"), "id"), {"id": None, "name": None}, True)
 
-    followed = embedding.follow(store, kiln, kiln._replace(fields=kiln.fields | change))
+    followed = embedding.follow(store, kiln, evolve(kiln, fields=kiln.fields | change))
 
     assert [changes for _, changes in followed] == visited

@@ -99,7 +99,7 @@ class WriteGate:
     def _as_served(self, plan: EntityPlan, call: Call) -> Call:
         """The call without a body that its plan ignores, and without the ids of entities that are not held."""
         if plan.effect == "delete" and plan.form.root == "none" and not is_bulk(plan.address):
-            call = call._replace(body=ABSENT)
+            call = evolve(call, body=ABSENT)
         return naming_only_held(plan.address, self.world.store, self.model.types[plan.type].id_field, call)
 
     def _addresses_unknown(self, parts: Sequence[Part]) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from attrs import evolve
+
 from rea_sim.learn.survey import Survey
 from rea_sim.model.state import Entity
 from rea_sim.values.json import ABSENT, equal
@@ -48,7 +50,7 @@ def _filled(survey: Survey, entity: Entity, moving: set[str]) -> Entity:
         later = {name: value for name, value in extraction.stored(sighting).items() if name not in moving}
         fields = {**fields, **{name: value for name, value in later.items() if name not in fields}}
         familiar.add(sighting.look)
-    return entity._replace(fields=fields)
+    return evolve(entity, fields=fields)
 
 
 def _has_initial(survey: Survey, tool: str) -> bool:

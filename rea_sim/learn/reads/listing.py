@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from attrs import evolve
+
 from rea_sim.events.recorded import Record
 from rea_sim.learn.reads.affinity import is_neutral, is_paging
 from rea_sim.learn.reads.envelopes import envelope_of, per_response_members
@@ -48,7 +50,7 @@ class Frozen(Source):
     def __init__(self, source: Source, initial: int, first: bool) -> None:
         super().__init__(source.state, source.type, source.collection, source.conditions)
         self.held = [
-            entity._replace(rank=-entity.rank) if first and entity.rank > initial else entity
+            evolve(entity, rank=-entity.rank) if first and entity.rank > initial else entity
             for entity in source.entities()
         ]
         self._sorted: dict[Order, list[Entity]] = {}

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
+from attrs import evolve
+
 from rea_sim.model.order import STATE_ORDER, Order, SortKey
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values import tokens, words
@@ -44,7 +46,7 @@ class Listings:
         order, first = ordering.orders[0], ordering.inserts_first
 
         def key(entity: Entity) -> object:
-            return order.key(entity._replace(rank=self.rank(entity, first)))
+            return order.key(evolve(entity, rank=self.rank(entity, first)))
 
         return next((n for n, (a, b) in enumerate(self.pairs) if not key(a) < key(b)), len(self.pairs))  # type: ignore[operator]
 
@@ -120,7 +122,7 @@ def _placement(rule: Ordering, listings: Listings, created: Sequence[Entity]) ->
     initial = list({e.key: e for e in reversed(listings.entities) if e.rank <= listings.initial}.values())
     return tuple(
         sum(
-            order.key(entity) < order.key(new._replace(rank=listings.rank(new, rule.inserts_first)))
+            order.key(entity) < order.key(evolve(new, rank=listings.rank(new, rule.inserts_first)))
             for entity in initial
         )
         for new in created[:1]

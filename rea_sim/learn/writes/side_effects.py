@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
+from attrs import evolve
+
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.creates import CreateFitter
@@ -136,7 +138,7 @@ class SideEffects:
         unmade = list(islice((key for key in history.keys(link.child, collection) if key not in made), 2))
         if len(unmade) != 1 or not (child := history.versions[unmade[0]][0][1]):
             return None
-        call = found.call._replace(values=paths.values_in(link.child, collection))
+        call = evolve(found.call, values=paths.values_in(link.child, collection))
         return Observation(
             found.record, call, found.step + 1, target, child.key, Part(collection, None, {}), child.fields
         )

@@ -28,9 +28,7 @@ class Clock(Rule):
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
         if seen is not ABSENT and self._is_now(scope, seen):
             return seen
-        written = self.format.write(scope.draws.instant)
-        scope.draws.estimated.append(written)
-        return written
+        return scope.draws.now(self.format)
 
     def _is_now(self, scope: Scope, seen: Json) -> bool:
         now, moment = scope.draws.instant, timestamp(seen)
