@@ -3,7 +3,6 @@
 It is a bare function of ASGI, since a framework would cost more for each request than the simulator does.
 """
 
-from asyncio import sleep
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from typing import Any, Final
@@ -12,6 +11,7 @@ from rea_sim.errors import Refused
 from rea_sim.serve.agentenv import CARD_PATH, card, data_plane
 from rea_sim.serve.bodies import Headers, Receive, read_body
 from rea_sim.serve.branch import Branch
+from rea_sim.serve.cohort import Cohort, turn
 from rea_sim.serve.environment import Environment
 from rea_sim.serve.episode_api import API_PATH, EPISODE_PREFIX, episode_api, turned_away
 from rea_sim.serve.guards import Guards, preflight, shared
@@ -48,6 +48,7 @@ class App:
         self.mcp = Mcp(environment, self.settings.name)
         self._guards = Guards(self.settings)
         self._mirror = Mirror(environment.model.origin) if self.settings.mirror else None
+        self._cohort = Cohort()
         self._own = {*OWN_PATHS, *_MCP_PATHS}
         ready = environment.router.match("GET", "/ready")
         if not (self.settings.mirror and ready and ready[0].segments == ("ready",) and environment.keeps(ready[0])):
@@ -64,7 +65,7 @@ class App:
             root = self._guards.roots.get(host) or self._guards.check_host(host)
             if b"origin" in headers:
                 cors = self._guards.check_origin(headers[b"origin"], host)
-            method, path = scope["method"], scope["raw_path"].decode("utf-8", "replace")
+            method, path = scope["method"], scope["raw_path"].decode()
             branch, reserved = self.host.default.branch, path[:6] == "/_rea/"
             if cors and method == "OPTIONS" and b"access-control-request-method" in headers:
                 response = preflight(headers)
@@ -73,16 +74,19 @@ class App:
             else:
                 if reserved and path.startswith(EPISODE_PREFIX):
                     branch, root, path = self._under_prefix(root, path)
-                if self._mirror and path not in self._own:
-                    has_body = b"content-length" in headers or b"transfer-encoding" in headers
-                    data = await read_body(receive, headers, BODY_LIMIT) if has_body else b""
-                    response = self._mirror.respond(branch, method, path, scope["query_string"], headers, data, root)
-                elif path in _MCP_PATHS and method == "POST":
-                    data = await read_body(receive, headers, BODY_LIMIT, must_be_json=True)
-                    status, body = self.mcp.respond(branch, data, headers)
-                    response = status, JSON if body else (), body
-                else:
-                    response = await self._own_route(branch, method, path, headers, receive)
+                if not self._mirror or path in self._own:
+                    if path in _MCP_PATHS and method == "POST":
+                        data = await read_body(receive, headers, BODY_LIMIT, must_be_json=True)
+                        response = await self._cohort.response(self.mcp.respond(branch, data, headers))
+                    else:
+                        response = await self._own_route(branch, method, path, headers, receive)
+                elif b"content-length" in headers or b"transfer-encoding" in headers:
+                    data, sent_as = await read_body(receive, headers, BODY_LIMIT), headers.get(b"content-type", b"")
+                    steps = self._mirror.steps(branch, method, path, scope["query_string"], root, data, sent_as)
+                    response = await self._cohort.response(steps)
+                else:  # Too short to gain from steps, but for that between deciding and sending.
+                    response = self._mirror.respond(branch, method, path, scope["query_string"], root)
+                    await turn()
         except HttpError as error:
             response = error.response()
         status, labels, body = shared(response, cors) if cors else response
@@ -90,9 +94,6 @@ class App:
             body = b""
         else:
             labels = [*labels, (b"content-length", b"%d" % len(body))]
-        # Requests that arrived together are all decided before any is sent. The kernel's work of sending evicts the
-        # engine from the processor's caches, so taking turns costs more than this pause does.
-        await sleep(0)
         await send({"type": "http.response.start", "status": status, "headers": labels})
         await send({"type": "http.response.body", "body": body})
 

@@ -11,8 +11,10 @@ from functools import cached_property
 from typing import Final
 
 from rea_sim.errors import Refused
+from rea_sim.model.tools import Answer
 from rea_sim.serve.bodies import Headers
 from rea_sim.serve.branch import Branch
+from rea_sim.serve.cohort import Steps, at_once, finished
 from rea_sim.serve.environment import Environment
 from rea_sim.serve.rpc import (
     INTERNAL_ERROR,
@@ -24,7 +26,8 @@ from rea_sim.serve.rpc import (
     method_and_params,
     reply,
 )
-from rea_sim.values.json import Json, Object, dumps, show
+from rea_sim.serve.wire import JSON, Response
+from rea_sim.values.json import BACKSLASH, Json, Object, dumps, show
 
 HANDSHAKE_REVISIONS: Final = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 MODERN_REVISIONS: Final = ("2026-07-28",)
@@ -40,12 +43,13 @@ _INSTRUCTIONS: Final = (
     "Each tool is one HTTP endpoint of a simulated application. A result holds the status and body that the "
     "application would answer. A tool error without a status means that the simulator declined, and changed nothing."
 )
+_NO_REPLY: Final[Response] = 202, (), b""
 _ESCAPE = re.compile(rb"\\(?:ud[89a-f][0-9a-f]{2}|.)", re.DOTALL)
 
 
 def _whole(data: bytes) -> bytes:
     """JSON text with U+FFFD for each lone surrogate, which strict clients cannot read."""
-    if data.find(b"\\ud") < 0:
+    if BACKSLASH not in data or data.find(b"\\ud") < 0:
         return data
     return _ESCAPE.sub(lambda found: found[0] if len(found[0]) == 2 else "\ufffd".encode(), data)
 
@@ -55,32 +59,37 @@ class Mcp:
         self._name = name
         self._tools = [tool.to_json() for tool in environment.tools]
 
-    def respond(self, branch: Branch, data: bytes, headers: Headers | None = None) -> tuple[int, bytes]:
-        """The HTTP status and the reply, which is empty when none is due. Only HTTP has `headers`."""
+    def respond(self, branch: Branch, data: bytes, headers: Headers | None = None) -> Steps:
+        """The response's body is empty when no reply is due. Only HTTP has `headers`."""
         try:
             message = decoded(data)
         except RpcError as error:
-            return error.status, _whole(error.reply())
+            return at_once(_failure(error, None))
         if type(message) is list and 0 < len(message) <= BATCH_LIMIT and _may_batch(headers):
-            replies = [text for one in message if (text := self._respond(branch, one, headers)[1])]
-            return (200, b"[%b]" % b",".join(replies)) if replies else (202, b"")
+            return self._batch(branch, message, headers)
         return self._respond(branch, message, headers)
 
-    def _respond(self, branch: Branch, message: Json, headers: Headers | None) -> tuple[int, bytes]:
+    def _batch(self, branch: Branch, messages: list[Json], headers: Headers | None) -> Steps:
+        replies = [text for message in messages if (text := finished(self._respond(branch, message, headers))[2])]
+        return at_once((200, JSON, b"[%b]" % b",".join(replies)) if replies else _NO_REPLY)
+
+    def _respond(self, branch: Branch, message: Json, headers: Headers | None) -> Steps:
         try:
             method, params = method_and_params(message)
             if "id" not in message:
-                return 202, b""
+                return _NO_REPLY
             modern = _is_modern(method, params, headers)
-            if method == "tools/call":
-                result = _called(branch, params)
-                return 200, reply(message, result[:-1] + b',"resultType":"complete"}' if modern else result)
-            return 200, reply(message, _whole(dumps(self._result(method, params, modern))))
+            if method != "tools/call":
+                return 200, JSON, reply(message, _whole(dumps(self._result(method, params, modern))))
+            yield
+            outcome = _called(branch, params)
+            yield
+            return 200, JSON, reply(message, _tool_result(outcome, modern))
         except RpcError as error:
-            return error.status, _whole(error.reply(message))
+            return _failure(error, message)
         except Exception:  # One call's fault must not end a stdio server, and every episode's state with it.
             traceback.print_exc()
-            return 500, _whole(RpcError(INTERNAL_ERROR, "rea-sim failed on this call; see its log").reply(message))
+            return _failure(RpcError(INTERNAL_ERROR, "rea-sim failed on this call; see its log", status=500), message)
 
     def _result(self, method: str, params: Object, modern: bool) -> Object:
         complete = {"resultType": "complete", **_CACHING} if modern else {}
@@ -109,21 +118,29 @@ class Mcp:
         return {"name": self._name, "version": version("rea-sim")}
 
 
-def _called(branch: Branch, params: Object) -> bytes:
+def _failure(error: RpcError, message: Json) -> Response:
+    return error.status, JSON, _whole(error.reply(message))
+
+
+def _called(branch: Branch, params: Object) -> Answer | str:
+    """The answer, or why there is none."""
     name, arguments = params.get("name"), params.get("arguments")
     if type(name) is not str or not (arguments is None or type(arguments) is dict):
         raise invalid_params('tools/call needs a string "name", and an object as "arguments"')
     try:
-        answer = branch.call(name, arguments or {})
+        return branch.call(name, arguments or {})
     except Refused as refusal:
-        text = dumps(f"{refusal.code}: {refusal}")
-        return b'{"content":[{"type":"text","text":%b}],"isError":true}' % _whole(text)
-    content = _whole(dumps(answer.to_json()))
-    return b'{"content":[{"type":"text","text":%b}],"structuredContent":%b,"isError":%b}' % (
-        dumps(content.decode()),
-        content,
-        b"true" if answer.state["source"] == "inferred" else b"false",
-    )
+        return f"{refusal.code}: {refusal}"
+
+
+def _tool_result(outcome: Answer | str, modern: bool) -> bytes:
+    end = b',"resultType":"complete"}' if modern else b"}"
+    if isinstance(outcome, str):
+        return b'{"content":[{"type":"text","text":%b}],"isError":true%b' % (_whole(dumps(outcome)), end)
+    content = _whole(dumps(outcome.to_json()))
+    failed = b',"isError":true' if outcome.state["source"] == "inferred" else b',"isError":false'
+    text = dumps(content.decode())
+    return b"".join((b'{"content":[{"type":"text","text":', text, b'}],"structuredContent":', content, failed, end))
 
 
 def _may_batch(headers: Headers | None) -> bool:

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final
 from urllib.parse import quote
@@ -10,6 +10,7 @@ from urllib.parse import quote
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
 from rea_sim.serve.branch import Branch
+from rea_sim.serve.cohort import Steps
 from rea_sim.serve.requests import Query, answer_request, body_of, query_of
 from rea_sim.serve.wire import Header, HttpError, Response
 from rea_sim.values.json import ABSENT, dumps
@@ -42,29 +43,27 @@ class Mirror:
     def __init__(self, origin: str) -> None:
         self._recorded = quote(origin, ":/[]").encode()
 
-    def respond(
-        self,
-        branch: Branch,
-        method: str,
-        path: str,
-        query: bytes,
-        headers: Mapping[bytes, bytes],
-        data: bytes,
-        own: bytes,
-    ) -> Response:
-        """`own` is the URL at which the client found the mirror."""
-        recorded = self._recorded
-        pairs = self._query(query.decode("utf-8", "replace"), own) if query else ()
+    def respond(self, branch: Branch, method: str, path: str, query: bytes, own: bytes) -> Response:
+        """To a request with no body. `own` is the URL at which the client found the mirror."""
+        pairs = self._query(query, own) if query else ()
+        return self._written(answer_request(branch, method, path, pairs, ABSENT), own)
+
+    def steps(
+        self, branch: Branch, method: str, path: str, query: bytes, own: bytes, data: bytes, type: bytes
+    ) -> Steps:
+        """To a request with a body, of a media type."""
+        pairs = self._query(query, own) if query else ()
         try:
-            sent = (
-                body_of(moved(data, own, recorded), headers.get(b"content-type", b"").find(b"json") >= 0)
-                if data
-                else ABSENT
-            )
+            sent = body_of(moved(data, own, self._recorded), type)
         except Refused as refusal:
             branch.note_refusal(None, (method, path, None, pairs), refusal)
             raise HttpError(400, str(refusal)) from None
+        yield
         answer = answer_request(branch, method, path, pairs, sent)
+        yield
+        return self._written(answer, own)
+
+    def _written(self, answer: Answer, own: bytes) -> Response:
         state = answer.state
         labels = _labels(answer.content_type, answer.kind, state["source"], state.get("view"), answer.record_ordinal)
         if answer.headers:
@@ -75,10 +74,10 @@ class Mirror:
             body = answer.body.encode("utf-8", "replace")
         else:
             return answer.status, labels, base64.b64decode(answer.body) if answer.kind == "binary" else b""
-        return answer.status, labels, moved(body, recorded, own)
+        return answer.status, labels, moved(body, self._recorded, own)
 
-    def _query(self, text: str, own: bytes) -> Query:
-        if "http" not in text:
+    def _query(self, query: bytes, own: bytes) -> Query:
+        if "http" not in (text := query.decode("utf-8", "replace")):
             return query_of(text)
         return tuple((name, moved(value.encode(), own, self._recorded).decode()) for name, value in query_of(text))
 

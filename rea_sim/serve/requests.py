@@ -61,14 +61,14 @@ def query_of(text: str) -> Query:
     return tuple([pair.partition("=")[::2] for pair in text.split("&") if pair])
 
 
-def body_of(data: bytes, must_be_json: bool = False) -> Json:
-    """The JSON value of a request body, or else its text."""
+def body_of(data: bytes, media_type: bytes = b"") -> Json:
+    """The JSON value of a request body, or else its text, unless the media type says that it is JSON."""
     if not data:
         return ABSENT
     try:
         return parse_bounded(data)
     except ValueError as error:
-        if must_be_json:
+        if b"json" in media_type:
             raise Refused(f"the body is not JSON that can be read: {error}", "invalid_arguments") from None
         return data.decode("utf-8", "replace")
 

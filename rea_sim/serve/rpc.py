@@ -45,4 +45,4 @@ def invalid_params(detail: str, status: int = 200) -> RpcError:
 
 
 def reply(message: Object, result: bytes) -> bytes:
-    return b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (dumps(message.get("id")), result)
+    return b"".join((b'{"jsonrpc":"2.0","id":', dumps(message.get("id")), b',"result":', result, b"}"))
