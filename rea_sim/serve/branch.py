@@ -44,13 +44,13 @@ class Branch:
         self.lock = Lock()
         """Reads take it too, since they build the store's indexes."""
 
-    def call(self, name: str, arguments: Mapping[str, Json]) -> Answer:
+    def bind(self, name: str, arguments: Mapping[str, Json]) -> Call:
+        """The call of a tool that some arguments name."""
         try:
-            call = self.environment.signature(name).bind(arguments)
+            return self.environment.signature(name).bind(arguments)
         except Refused as refusal:
             self.note_refusal(name[:64], None, refusal)
             raise
-        return self.answer(call)
 
     def answer(self, call: Call, certain: bool = False) -> Answer:
         """With `certain`, a recording that may not be this call's true answer is refused."""
