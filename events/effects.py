@@ -1,11 +1,12 @@
 """Effects: the only events that change a state. The gate and the server make the same ones.
 
 An effect carries every value that it needs, so folding it consults no model, clock or generator.
+Those that every write makes are `Final` and not `frozen`, which would double the cost of making them.
 """
 
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
-from attrs import field, frozen
+from attrs import define, field, frozen
 
 from rea_sim.model.state import Entity, Key
 from rea_sim.values.json import Json, Object
@@ -23,50 +24,50 @@ class StateLoaded:
     documents: dict[str, Json]
 
 
-@frozen
+@define(weakref_slot=False)
 class EntityCreated:
-    key: Key
-    fields: Object
-    rank: int
+    key: Final[Key]
+    fields: Final[Object]
+    rank: Final[int]
 
 
-@frozen
+@define(weakref_slot=False)
 class EntityUpdated:
-    key: Key
-    changes: Object
-    removed: tuple[str, ...] = ()
+    key: Final[Key]
+    changes: Final[Object]
+    removed: Final[tuple[str, ...]] = ()
 
 
-@frozen
+@define(weakref_slot=False)
 class EntityDeleted:
-    key: Key
+    key: Final[Key]
 
 
-@frozen
+@define(weakref_slot=False)
 class EntityResynchronised:
     """The gate's copy takes what a record showed, where no plan accounts for it."""
 
-    key: Key
-    fields: Object
-    rank: int
+    key: Final[Key]
+    fields: Final[Object]
+    rank: Final[int]
 
 
-@frozen
+@define(weakref_slot=False)
 class DocumentWritten:
-    path: str
-    value: Json
+    path: Final[str]
+    value: Final[Json]
 
 
 Effect: TypeAlias = EntityCreated | EntityUpdated | EntityDeleted | EntityResynchronised | DocumentWritten
 
 
-@frozen
+@define(weakref_slot=False)
 class Commit:
     """Everything that one served call changed. It is folded whole or not at all."""
 
-    tool: str
-    effects: tuple[Effect, ...]
-    counter: int
+    tool: Final[str]
+    effects: Final[tuple[Effect, ...]]
+    counter: Final[int]
     """How many writes the segment holds with this one. The clock and the generators follow from it."""
-    marks: dict[str, int] = field(factory=dict)
+    marks: Final[dict[str, int]] = field(factory=dict)
     """The highest value generated for each sequence that the call drew from."""
