@@ -36,7 +36,7 @@ def turn() -> Generator[None, None, None]:
 
 
 class Cohort:
-    """The requests of one turn of the event loop."""
+    """The first member waits two turns of the event loop, and then takes all that have joined through their steps."""
 
     def __init__(self) -> None:
         self._waiting: list[Iterator[None]] = []
@@ -45,7 +45,9 @@ class Cohort:
     def response(self, steps: Steps) -> Generator[None, None, Response]:
         outcome: list[Response | Exception] = []
         self._waiting.append(_keeping(steps, outcome))
-        yield  # The others join in this turn, and the first to resume takes them all through their steps.
+        yield  # The loop takes in the requests that arrived meanwhile.
+        if not outcome:
+            yield  # They join.
         if not outcome:
             members, self._waiting = self._waiting, []
             for _ in zip_longest(*members):

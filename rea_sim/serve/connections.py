@@ -1,6 +1,5 @@
 """How uvicorn is set up. Importing it is slow, so only what serves a port imports this."""
 
-from asyncio import get_running_loop
 from typing import Any
 
 import uvicorn
@@ -11,8 +10,10 @@ from rea_sim.serve.wire import BACKLOG
 
 class _Connection(HttpToolsProtocol):
     def eof_received(self) -> Any:
-        """A client may stop sending and still listen, as netcat does, so an answer that is decided goes out first."""
-        get_running_loop().call_soon(self.transport.close)
+        """A client may stop sending and still listen, as netcat does, so a whole request is answered first."""
+        if self.cycle is None or self.cycle.more_body:
+            return False
+        self.shutdown()
         return True
 
 
