@@ -11,7 +11,7 @@ from rea_sim.errors import Refused
 from rea_sim.serve.agentenv import CARD_PATH, card, data_plane
 from rea_sim.serve.bodies import Headers, Receive, read_body
 from rea_sim.serve.branch import Branch
-from rea_sim.serve.cohort import Cohort, turn
+from rea_sim.serve.cohort import Cohort
 from rea_sim.serve.environment import Environment
 from rea_sim.serve.episode_api import API_PATH, EPISODE_PREFIX, episode_api, turned_away
 from rea_sim.serve.guards import Guards, preflight, shared
@@ -38,7 +38,7 @@ Send = Callable[[dict[str, Any]], Awaitable[None]]
 OWN_PATHS: Final = ("/mcp", "/agentenv", CARD_PATH)
 """These are the server's, even where the application has them too."""
 
-_MCP_PATHS: Final = ("/mcp", "/mcp/")
+_MCP_PATHS: Final = frozenset({"/mcp", "/mcp/"})
 _BODILESS: Final = frozenset({204, 304})
 
 
@@ -65,28 +65,10 @@ class App:
             root = self._guards.roots.get(host) or self._guards.check_host(host)
             if b"origin" in headers:
                 cors = self._guards.check_origin(headers[b"origin"], host)
-            method, path = scope["method"], scope["raw_path"].decode()
-            branch, reserved = self.host.default.branch, path[:6] == "/_rea/"
-            if cors and method == "OPTIONS" and b"access-control-request-method" in headers:
+            if cors and scope["method"] == "OPTIONS" and b"access-control-request-method" in headers:
                 response = preflight(headers)
-            elif reserved and path.startswith(API_PATH):
-                response = await self._episode_api(method, path, headers, receive, root)
             else:
-                if reserved and path.startswith(EPISODE_PREFIX):
-                    branch, root, path = self._under_prefix(root, path)
-                if not self._mirror or path in self._own:
-                    if path in _MCP_PATHS and method == "POST":
-                        data = await read_body(receive, headers, BODY_LIMIT, must_be_json=True)
-                        response = await self._cohort.response(self.mcp.respond(branch, data, headers))
-                    else:
-                        response = await self._own_route(branch, method, path, headers, receive)
-                elif b"content-length" in headers or b"transfer-encoding" in headers:
-                    data, sent_as = await read_body(receive, headers, BODY_LIMIT), headers.get(b"content-type", b"")
-                    steps = self._mirror.steps(branch, method, path, scope["query_string"], root, data, sent_as)
-                    response = await self._cohort.response(steps)
-                else:  # Too short to gain from steps, but for that between deciding and sending.
-                    response = self._mirror.respond(branch, method, path, scope["query_string"], root)
-                    await turn()
+                response = await self._route(scope, headers, receive, root)
         except HttpError as error:
             response = error.response()
         status, labels, body = shared(response, cors) if cors else response
@@ -97,9 +79,27 @@ class App:
         await send({"type": "http.response.start", "status": status, "headers": labels})
         await send({"type": "http.response.body", "body": body})
 
+    async def _route(self, scope: Scope, headers: Headers, receive: Receive, root: bytes) -> Response:
+        method, path, branch = scope["method"], scope["raw_path"].decode(), self.host.default.branch
+        if path[:6] == "/_rea/":
+            if path.startswith(API_PATH):
+                return await self._episode_api(method, path, headers, receive, root)
+            if path.startswith(EPISODE_PREFIX):
+                branch, root, path = self._under_prefix(root, path)
+        if path in _MCP_PATHS and method == "POST":
+            data = await read_body(receive, headers, BODY_LIMIT, must_be_json=True)
+            return await self._cohort.response(self.mcp.respond(branch, data, headers))
+        if not self._mirror or path in self._own:
+            return await self._own_route(branch, method, path, headers, receive)
+        has_body = b"content-length" in headers or b"transfer-encoding" in headers
+        data = await read_body(receive, headers, BODY_LIMIT) if has_body else b""
+        steps = self._mirror.respond(branch, method, path, scope["query_string"], headers, data, root)
+        return await self._cohort.response(steps)
+
     async def _episode_api(self, method: str, path: str, headers: Headers, receive: Receive, root: bytes) -> Response:
         self._guards.check_token(headers)
         data = await read_body(receive, headers, STATE_BODY_LIMIT, must_be_json=True)
+        self._cohort.run()
         return episode_api(self.host, method, path, data, root.decode())
 
     def _under_prefix(self, root: bytes, path: str) -> tuple[Branch, bytes, str]:
@@ -118,6 +118,7 @@ class App:
             self._guards.check_token(headers)
             only(method, "POST")
             data = await read_body(receive, headers, STATE_BODY_LIMIT, must_be_json=True)
+            self._cohort.run()
             return 200, JSON, await data_plane(branch, data, self.settings)
         only(method, "GET", "HEAD")
         return (200, JSON, self._card) if path == CARD_PATH else json_response({"ready": True})

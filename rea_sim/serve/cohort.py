@@ -29,14 +29,8 @@ def at_once(response: Response) -> Steps:
     return response
 
 
-@coroutine
-def turn() -> Generator[None, None, None]:
-    """Lets the requests that have arrived catch up. It is `asyncio.sleep(0)` at half the cost."""
-    yield
-
-
 class Cohort:
-    """The first member waits two turns of the event loop, and then takes all that have joined through their steps."""
+    """Its members are decided in the order in which they joined, provided that each decides in its second step."""
 
     def __init__(self) -> None:
         self._waiting: list[Iterator[None]] = []
@@ -45,16 +39,20 @@ class Cohort:
     def response(self, steps: Steps) -> Generator[None, None, Response]:
         outcome: list[Response | Exception] = []
         self._waiting.append(_keeping(steps, outcome))
-        yield  # The loop takes in the requests that arrived meanwhile.
+        yield  # In one turn, the event loop takes in the requests that arrived meanwhile.
         if not outcome:
-            yield  # They join.
+            yield  # In the next, they join.
         if not outcome:
-            members, self._waiting = self._waiting, []
-            for _ in zip_longest(*members):
-                pass
+            self.run()
         if isinstance(outcome[0], Exception):
             raise outcome[0]
         return outcome[0]
+
+    def run(self) -> None:
+        """Takes all that are waiting through their steps. Whatever must not overtake them calls this first."""
+        members, self._waiting = self._waiting, []
+        for _ in zip_longest(*members):
+            pass
 
 
 def _keeping(steps: Steps, outcome: list[Response | Exception]) -> Iterator[None]:

@@ -72,8 +72,9 @@ class Mcp:
         return self._respond(branch, message, headers)
 
     def _batch(self, branch: Branch, messages: list[Json], headers: Headers | None) -> Steps:
+        yield
         replies = [text for message in messages if (text := finished(self._respond(branch, message, headers))[2])]
-        return at_once((200, JSON, b"[%b]" % b",".join(replies)) if replies else _NO_REPLY)
+        return (200, JSON, b"[%b]" % b",".join(replies)) if replies else _NO_REPLY
 
     def _respond(self, branch: Branch, message: Json, headers: Headers | None) -> Steps:
         try:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
+from rea_sim.serve.bodies import Headers
 from rea_sim.serve.branch import Branch
 from rea_sim.serve.cohort import Steps
 from rea_sim.serve.requests import Query, answer_request, body_of, query_of
@@ -43,18 +44,13 @@ class Mirror:
     def __init__(self, origin: str) -> None:
         self._recorded = quote(origin, ":/[]").encode()
 
-    def respond(self, branch: Branch, method: str, path: str, query: bytes, own: bytes) -> Response:
-        """To a request with no body. `own` is the URL at which the client found the mirror."""
-        pairs = self._query(query, own) if query else ()
-        return self._written(answer_request(branch, method, path, pairs, ABSENT), own)
-
-    def steps(
-        self, branch: Branch, method: str, path: str, query: bytes, own: bytes, data: bytes, type: bytes
+    def respond(
+        self, branch: Branch, method: str, path: str, query: bytes, headers: Headers, data: bytes, own: bytes
     ) -> Steps:
-        """To a request with a body, of a media type."""
+        """`own` is the URL at which the client found the mirror."""
         pairs = self._query(query, own) if query else ()
         try:
-            sent = body_of(moved(data, own, self._recorded), type)
+            sent = body_of(moved(data, own, self._recorded), headers.get(b"content-type", b"")) if data else ABSENT
         except Refused as refusal:
             branch.note_refusal(None, (method, path, None, pairs), refusal)
             raise HttpError(400, str(refusal)) from None

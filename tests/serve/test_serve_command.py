@@ -79,12 +79,21 @@ def test_stdio_survives_bad_lines_and_writes_only_replies(shop_capture):
 
 
 def test_a_client_that_stops_sending_is_still_answered(shop_capture):
+    def answer(server, request):
+        with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), 30) as raw:
+            raw.sendall(request)
+            raw.shutdown(socket.SHUT_WR)
+            return raw.makefile("rb").read()
+
+    read = b"GET /api/books/1 HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    write = b'POST /api/books HTTP/1.1\r\nHost: localhost\r\nContent-Length: 26\r\n\r\n{"title":"Kelp","pages":1}'
     with running(shop_capture) as server:
         for _ in range(5):
-            with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), 30) as raw:
-                raw.sendall(b"GET /api/books/1 HTTP/1.1\r\nHost: localhost\r\n\r\n")
-                raw.shutdown(socket.SHUT_WR)
-                assert b'"title":"Tides"' in raw.makefile("rb").read()
+            assert b'"title":"Tides"' in answer(server, read)
+            assert b'"title":"Kelp"' in answer(server, write)
+            assert answer(server, read + write + read).count(b"HTTP/1.1 20") == 3
+            assert answer(server, write[:-1]) == answer(server, b"") == b""
+        assert server.titles().count("Kelp") == 10
 
 
 def test_it_prints_a_call_that_works_outlives_garbage_and_stops_quietly(shop_capture):
