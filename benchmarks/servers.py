@@ -41,17 +41,18 @@ class Server:
     def __init__(self, pid: int, port: int) -> None:
         self.greeting = f"{TICKETS}/1"
         """A path that it answers."""
+        self.connections = CONNECTIONS
         self._address = LOOPBACK, port
         self._clock = ~pid << 3 | 2  # What clock_getcpuclockid gives: user and system time of all its threads.
 
     def cost(self, requests: Sequence[bytes], expected: bytes = b'"uuid"') -> float:
         """Microseconds of the server's CPU for each request. Every reply must be a success that holds `expected`."""
         with ExitStack() as stack:
-            links = [stack.enter_context(socket.create_connection(self._address, 30)) for _ in range(CONNECTIONS)]
-            _exchange(links, [request("GET", self.greeting)] * CONNECTIONS, b"")  # Accepting is not counted.
+            links = [stack.enter_context(socket.create_connection(self._address, 30)) for _ in range(self.connections)]
+            _exchange(links, [request("GET", self.greeting)] * len(links), b"")  # Accepting is not counted.
             start = time.clock_gettime(self._clock)
-            for first in range(0, len(requests), CONNECTIONS):
-                _exchange(links, requests[first : first + CONNECTIONS], expected)
+            for first in range(0, len(requests), len(links)):
+                _exchange(links, requests[first : first + len(links)], expected)
             return (time.clock_gettime(self._clock) - start) / len(requests) * 1e6
 
 

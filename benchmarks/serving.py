@@ -106,6 +106,19 @@ def write(folder: Path) -> Iterator[str]:
         yield compared(title, costs[f"{work}, {age}"], costs[f"{work}, bare"], "µs", None)
 
 
+def lone(folder: Path) -> Iterator[str]:
+    """The simulator gains from requests that arrive together, and one connection sends none."""
+    works = {"HTTP item read": http_read, "HTTP create": http_create, "MCP `tools/call` create": mcp_create}
+    with ExitStack() as stack:
+        bare, _, used, _ = _started(stack, folder)
+        bare.connections = used.connections = 1
+        trials = {work: partial(_cost, used, make) for work, make in works.items()}
+        costs = in_turns({**trials, "bare": partial(_cost, bare, http_read)}, ROUNDS)
+    for work in works:
+        title = f"For scale: {work}, {AGES[1]}, against the bare function, both on one connection"
+        yield compared(title, costs[work], costs["bare"], "µs", None)
+
+
 def real(folder: Path) -> Iterator[str]:
     """A real application's plans have guards, links and counts, which the tracker's lack."""
 

@@ -14,6 +14,7 @@ import serving
 ROWS = {
     "read": serving.read,
     "write": serving.write,
+    "lone": serving.lone,
     "real": serving.real,
     "scale": episodes.scale,
     "episodes": episodes.memory,
