@@ -54,13 +54,12 @@ class ValueIndex:
 
     def holders(self, term: str, shadowed: Container[Key]) -> list[Entity]:
         """In state order."""
-        found = [entity for entity in self.loaded.get(term, ()) if entity.key not in shadowed]
-        loaded = len(found)
+        found = [entity for entity in self.loaded[term] if entity.key not in shadowed] if term in self.loaded else []
         if term in self.firsts:
             found.append(self.firsts[term])
         if term in self.others:
             found += self.others[term].values()
-        if len(found) > loaded:
+        if len(found) > 1:
             found.sort(key=STATE_ORDER.key)
         return found
 

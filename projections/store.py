@@ -112,8 +112,8 @@ class Store:
     # Folding
 
     def commit(self, commit: Commit, growth: int | None = None) -> None:
-        """`growth` is what the commit adds to `size`, if the decider has just asked for that and measured it."""
-        if growth is None:
+        """`growth` is what the commit adds to `size`, if the decider has measured that already."""
+        if growth is None or self._unmeasured:
             for effect in commit.effects:
                 self.apply(effect)
         else:
@@ -199,10 +199,8 @@ class Store:
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
         if (index := self._indexes.get((type, None, pointer))) is None:
             index = self._index(type, None, pointer, ValueIndex(pointer, self.base.by_value(type, pointer)))
-        term = as_text(value)
-        if term in index.firsts or term in index.loaded or term in index.others:
-            return index.holders(term, self.changes)
-        return []
+        found: list[Entity] = index.holders(as_text(value), self.changes)
+        return found
 
     def spellings(self, type: str, collection: str) -> Sequence[str]:
         name = type, plainest(collection)

@@ -18,6 +18,7 @@ class Draws:
         self._seed = seed
         self._counts: dict[str, int] = {}
         self._format: ClockFormat | None = None
+        self._now: Json = None
         self.instant = instant
         self.marks: dict[str, int] = {}
         """The highest value drawn from each sequence, by its `mark_name`."""

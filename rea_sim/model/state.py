@@ -1,7 +1,7 @@
 """Entities, and the protocol through which the model reads any state."""
 
 from collections.abc import Iterator, Sequence
-from typing import Final, Protocol, TypeAlias
+from typing import Any, Final, Protocol, TypeAlias
 
 from attrs import define
 
@@ -17,7 +17,7 @@ ASIDE: Final = "\0"
 shows under a field's name, a member beside it in an envelope, or the parent under which it is listed."""
 
 
-@define(weakref_slot=False)
+@define(weakref_slot=False, order=True)
 class Entity:
     """Never mutated, nor is anything in `fields`: versions of an entity share their values."""
 
@@ -27,6 +27,10 @@ class Entity:
     """Its place in the state's order."""
     cited: Final[tuple[int, ...]] = ()
     """The ordinals of the records that showed it, until it is written."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A fifth smaller than what attrs would pickle."""
+        return Entity, (self.key, self.fields, self.rank, self.cited)
 
     @property
     def type(self) -> str:

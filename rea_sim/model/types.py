@@ -67,7 +67,9 @@ class Route:
 
     def spelled(self, values: Sequence[str]) -> str:
         """The collection as the path spells it."""
-        return self.fixed or self.pinned or paths.fill(self.type, [values[index] for index in self.collection_from])
+        if self.pinned or not self.collection_from:
+            return self.pinned or self.type
+        return paths.fill(self.type, [values[index] for index in self.collection_from])
 
     def collections(self, state: State, values: Sequence[str], listed: Sequence[str] = ()) -> list[str]:
         """The known spellings that the path fits, best first; failing that, its own."""

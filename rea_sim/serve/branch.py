@@ -44,20 +44,20 @@ class Branch:
         self.lock = Lock()
         """Reads take it too, since they build the store's indexes."""
 
-    def bind(self, name: str, arguments: Mapping[str, Json]) -> Call:
-        """The call of a tool that some arguments name."""
+    def call(self, name: str, arguments: Mapping[str, Json]) -> Answer:
         try:
-            return self.environment.signature(name).bind(arguments)
+            call = self.environment.signature(name).bind(arguments)
         except Refused as refusal:
             self.note_refusal(name[:64], None, refusal)
             raise
+        return self.answer(call)
 
     def answer(self, call: Call, certain: bool = False) -> Answer:
         """With `certain`, a recording that may not be this call's true answer is refused."""
         tool, body = call.tool, call.body
-        sent = b"" if body is ABSENT else dumps(body)
-        # Decoding drops the spare room that the serialiser leaves in its result.
-        kept = sent.decode() if len(sent) <= TRACED_BODY_LIMIT else ""
+        sent = kept = b""
+        if body is not ABSENT and len(sent := dumps(body)) <= TRACED_BODY_LIMIT:
+            kept = bytes(memoryview(sent))  # The copy drops the spare room that the serialiser leaves in its result.
         request = tool.method, tool.path_template, call.values, call.query
         self.lock.acquire()  # `with` costs twice as much.
         try:
@@ -81,7 +81,7 @@ class Branch:
     def note_refusal(self, tool: str | None, request: Request | None, refusal: Refused) -> None:
         """Traces a call that was refused before it reached the engine."""
         with self.lock:
-            self.notes.append((len(self.commits), tool, request, "", None, "refusal", str(refusal)))
+            self.notes.append((len(self.commits), tool, request, b"", None, "refusal", str(refusal)))
 
     def state(self) -> Object:
         self._need_state()

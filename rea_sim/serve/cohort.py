@@ -3,7 +3,7 @@
 One request's whole path is more code than a processor's caches and branch predictors hold, and one step of it is not.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from itertools import zip_longest
 from types import coroutine
 from typing import TypeAlias
@@ -11,7 +11,8 @@ from typing import TypeAlias
 from rea_sim.serve.wire import Response
 
 Steps: TypeAlias = Generator[None, None, Response]
-"""The making of one response. It yields where other requests may catch up, and holds no lock there."""
+"""The making of one response. It yields once the request is read, and again once it is decided. Only between the two
+does it touch an episode, so that episodes see requests in the order of their arrival."""
 
 
 def finished(steps: Steps) -> Response:
@@ -30,18 +31,22 @@ def at_once(response: Response) -> Steps:
 
 
 class Cohort:
-    """Its members are decided in the order in which they joined, provided that each decides in its second step."""
+    """The requests that are waiting to be answered. One event loop uses it."""
 
     def __init__(self) -> None:
-        self._waiting: list[Iterator[None]] = []
+        self._waiting: list[Generator[None, None, None]] = []
 
     @coroutine
     def response(self, steps: Steps) -> Generator[None, None, Response]:
         outcome: list[Response | Exception] = []
-        self._waiting.append(_keeping(steps, outcome))
-        yield  # In one turn, the event loop takes in the requests that arrived meanwhile.
-        if not outcome:
-            yield  # In the next, they join.
+        self._waiting.append(member := _keeping(steps, outcome))
+        try:
+            yield  # In one turn, the event loop takes in the requests that arrived meanwhile.
+            if not outcome:
+                yield  # In the next, they join.
+        except BaseException:  # A cancelled request must not be run by a later one.
+            member.close()
+            raise
         if not outcome:
             self.run()
         if isinstance(outcome[0], Exception):
@@ -55,7 +60,7 @@ class Cohort:
             pass
 
 
-def _keeping(steps: Steps, outcome: list[Response | Exception]) -> Iterator[None]:
+def _keeping(steps: Steps, outcome: list[Response | Exception]) -> Generator[None, None, None]:
     try:
         outcome.append((yield from steps))
     except Exception as error:  # It is raised again in its own request, and the others go on.

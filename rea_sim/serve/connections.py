@@ -10,11 +10,13 @@ from rea_sim.serve.wire import BACKLOG
 
 class _Connection(HttpToolsProtocol):
     def eof_received(self) -> Any:
-        """A client may stop sending and still listen, as netcat does, so a whole request is answered first."""
-        if self.cycle is None or self.cycle.more_body:
-            return False
-        self.shutdown()
-        return True
+        """A client may stop sending and still listen, as netcat does, so its whole requests are answered first."""
+        last = self.cycle
+        if self.pipeline and last.more_body:  # It was cut short, behind others that were not.
+            self.pipeline.popleft()
+            last.more_body = False
+        self.timeout_keep_alive = 0  # The connection closes after the last answer.
+        return last is not None and not (last.more_body or last.response_complete)
 
 
 def server_for(app: Any, **options: Any) -> uvicorn.Server:

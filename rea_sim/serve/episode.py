@@ -41,7 +41,7 @@ class Episode:
         except Refused as refusal:
             self._branch.note_refusal(tool, None, refusal)
             raise
-        return _given(self._branch.answer(self._branch.bind(tool, copied)))
+        return _given(self._branch.call(tool, copied))
 
     def request(self, method: str, target: str, body: Json = None) -> Answer:
         """Send a request as to the HTTP mirror: what the simulator cannot vouch for is a 501 answer.

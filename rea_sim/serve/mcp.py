@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Final
 
 from rea_sim.errors import Refused
-from rea_sim.model.tools import Answer, Call
+from rea_sim.model.tools import Answer
 from rea_sim.serve.bodies import Headers
 from rea_sim.serve.branch import Branch
 from rea_sim.serve.cohort import Steps, at_once, finished
@@ -43,8 +43,6 @@ _INSTRUCTIONS: Final = (
     "Each tool is one HTTP endpoint of a simulated application. A result holds the status and body that the "
     "application would answer. A tool error without a status means that the simulator declined, and changed nothing."
 )
-_TEXT: Final = b'{"content":[{"type":"text","text":'
-_MODERN_END: Final = b',"resultType":"complete"}'
 _NO_REPLY: Final[Response] = 202, (), b""
 _ESCAPE = re.compile(rb"\\(?:ud[89a-f][0-9a-f]{2}|.)", re.DOTALL)
 
@@ -72,7 +70,7 @@ class Mcp:
         return self._respond(branch, message, headers)
 
     def _batch(self, branch: Branch, messages: list[Json], headers: Headers | None) -> Steps:
-        yield
+        yield  # Read.
         replies = [text for message in messages if (text := finished(self._respond(branch, message, headers))[2])]
         return (200, JSON, b"[%b]" % b",".join(replies)) if replies else _NO_REPLY
 
@@ -84,15 +82,10 @@ class Mcp:
             modern = _is_modern(method, params, headers)
             if method != "tools/call":
                 return 200, JSON, reply(message, _whole(dumps(self._result(method, params, modern))))
-            end = _MODERN_END if modern else b"}"
-            try:
-                call = _bound(branch, params)
-                yield
-                answer = branch.answer(call)
-            except Refused as refusal:
-                return 200, JSON, reply(message, _declined(refusal), end)
-            yield
-            return 200, JSON, reply(message, _answered(answer), end)
+            yield  # Read.
+            outcome = _called(branch, params)
+            yield  # Decided.
+            return 200, JSON, reply(message, _tool_result(outcome, modern))
         except RpcError as error:
             return _failure(error, message)
         except Exception:  # One call's fault must not end a stdio server, and every episode's state with it.
@@ -130,22 +123,25 @@ def _failure(error: RpcError, message: Json) -> Response:
     return error.status, JSON, _whole(error.reply(message))
 
 
-def _bound(branch: Branch, params: Object) -> Call:
+def _called(branch: Branch, params: Object) -> Answer | str:
+    """The answer, or why there is none."""
     name, arguments = params.get("name"), params.get("arguments")
     if type(name) is not str or not (arguments is None or type(arguments) is dict):
         raise invalid_params('tools/call needs a string "name", and an object as "arguments"')
-    return branch.bind(name, arguments or {})
+    try:
+        return branch.call(name, arguments or {})
+    except Refused as refusal:
+        return f"{refusal.code}: {refusal}"
 
 
-def _answered(answer: Answer) -> bytes:
-    """A tool's result, but for its closing brace."""
-    content = _whole(dumps(answer.to_json()))
-    failed = b',"isError":true' if answer.state["source"] == "inferred" else b',"isError":false'
-    return b"".join((_TEXT, dumps(content.decode()), b'}],"structuredContent":', content, failed))
-
-
-def _declined(refusal: Refused) -> bytes:
-    return _TEXT + _whole(dumps(f"{refusal.code}: {refusal}")) + b'}],"isError":true'
+def _tool_result(outcome: Answer | str, modern: bool) -> bytes:
+    end = b',"resultType":"complete"}' if modern else b"}"
+    if isinstance(outcome, str):
+        return b'{"content":[{"type":"text","text":%b}],"isError":true%b' % (_whole(dumps(outcome)), end)
+    content = _whole(dumps(outcome.to_json()))
+    text = dumps(content.decode())
+    failed = b',"isError":true' if outcome.state["source"] == "inferred" else b',"isError":false'
+    return b"".join((b'{"content":[{"type":"text","text":', text, b'}],"structuredContent":', content, failed, end))
 
 
 def _may_batch(headers: Headers | None) -> bool:

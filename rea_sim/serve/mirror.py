@@ -52,11 +52,12 @@ class Mirror:
         try:
             sent = body_of(moved(data, own, self._recorded), headers.get(b"content-type", b"")) if data else ABSENT
         except Refused as refusal:
+            yield  # Read.
             branch.note_refusal(None, (method, path, None, pairs), refusal)
             raise HttpError(400, str(refusal)) from None
-        yield
+        yield  # Read.
         answer = answer_request(branch, method, path, pairs, sent)
-        yield
+        yield  # Decided.
         return self._written(answer, own)
 
     def _written(self, answer: Answer, own: bytes) -> Response:

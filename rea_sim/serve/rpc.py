@@ -44,6 +44,5 @@ def invalid_params(detail: str, status: int = 200) -> RpcError:
     return RpcError(INVALID_PARAMS, detail, {"detail": detail}, status)
 
 
-def reply(message: Object, *result: bytes) -> bytes:
-    """The result is JSON text, in any number of pieces."""
-    return b"".join((b'{"jsonrpc":"2.0","id":', dumps(message.get("id")), b',"result":', *result, b"}"))
+def reply(message: Object, result: bytes) -> bytes:
+    return b"".join((b'{"jsonrpc":"2.0","id":', dumps(message.get("id")), b',"result":', result, b"}"))

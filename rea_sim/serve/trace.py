@@ -36,7 +36,7 @@ class TracedCall:
 Request: TypeAlias = tuple[str, str, tuple[str, ...] | None, tuple[tuple[str, str], ...]]
 """A method, a template with its values (or a path with None), and a query."""
 
-Note: TypeAlias = tuple[int, str | None, Request | None, str, int | None, str, str | None]
+Note: TypeAlias = tuple[int, str | None, Request | None, bytes, int | None, str, str | None]
 """A call as it is kept until someone asks: step, tool, request, body, status, source and refusal.
 Every call makes one, so it is a bare tuple."""
 

@@ -47,6 +47,19 @@ def test_a_fault_reaches_only_its_own_request():
     assert (first[2], repr(fault), last[2]) == (b"a", "ValueError('b')", b"c")
 
 
+def test_a_cancelled_request_is_not_run_by_a_later_one():
+    cohort, taken = Cohort(), []
+
+    async def cancelling():
+        task = asyncio.create_task(answered(cohort, steps("a", taken)))
+        await asyncio.sleep(0)
+        task.cancel()
+        await answered(cohort, steps("b", taken))
+
+    asyncio.run(cancelling())
+    assert taken == ["read b", "decide b", "write b"]
+
+
 def test_a_request_alone_needs_no_cohort():
     assert finished(steps("a", [])) == (200, (), b"a")
 
@@ -74,6 +87,17 @@ def test_calls_that_arrive_together_are_decided_in_their_order_whatever_their_pr
         ("POST", "/mcp", creating("Late")),
     )
     assert [book["title"] for book in listed.json()][2:] == ["Kelp", "Moss", "Sand", "Silt"]
+
+
+def test_refusals_keep_their_place_in_the_trace(server):
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(server.app), base_url=server.url)
+    together(
+        client.post("/mcp", json=creating("Kelp")),
+        client.post("/mcp", json=message("tools/call", name="nope")),
+        client.post("/api/books", content="{bad", headers={"content-type": "application/json"}),
+    )
+    calls = server.request("GET", "/_rea/episodes/default/trace").json()["calls"]
+    assert [(call["tool"], call["step"]) for call in calls] == [("post_books", 1), ("nope", 1), (None, 1)]
 
 
 def test_a_reset_does_not_overtake_a_write(server):

@@ -92,8 +92,9 @@ def test_a_client_that_stops_sending_is_still_answered(shop_capture):
             assert b'"title":"Tides"' in answer(server, read)
             assert b'"title":"Kelp"' in answer(server, write)
             assert answer(server, read + write + read).count(b"HTTP/1.1 20") == 3
+            assert answer(server, write + write[:-1]).count(b"HTTP/1.1 ") == 1
             assert answer(server, write[:-1]) == answer(server, b"") == b""
-        assert server.titles().count("Kelp") == 10
+        assert server.titles().count("Kelp") == 15
 
 
 def test_it_prints_a_call_that_works_outlives_garbage_and_stops_quietly(shop_capture):
