@@ -57,7 +57,7 @@ class Branch:
         tool, body = call.tool, call.body
         sent = kept = b""
         if body is not ABSENT and len(sent := dumps(body)) <= TRACED_BODY_LIMIT:
-            kept = bytes(memoryview(sent))  # The copy drops the spare room that the serialiser leaves in its result.
+            kept = b"%b" % sent  # The copy drops the spare room that the serialiser leaves in its result.
         request = tool.method, tool.path_template, call.values, call.query
         self.lock.acquire()  # `with` costs twice as much.
         try:

@@ -25,11 +25,6 @@ def finished(steps: Steps) -> Response:
         return response
 
 
-def at_once(response: Response) -> Steps:
-    yield from ()
-    return response
-
-
 class Cohort:
     """The requests that are waiting to be answered. One event loop uses it."""
 

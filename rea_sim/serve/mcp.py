@@ -14,7 +14,7 @@ from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
 from rea_sim.serve.bodies import Headers
 from rea_sim.serve.branch import Branch
-from rea_sim.serve.cohort import Steps, at_once, finished
+from rea_sim.serve.cohort import Steps, finished
 from rea_sim.serve.environment import Environment
 from rea_sim.serve.rpc import (
     INTERNAL_ERROR,
@@ -64,10 +64,10 @@ class Mcp:
         try:
             message = decoded(data)
         except RpcError as error:
-            return at_once(_failure(error, None))
+            return _failure(error, None)
         if type(message) is list and 0 < len(message) <= BATCH_LIMIT and _may_batch(headers):
-            return self._batch(branch, message, headers)
-        return self._respond(branch, message, headers)
+            return (yield from self._batch(branch, message, headers))
+        return (yield from self._respond(branch, message, headers))
 
     def _batch(self, branch: Branch, messages: list[Json], headers: Headers | None) -> Steps:
         yield  # Read.

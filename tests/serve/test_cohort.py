@@ -3,7 +3,7 @@ import asyncio
 import httpx
 import pytest
 
-from rea_sim.serve.cohort import Cohort, at_once, finished
+from rea_sim.serve.cohort import Cohort, finished
 
 
 def steps(name, taken, fails=False):
@@ -15,6 +15,11 @@ def steps(name, taken, fails=False):
     yield
     taken.append(f"write {name}")
     return 200, (), name.encode()
+
+
+def at_once():
+    yield from ()
+    return 202, (), b""
 
 
 async def answered(cohort, making, late=False):
@@ -34,7 +39,7 @@ def test_requests_take_each_step_together_and_one_that_is_a_turn_late_still_join
     cohort, taken = Cohort(), []
     responses = together(
         answered(cohort, steps("a", taken)),
-        answered(cohort, at_once((202, (), b""))),
+        answered(cohort, at_once()),
         answered(cohort, steps("b", taken), late=True),
     )
     assert responses == [(200, (), b"a"), (202, (), b""), (200, (), b"b")]
