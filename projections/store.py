@@ -138,8 +138,8 @@ class Store:
             self.documents[effect.path] = effect.value
         elif (before := self.entity(effect.key)) is not None:
             self._replace(before.key, written(before, effect))
-        elif (after := written(None, effect)) is not None:
-            self._insert(after)
+        elif isinstance(effect, (EntityCreated, EntityResynchronised)):
+            self._insert(Entity(effect.key, effect.fields, effect.rank))
 
     def _insert(self, entity: Entity) -> None:
         key, rank = entity.key, entity.rank

@@ -68,7 +68,8 @@ class Writer:
         collection, named = part.collection, part.entity
         if (values := self._pinned) is None:
             values = path_values(self.plan.address, call, collection) if call.values else ()
-        scope = Scope({}, draft, part.members, {}, self._type.template, collection, values, draws)
+        state = draft if draft.changes else draft.state  # Until it is written to, the draft would only pass reads on.
+        scope = Scope({}, state, part.members, {}, self._type.template, collection, values, draws)
         if part.original is not None:
             scope.element = part.original.fields
         after: Entity | None
@@ -79,6 +80,7 @@ class Writer:
             after = self._change(draft, before, scope, seen)
         else:
             raise Refused(f"the call names {named.path} twice", "invalid_arguments")
+        scope.state = draft
         return self._spread(draft, scope, before, after) if self._spreads else (before, after, scope)
 
     def _change(self, draft: Draft, before: Entity, scope: Scope, seen: Object) -> Entity | None:

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Final
 
 from rea_sim.errors import Refused
-from rea_sim.model.tools import Answer
+from rea_sim.model.tools import Answer, Call
 from rea_sim.serve.bodies import Headers
 from rea_sim.serve.branch import Branch
 from rea_sim.serve.cohort import Steps, finished
@@ -82,8 +82,9 @@ class Mcp:
             modern = _is_modern(method, params, headers)
             if method != "tools/call":
                 return 200, JSON, reply(message, _whole(dumps(self._result(method, params, modern))))
+            name, call = _bound(branch.environment, params)
             yield  # Read.
-            outcome = _called(branch, params)
+            outcome = _called(branch, name, call)
             yield  # Decided.
             return 200, JSON, reply(message, _tool_result(outcome, modern))
         except RpcError as error:
@@ -123,21 +124,31 @@ def _failure(error: RpcError, message: Json) -> Response:
     return error.status, JSON, _whole(error.reply(message))
 
 
-def _called(branch: Branch, params: Object) -> Answer | str:
-    """The answer, or why there is none."""
+def _bound(environment: Environment, params: Object) -> tuple[str, Call | Refused]:
     name, arguments = params.get("name"), params.get("arguments")
     if type(name) is not str or not (arguments is None or type(arguments) is dict):
         raise invalid_params('tools/call needs a string "name", and an object as "arguments"')
     try:
-        return branch.call(name, arguments or {})
+        return name, environment.signature(name).bind(arguments or {})
     except Refused as refusal:
-        return f"{refusal.code}: {refusal}"
+        return name, refusal
 
 
-def _tool_result(outcome: Answer | str, modern: bool) -> bytes:
+def _called(branch: Branch, name: str, call: Call | Refused) -> Answer | Refused:
+    if isinstance(call, Refused):
+        branch.note_refusal(name[:64], None, call)
+        return call
+    try:
+        return branch.answer(call)
+    except Refused as refusal:
+        return refusal
+
+
+def _tool_result(outcome: Answer | Refused, modern: bool) -> bytes:
     end = b',"resultType":"complete"}' if modern else b"}"
-    if isinstance(outcome, str):
-        return b'{"content":[{"type":"text","text":%b}],"isError":true%b' % (_whole(dumps(outcome)), end)
+    if isinstance(outcome, Refused):
+        text = _whole(dumps(f"{outcome.code}: {outcome}"))
+        return b'{"content":[{"type":"text","text":%b}],"isError":true%b' % (text, end)
     content = _whole(dumps(outcome.to_json()))
     text = dumps(content.decode())
     failed = b',"isError":true' if outcome.state["source"] == "inferred" else b',"isError":false'

@@ -54,7 +54,7 @@ def parse(text: str | bytes) -> Json:
     try:
         value = orjson.loads(data)
         written = orjson.dumps(value)
-        if written == data or written.translate(None, _SPACE) == data.translate(None, _SPACE):
+        if written == data or written.replace(b" ", b"") == data.translate(None, _SPACE):
             return value
         if not _LONG_NUMBER.search(b":" + data):
             return value
