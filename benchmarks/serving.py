@@ -1,7 +1,7 @@
 """The rows that involve a server: its CPU for each request, beside a bare function's and its rivals'."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from itertools import product
@@ -16,6 +16,8 @@ HELD = 500
 WRITES = 10_000
 BATCH = 200
 ROUNDS = 40
+STARTS = 4
+"""How often `write` starts its servers anew. One start's ratio can lie a tenth from another's."""
 WARMING = {"WireMock 3.13": 100_000, "json-server 0.17.4": 10_000}
 """The requests that each gets first, since both compile as they run."""
 ISSUES = "/api/v1/repos/lanternworks/harbor-web/issues"
@@ -84,13 +86,7 @@ def read(folder: Path) -> Iterator[str]:
             yield compared(f"HTTP item read, {age}, against {name}", costs[age], costs[name], "µs", 1)
 
 
-def write(folder: Path) -> Iterator[str]:
-    works = {
-        "HTTP create": (http_create, http_create),
-        "MCP `tools/call` read": (mcp_read, partial(mcp_read, HELD + WRITES)),
-        "MCP `tools/call` create": (mcp_create, mcp_create),
-    }
-    creates = [work for work in works if work.endswith("create")]
+def _write_costs(folder: Path, works: Mapping[str, tuple[Maker, Maker]], creates: list[str]) -> dict[str, list[float]]:
     with ExitStack() as stack:
         bare, fresh, used, _ = _started(stack, folder)
         trials = {"bare": partial(_cost, bare, http_read)}
@@ -98,7 +94,18 @@ def write(folder: Path) -> Iterator[str]:
         for work, (first, later) in works.items():
             trials[f"{work}, {AGES[0]}"] = partial(_fresh_cost, fresh, first)
             trials[f"{work}, {AGES[1]}"] = partial(_cost, used, later)
-        costs = in_turns(trials, ROUNDS)
+        return in_turns(trials, ROUNDS)
+
+
+def write(folder: Path) -> Iterator[str]:
+    works = {
+        "HTTP create": (http_create, http_create),
+        "MCP `tools/call` read": (mcp_read, partial(mcp_read, HELD + WRITES)),
+        "MCP `tools/call` create": (mcp_create, mcp_create),
+    }
+    creates = [work for work in works if work.endswith("create")]
+    starts = [_write_costs(folder, works, creates) for _ in range(STARTS)]
+    costs = {trial: [cost for start in starts for cost in start[trial]] for trial in starts[0]}
     for work, age in product(works, AGES):
         yield compared(f"{work}, {age}, against the bare function", costs[f"{work}, {age}"], costs["bare"], "µs", 2.5)
     for work, age in product(creates, AGES):
