@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import mean
 
 from captures import GITEA, large_capture
 from figures import compared, in_turns
@@ -32,9 +33,11 @@ def build(folder: Path) -> Iterator[str]:
     peaks: dict[int, list[float]] = {records: [] for records in RECORDS}
 
     def seconds(records: int, capture: Path) -> float:
-        took, peak = map(float, subprocess.check_output([sys.executable, "-c", _BUILD, capture]).split())
-        peaks[records].append(peak)
-        return took
+        # Both sides run about as long, or the short one would fall wholly in a fast or a slow spell of the machine.
+        command = sys.executable, "-c", _BUILD, capture
+        builds = [subprocess.check_output(command).split() for _ in range(RECORDS[1] // records)]
+        peaks[records].append(mean(float(peak) for _, peak in builds))
+        return mean(float(took) for took, _ in builds)
 
     trials = {str(n): partial(seconds, n, large_capture(folder / f"{n}.har", n)) for n in RECORDS}
     small, large = in_turns(trials, 3).values()
