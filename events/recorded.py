@@ -1,34 +1,10 @@
 """Recorded events: one for each entry of a capture, with its secrets already replaced."""
 
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from attrs import field, frozen
 
-from rea_sim.values.json import Json
-
-
-@frozen
-class Body:
-    """A request or response body.
-
-    `json` has a `value`. `text` has `text`, and `binary` has base64 there. `missing` means that a body existed but
-    the capture dropped or cut it (`text` says which): unknown, never empty.
-    """
-
-    kind: Literal["none", "json", "text", "binary", "missing"] = "none"
-    media_type: str = ""
-    value: Json = None
-    text: str = ""
-    size: int = 0
-    """The bytes of its compact JSON, or of its text."""
-    exact: bool = True
-    """False for JSON that `inadmissible` keeps out of the state."""
-    prefix: str = ""
-    """An anti-hijacking prefix that stood before the JSON."""
-
-    @property
-    def usable(self) -> bool:
-        return self.kind == "json" and self.exact
+from rea_sim.model.operations import Body
 
 
 @frozen(eq=False)

@@ -8,7 +8,7 @@ from urllib.parse import quote_plus
 from rea_sim.capture import har, limits
 from rea_sim.capture.payloads import Lost, payload
 from rea_sim.capture.sources import Attachments
-from rea_sim.events.recorded import Body
+from rea_sim.model.operations import Body
 from rea_sim.values.json import MAX_DEPTH, Json, Object, dumps, inadmissible, parse
 
 URLENCODED: Final = "application/x-www-form-urlencoded"

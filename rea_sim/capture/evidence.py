@@ -2,8 +2,9 @@
 
 import hashlib
 
-from rea_sim.events.recorded import Body, Record, Recorded
+from rea_sim.events.recorded import Record, Recorded
 from rea_sim.events.timeline import Timeline
+from rea_sim.model.operations import Body
 from rea_sim.model.options import Options
 from rea_sim.values.json import Json, dumps
 

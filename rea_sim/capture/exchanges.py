@@ -9,7 +9,7 @@ from attrs import define, field
 
 from rea_sim.capture import bodies, har
 from rea_sim.capture.sources import Attachments
-from rea_sim.events.recorded import Body
+from rea_sim.model.operations import Body
 from rea_sim.values.json import Json, Object
 
 WRITE_METHODS: Final = frozenset({"POST", "PUT", "PATCH", "DELETE"})

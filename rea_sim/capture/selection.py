@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rea_sim.capture.exchanges import Exchange, origin_of
 from rea_sim.errors import CaptureError
-from rea_sim.events.recorded import Body
+from rea_sim.model.operations import Body
 from rea_sim.values import paths
 
 

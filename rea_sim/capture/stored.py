@@ -14,8 +14,9 @@ from rea_sim.capture.evidence import evidence_id
 from rea_sim.capture.sources import Source
 from rea_sim.errors import CaptureError
 from rea_sim.events.capture import Capture
-from rea_sim.events.recorded import Body, ReadRecorded, Record, Recorded, RecordSkipped, WriteRecorded
+from rea_sim.events.recorded import ReadRecorded, Record, Recorded, RecordSkipped, WriteRecorded
 from rea_sim.events.timeline import Timeline
+from rea_sim.model.operations import Body
 from rea_sim.model.options import Options
 from rea_sim.values.json import Json, dumps, parse
 

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 from rea_sim.compare.forms import is_id_name, pieces
 from rea_sim.compare.probes import target_of
-from rea_sim.events.recorded import Body, Record
+from rea_sim.events.recorded import Record
+from rea_sim.model.operations import Body
 from rea_sim.values import paths, tokens, words
 from rea_sim.values.json import Json, as_text, dumps
 

@@ -8,7 +8,8 @@ from attrs import frozen
 from rea_sim.compare import forms
 from rea_sim.compare.mapping import Mapping, noun_of
 from rea_sim.compare.probes import Probe
-from rea_sim.events.recorded import Body, Record
+from rea_sim.events.recorded import Record
+from rea_sim.model.operations import Body
 from rea_sim.values import paths, pointers, tokens, words
 from rea_sim.values.clocks import Timestamp
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from rea_sim.events.recorded import Record
 from rea_sim.model.model import Model
+from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Answer, Call, Tool
 from rea_sim.model.views import QueryKey, query_key
 from rea_sim.values import paths
@@ -12,7 +12,7 @@ from rea_sim.values.json import ABSENT, Json, Object, equal
 _DATA_HEADERS = ("location", "link", "content-range", "total", "count", "page", "cursor")
 
 
-def recorded_answer(record: Record, state: Object, exact: bool = True) -> Answer:
+def recorded_answer(record: Operation, state: Object, exact: bool = True) -> Answer:
     response = record.response
     return Answer(
         status=record.status,
@@ -37,7 +37,7 @@ def replay(model: Model, call: Call, reason: str) -> Answer:
     lines = _lines(model, call.tool)
     candidates = lines.get((call.values, asked)) or [record for records in lines.values() for record in records]
 
-    def nearness(record: Record) -> tuple[int, ...]:
+    def nearness(record: Operation) -> tuple[int, ...]:
         values, query = paths.values_in(call.tool.template, record.path), query_key(record.query)
         initial = record.ordinal in model.initial_reads
         return (
@@ -62,15 +62,15 @@ def replay(model: Model, call: Call, reason: str) -> Answer:
 
 
 @lru_cache(maxsize=256)
-def _lines(model: Model, tool: Tool) -> dict[tuple[tuple[str, ...], QueryKey], list[Record]]:
-    lines: dict[tuple[tuple[str, ...], QueryKey], list[Record]] = {}
+def _lines(model: Model, tool: Tool) -> dict[tuple[tuple[str, ...], QueryKey], list[Operation]]:
+    lines: dict[tuple[tuple[str, ...], QueryKey], list[Operation]] = {}
     for ordinal in tool.ordinals:
         record = model.records[ordinal]
         lines.setdefault((paths.values_in(tool.template, record.path), query_key(record.query)), []).append(record)
     return lines
 
 
-def _same_body(record: Record, body: Json) -> bool:
+def _same_body(record: Operation, body: Json) -> bool:
     sent = record.request
     if sent.kind == "json":
         return equal(sent.value, None if body is ABSENT else body)

@@ -4,8 +4,8 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from rea_sim.events.effects import EntityDeleted, EntityResynchronised
-from rea_sim.events.recorded import Record
 from rea_sim.model.model import Model
+from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.state import Entity
 from rea_sim.model.tools import Call
 from rea_sim.projections.base import Base
@@ -38,12 +38,12 @@ def follows_own_write(model: Model, ordinal: int | None) -> bool:
     return any(_wrote(write, segments) for write in writes if write.succeeded)
 
 
-def _wrote(write: Record, segments: tuple[str, ...]) -> bool:
+def _wrote(write: Operation, segments: tuple[str, ...]) -> bool:
     """At the path itself, or by a POST to its collection that answered with its id."""
     own = paths.split(write.path)
     if own == segments:
         return True
-    if write.method != "POST" or own != segments[:-1]:
+    if write.intent is not Intent.SUBMIT or own != segments[:-1]:
         return False
     named = (value for pointer, value in walk(write.response.value) if pointer and words.is_key_name(str(pointer[-1])))
     return any(is_key(value) and as_text(value).rpartition("/")[2] == segments[-1] for value in named)

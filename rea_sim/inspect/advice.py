@@ -7,10 +7,10 @@ from itertools import takewhile
 from attrs import evolve
 
 from rea_sim.events.findings import OutcomeTaken, ScopeTainted, Subject, WriteModelled
-from rea_sim.events.recorded import Record
 from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.names import request_line, target_of
 from rea_sim.model.model import Model
+from rea_sim.model.operations import Operation
 from rea_sim.model.plans import EntityPlan
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import ItemView, ListView
@@ -41,7 +41,7 @@ def calls_to_record(verdict: Verdict, model: Model, index: LogIndex) -> list[str
     return [*dict.fromkeys(filter(None, before)), write, *dict.fromkeys(filter(None, after))]
 
 
-def _call(verdict: Verdict, model: Model, index: LogIndex) -> Record | None:
+def _call(verdict: Verdict, model: Model, index: LogIndex) -> Operation | None:
     """The recorded call that the verdict turns on."""
     tool, failed = model.tools[verdict.tool], index.failure(verdict.ordinal)
     blamed = [w.ordinal for w in (*failed.contradicts, *failed.side_effect_of) if w.tool == tool.name] if failed else []
@@ -52,7 +52,7 @@ def _call(verdict: Verdict, model: Model, index: LogIndex) -> Record | None:
     return next((record for record in found if record.succeeded), None)
 
 
-def _written(call: Record, verdict: Verdict, index: LogIndex) -> tuple[Subject, Object]:
+def _written(call: Operation, verdict: Verdict, index: LogIndex) -> tuple[Subject, Object]:
     for event in index.entry(call.ordinal).events:
         if isinstance(event, WriteModelled) and (own := [touch for touch in event.touches if touch.primary]):
             return own[0].subject, own[0].entity
@@ -105,7 +105,7 @@ def _list(model: Model, subject: Subject, fields: Object) -> str | None:
     return min(found)[-1] if found else None
 
 
-def _above(model: Model, call: Record) -> Iterator[str]:
+def _above(model: Model, call: Operation) -> Iterator[str]:
     """The recorded reads nearest to a write's path, when nothing says what it wrote."""
     own, base = paths.split(call.path), shared_depth(model)
     reads = [record for record in model.records.values() if record.method == "GET" and record.succeeded]
@@ -133,11 +133,11 @@ def shared_depth(model: Model) -> int:
     return max(min((shared, *types)), 0)
 
 
-def _line(model: Model, record: Record) -> str:
+def _line(model: Model, record: Operation) -> str:
     """The model's records have their paths without the suffix that a caller must send."""
     suffix = next((tool.suffix for tool in model.tools.values() if record.ordinal in tool.ordinals), "")
     return request_line(evolve(record, path=record.path + suffix)) + _body(record)
 
 
-def _body(record: Record) -> str:
+def _body(record: Operation) -> str:
     return f" {show(record.request.value, 160)}" if record.request.kind == "json" else ""

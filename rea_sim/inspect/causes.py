@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import islice
 
 from rea_sim.events.findings import CheckFailed, CheckPassed, CheckSkipped, Subject, Touch, Write, WriteModelled
-from rea_sim.events.recorded import Body
 from rea_sim.inspect.advice import shared_depth
 from rea_sim.inspect.blocks import Block, Table, Text
 from rea_sim.inspect.deltas import Awaited, Mark
@@ -16,6 +15,7 @@ from rea_sim.inspect.names import cut, field_name, listed, plain, records, sente
 from rea_sim.inspect.steps import Replay, Step
 from rea_sim.inspect.table import call_of
 from rea_sim.model.model import Model
+from rea_sim.model.operations import Body
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import DocumentView, ItemView, ListView, RecordedView, View
 from rea_sim.projections.verdicts import Verdict

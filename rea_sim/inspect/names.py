@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from urllib.parse import quote, urlencode
 
 from rea_sim.events.findings import Subject
-from rea_sim.events.recorded import Record, RecordSkipped
+from rea_sim.events.recorded import Recorded, RecordSkipped
+from rea_sim.model.operations import Operation
 from rea_sim.model.state import ASIDE, path_of
 from rea_sim.values.json import Object
 
@@ -27,7 +28,7 @@ def subject_path(subject: Subject) -> str:
     return path_of((subject[0], subject[1], subject[2])) if len(subject) == 3 else subject[-1]
 
 
-def target_of(record: Record | RecordSkipped) -> str:
+def target_of(record: Operation | Recorded) -> str:
     if isinstance(record, RecordSkipped):
         return record.url
     if not record.query:
@@ -35,7 +36,7 @@ def target_of(record: Record | RecordSkipped) -> str:
     return f"{record.path}?{urlencode(record.query, safe=',:/[]*', errors='backslashreplace', quote_via=quote)}"
 
 
-def request_line(record: Record | RecordSkipped) -> str:
+def request_line(record: Operation | Recorded) -> str:
     return cut(f"{record.method} {target_of(record)}".strip(), 200)
 
 

@@ -10,11 +10,12 @@ from attrs import field, frozen
 from rea_sim.errors import ReaSimError
 from rea_sim.events.findings import CheckFailed, Subject
 from rea_sim.events.log import Entry, Event, Log
-from rea_sim.events.recorded import Body, Recorded, RecordSkipped, WriteRecorded
+from rea_sim.events.recorded import Recorded, RecordSkipped, WriteRecorded
 from rea_sim.inspect.deltas import Awaited, Mark, Named
 from rea_sim.inspect.events import event_document
 from rea_sim.inspect.names import fields_of, listed, subject_path, target_of
 from rea_sim.model.model import Model
+from rea_sim.model.operations import Body
 from rea_sim.model.order import STATE_ORDER
 from rea_sim.model.state import Entity
 from rea_sim.projections.base import Base, state_document

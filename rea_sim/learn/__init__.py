@@ -1,1 +1,1 @@
-"""From a timeline to a model: tools, types, views and plans, and the gate that tests them."""
+"""From operations to hypotheses: tools, types, views and plans."""

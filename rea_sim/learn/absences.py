@@ -1,7 +1,7 @@
 """The recordings that answer for an entity, or a parent, that the state does not hold."""
 
-from rea_sim.learn.reads.viewing import Views
-from rea_sim.learn.survey import Survey
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.reads.views import Views
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import ItemView

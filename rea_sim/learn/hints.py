@@ -1,6 +1,6 @@
 """What to record next, so that a withheld write is served."""
 
-from rea_sim.learn.survey import Survey
+from rea_sim.learn.observe.survey import Survey
 from rea_sim.model.tools import Tool
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.values import paths

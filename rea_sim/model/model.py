@@ -1,18 +1,14 @@
 """The model: all that was learned from one capture, and all that serving needs."""
 
-from typing import TYPE_CHECKING
-
 from attrs import Factory, frozen
 
 from rea_sim.model.invariants import Invariant
+from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Plan
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import EntityType, Route
 from rea_sim.model.views import View
 from rea_sim.values.json import Object
-
-if TYPE_CHECKING:
-    from rea_sim.events.recorded import Record
 
 
 @frozen(eq=False)
@@ -20,7 +16,7 @@ class Model:
     evidence_id: str
     origin: str
     tools: dict[str, Tool]
-    records: dict[int, "Record"]
+    records: dict[int, Operation]
     write_clock: float | None
     types: dict[str, EntityType]
     views: dict[str, View]

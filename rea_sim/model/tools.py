@@ -5,6 +5,7 @@ from typing import Any, Final
 from attrs import define, frozen
 
 from rea_sim.model.derived import derived
+from rea_sim.model.operations import Intent
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object
 
@@ -24,6 +25,7 @@ class Tool:
     """Its records, in timeline order."""
     writes: bool = False
     """False for safe methods, and for a POST that the capture shows only reading."""
+    intent: Intent = Intent.READ
     suffix: str = ""
     """What follows the template in every path, such as `.json`."""
     path_template: str = derived(lambda self: self.template + self.suffix)

@@ -80,7 +80,7 @@ def _count(standings: Sequence[Standing]) -> str:
 def _standings(path: Path, origin: str, keep: Sequence[str]) -> list[Standing]:
     from rea_sim.capture import read_capture
     from rea_sim.capture.corrections import options_for
-    from rea_sim.learn.study import study
+    from rea_sim.study import study
 
     options = options_for(path, origin=origin, keep=keep)
     with tempfile.TemporaryDirectory() as folder:

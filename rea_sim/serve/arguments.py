@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Final
 
 from rea_sim.errors import Refused
-from rea_sim.events.recorded import Record
+from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Call, Tool
 from rea_sim.values.json import ABSENT, Json, as_text, dumps, kind, parse, show
 
@@ -35,7 +35,7 @@ def _claim(name: str, place: str, taken: set[str]) -> str:
 
 
 class Signature:
-    def __init__(self, tool: Tool, records: Sequence[Record]) -> None:
+    def __init__(self, tool: Tool, records: Sequence[Operation]) -> None:
         self.tool = tool
         self.takes_body = tool.method in ("POST", "PUT", "PATCH") or any(r.request.kind != "none" for r in records)
         taken = {"body"} if self.takes_body else set()

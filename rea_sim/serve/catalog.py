@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Final
 from attrs import frozen
 
 from rea_sim.errors import Refused
-from rea_sim.events.recorded import Record
 from rea_sim.model.contract import Contract, contract
+from rea_sim.model.operations import Operation
 from rea_sim.model.tools import SAFE_METHODS, Tool
 from rea_sim.serve.arguments import Signature
 from rea_sim.serve.contracts import body_schema, fixed_query_schema, sentences
@@ -73,7 +73,7 @@ def _definition(environment: "Environment", tool: Tool) -> ToolDefinition:
     return ToolDefinition(tool.name, description, schema, _hints(tool), tool.method, tool.path_template)
 
 
-def _input_schema(signature: Signature, records: list[Record], terms: Contract | None) -> Object:
+def _input_schema(signature: Signature, records: list[Operation], terms: Contract | None) -> Object:
     properties, required = _path_arguments(signature, records), list(signature.path)
     for argument, name in signature.query.items():
         if terms and (values := [v for n, v in dict.fromkeys((*terms.query, *terms.optional_query)) if n == name]):
@@ -96,7 +96,7 @@ def _hints(tool: Tool) -> dict[str, bool]:
     }
 
 
-def _path_arguments(signature: Signature, records: list[Record]) -> Object:
+def _path_arguments(signature: Signature, records: list[Operation]) -> Object:
     tool = signature.tool
     recorded = [paths.values_in(tool.template, record.path) for record in records if record.succeeded][:50]
     return {
@@ -119,7 +119,7 @@ def _examples(values: list[str]) -> str:
     return f" Recorded with {sample(shown, _EXAMPLE_BYTES)}." if values else ""
 
 
-def _recorded_body(records: list[Record]) -> Object | None:
+def _recorded_body(records: list[Operation]) -> Object | None:
     """The body of a tool that no plan describes."""
     sent = [record.request for record in records if record.request.kind != "none"]
     values = [body.value for body in sent if body.kind == "json" and body.value is not None]

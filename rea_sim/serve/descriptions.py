@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Final
 
-from rea_sim.events.recorded import Record
+from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Tool
 from rea_sim.values.json import Json, dumps, kind
 from rea_sim.values.text import printable
@@ -52,7 +52,7 @@ def template_text(template: str) -> str:
     return _cut(printable(template).replace(" ", "%20"), SAMPLE_BYTES)
 
 
-def describe(tool: Tool, records: Sequence[Record], evidence_id: str) -> str:
+def describe(tool: Tool, records: Sequence[Operation], evidence_id: str) -> str:
     clauses = (
         f"{tool.method} {template_text(tool.path_template)}",
         _returns(records),
@@ -63,7 +63,7 @@ def describe(tool: Tool, records: Sequence[Record], evidence_id: str) -> str:
     return f"{WARNING} {'; '.join(filter(None, clauses))}"
 
 
-def _returns(records: Sequence[Record]) -> str:
+def _returns(records: Sequence[Operation]) -> str:
     readable = [record for record in records if record.response.kind == "json"]
     if not (chosen := next((record for record in readable if record.succeeded), readable[0] if readable else None)):
         return ""

@@ -22,8 +22,8 @@ from rea_sim.serve.episode import Episode
 from rea_sim.values.json import Object, show
 
 if TYPE_CHECKING:
-    from rea_sim.learn.study import Study
     from rea_sim.serve.catalog import ToolDefinition
+    from rea_sim.study import Study
 
 
 def load(
@@ -68,7 +68,7 @@ class Environment:
     def learned_from(
         cls, capture: Capture, *, replay_only: bool = False, include: Sequence[str] = (), exclude: Sequence[str] = ()
     ) -> "Environment":
-        from rea_sim.learn.study import study
+        from rea_sim.study import study
 
         found = study(capture)
         withheld = {

@@ -9,7 +9,8 @@ import pytest
 
 from rea_sim.capture import limits
 from rea_sim.errors import CaptureError
-from rea_sim.events.recorded import Body, ReadRecorded, WriteRecorded
+from rea_sim.events.recorded import ReadRecorded, WriteRecorded
+from rea_sim.model.operations import Body
 from rea_sim.values.json import dumps
 from support.hars import entry, typed
 from support.story import ORIGIN, START

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 from rea_sim.capture import bodies, har
 from rea_sim.capture.exchanges import Exchange, exchange_of
 from rea_sim.capture.secrets.walk import Walk
-from rea_sim.events.recorded import Body
+from rea_sim.model.operations import Body
 from rea_sim.values.json import Object, clone, dumps
 
 _CARRYING: Final = ("text", "params", "encoding", "compression", "_isBinary", "_file")

@@ -15,7 +15,7 @@ from rea_sim.capture.secrets import signs
 from rea_sim.capture.secrets.known import Known
 from rea_sim.capture.secrets.signs import Sign
 from rea_sim.capture.secrets.walk import Walk
-from rea_sim.events.recorded import Body
+from rea_sim.model.operations import Body
 from rea_sim.values import pointers
 from rea_sim.values.json import Object
 

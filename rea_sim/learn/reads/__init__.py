@@ -1,1 +1,1 @@
-"""The read side: types, the initial state, and the views that answer reads from it."""
+"""The views that answer reads from the state."""

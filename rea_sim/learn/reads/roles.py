@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from attrs import frozen
 
-from rea_sim.learn.reads.affinity import is_blank, is_neutral, is_paging, suggested
+from rea_sim.learn.observe.affinity import is_blank, is_neutral, is_paging, suggested
 from rea_sim.model.queries.conditions import Test, Undecided, places_holding
 from rea_sim.model.queries.query import Query, Source
 from rea_sim.model.queries.roles import (

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from attrs import evolve
 
-from rea_sim.events.recorded import Record
-from rea_sim.learn.reads.listing import latest_lines, source_at
-from rea_sim.learn.reads.paging import learn_places
-from rea_sim.learn.survey import Survey
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.reads.lists import latest_lines, source_at
+from rea_sim.learn.reads.pages import learn_places
+from rea_sim.model.operations import Operation
 from rea_sim.model.queries.conditions import Undecided
 from rea_sim.model.queries.query import Page, Query
 from rea_sim.model.queries.syntax import arguments
@@ -42,7 +42,7 @@ def summary_views(survey: Survey, views: Mapping[str, View], origin: str) -> dic
     return found if moved else {}
 
 
-def _between_writes(survey: Survey, tool: Tool) -> list[Record]:
+def _between_writes(survey: Survey, tool: Tool) -> list[Operation]:
     """The usable recordings during which no write was running."""
     usable = (record for record in survey.manifest.successes(tool) if record.response.usable)
     return [record for record in usable if survey.manifest.epoch(record) is not None]
@@ -57,7 +57,7 @@ def _may_sum_up(tool: Tool, listed: ListView, moves: bool) -> bool:
 
 
 def _summary(
-    survey: Survey, tool: Tool, listed: ListView, records: list[Record], initial: list[Record], origin: str
+    survey: Survey, tool: Tool, listed: ListView, records: list[Operation], initial: list[Operation], origin: str
 ) -> ListView | None:
     if len(as_text(records[0].response.value)) > _LONGEST_ANSWER:
         return None
@@ -69,7 +69,7 @@ def _summary(
     return ListView(tool.name, listed.route, None, listed.shapes, lines, query, listed.whole, places=places)
 
 
-def _pages(survey: Survey, query: Query, route: Route, records: list[Record]) -> Iterator[tuple[Record, Page]]:
+def _pages(survey: Survey, query: Query, route: Route, records: list[Operation]) -> Iterator[tuple[Operation, Page]]:
     """What the list would have selected at each recording, where the query can tell."""
     for record in records:
         call = survey.manifest.calls[record.ordinal]
@@ -81,7 +81,7 @@ def _pages(survey: Survey, query: Query, route: Route, records: list[Record]) ->
         yield record, page
 
 
-def _lines(survey: Survey, query: Query, initial: list[Record]) -> Iterator[Line]:
+def _lines(survey: Survey, query: Query, initial: list[Operation]) -> Iterator[Line]:
     for record in latest_lines(survey, initial):
         call = survey.manifest.calls[record.ordinal]
         given = arguments(call.query, call.body)

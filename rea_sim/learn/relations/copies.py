@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from rea_sim.learn.reads.outlets import is_usual
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.relations.links import SAMPLE, copy_places, noun_of
-from rea_sim.learn.survey import Survey
-from rea_sim.learn.writes.observing import Observation
+from rea_sim.learn.structure.outlets import is_usual
 from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link
 from rea_sim.model.order import SortKey

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from rea_sim.events.recorded import Record
-from rea_sim.learn.survey import Survey
+from rea_sim.learn.observe.survey import Survey
 from rea_sim.model.invariants import Computed, Gathering, Tally
 from rea_sim.model.links import Link
+from rea_sim.model.operations import Operation
 from rea_sim.model.order import Order
 from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.transforms import outline_of
@@ -143,7 +143,7 @@ def stamps(survey: Survey, tallied: Sequence[Tally]) -> Iterator[Computed]:
             yield Computed(name, Clock(first.format), counted, ordinals=tuple(ordinal for ordinal, _ in moves))
 
 
-def _clocks_after_counts(survey: Survey, tallied: Sequence[Tally]) -> Iterator[tuple[Record, str, Timestamp]]:
+def _clocks_after_counts(survey: Survey, tallied: Sequence[Tally]) -> Iterator[tuple[Operation, str, Timestamp]]:
     """Each write that moved a count, with each clock that the parent showed next."""
     for tally in tallied:
         for found in survey.by_type[tally.link.child][:_SAMPLE]:

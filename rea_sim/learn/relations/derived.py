@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.relations.links import SAMPLE
-from rea_sim.learn.survey import Survey
-from rea_sim.learn.writes.samples import Sample, predicts
-from rea_sim.learn.writes.templating import templates
+from rea_sim.learn.rules.samples import Sample, predicts
+from rea_sim.learn.rules.templates import templates
 from rea_sim.model.invariants import Computed
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Case, Fallback, IsSet

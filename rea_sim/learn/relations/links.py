@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from rea_sim.learn.survey import Survey
+from rea_sim.learn.observe.survey import Survey
 from rea_sim.model.links import PARENT, Link
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values import paths, tokens, words

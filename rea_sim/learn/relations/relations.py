@@ -6,11 +6,11 @@ from itertools import islice
 
 from attrs import evolve
 
-from rea_sim.learn.reads.ordering import Ordering
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.relations import copies, counts, links
 from rea_sim.learn.relations.derived import Derivation
-from rea_sim.learn.survey import Survey
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.model.invariants import Computed, Embedding, Gathering, Invariant, Tally
 from rea_sim.model.links import Link
 from rea_sim.model.state import Entity

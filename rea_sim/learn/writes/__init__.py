@@ -1,1 +1,1 @@
-"""The write side: what each call did, and the plans that explain it."""
+"""The plans that explain what writes did."""

@@ -1,8 +1,8 @@
 """What a write must show before a plan is fitted to it. Each check raises `Unplannable` with its reason."""
 
-from rea_sim.learn.reads.documents import BODY_LIMIT
+from rea_sim.learn.observe.targets import Target
+from rea_sim.learn.structure.documents import BODY_LIMIT
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
-from rea_sim.learn.writes.targets import Target
 from rea_sim.learn.writes.update_fit import before_of
 from rea_sim.learn.writes.updates import renames_itself
 from rea_sim.model.addresses import AtCollection, is_bulk

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from rea_sim.learn.reads.envelopes import varying, without
+from rea_sim.learn.rules.samples import Sample
+from rea_sim.learn.rules.search import Search
+from rea_sim.learn.rules.templates import templates
+from rea_sim.learn.structure.envelopes import varying, without
 from rea_sim.learn.writes.answers import Answered
 from rea_sim.learn.writes.evidence import MOST_CALLS, Evidence, Unplannable
 from rea_sim.learn.writes.forms import operation_words
-from rea_sim.learn.writes.samples import Sample
-from rea_sim.learn.writes.search import Search
-from rea_sim.learn.writes.templating import templates
 from rea_sim.model.addresses import is_bulk
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Case, Declined, IsSet, Patched, Preferring

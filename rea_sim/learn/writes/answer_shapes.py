@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from rea_sim.learn.reads.spellings import respellings
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.rules.samples import Sample, clock_for, is_recent, is_steady
+from rea_sim.learn.rules.search import Search
+from rea_sim.learn.structure.spellings import respellings
 from rea_sim.learn.writes.answers import Answered
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, ordinals
-from rea_sim.learn.writes.observing import Observation
-from rea_sim.learn.writes.samples import Sample, clock_for, is_recent, is_steady
-from rea_sim.learn.writes.search import Search
 from rea_sim.model.addresses import is_bulk
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.sources import Before, Constant

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from rea_sim.events.recorded import Record
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.rules.samples import Sample
 from rea_sim.learn.writes.evidence import Evidence
-from rea_sim.learn.writes.observing import Observation
-from rea_sim.learn.writes.samples import Sample
+from rea_sim.model.operations import Operation
 from rea_sim.model.queries.query import Page
 from rea_sim.model.state import Entity
 
 
 class Answered(NamedTuple):
-    record: Record
+    record: Operation
     parts: list[Observation]
     """One for each entity that the call wrote."""
     sample: Sample

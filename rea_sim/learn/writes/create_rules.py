@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from rea_sim.learn.rules.samples import Sample, clock_for, unique_for
+from rea_sim.learn.rules.templates import templates
 from rea_sim.learn.writes.evidence import Evidence
-from rea_sim.learn.writes.samples import Sample, clock_for, unique_for
-from rea_sim.learn.writes.templating import templates
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Patched

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.rules.samples import predicts
+from rea_sim.learn.rules.search import Search
 from rea_sim.learn.writes import create_rules
 from rea_sim.learn.writes.create_rules import Goal, Proposer
 from rea_sim.learn.writes.evidence import Evidence, Unplannable, ordinals
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import known_objects, reference_rule
-from rea_sim.learn.writes.samples import predicts
-from rea_sim.learn.writes.search import Search
 from rea_sim.learn.writes.storing import read_members, stored_rule
 from rea_sim.model.invariants import Tally
 from rea_sim.model.links import PARENT

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from rea_sim.events.recorded import Record
-from rea_sim.learn.survey import Survey
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.observe.targets import Target
+from rea_sim.learn.rules.samples import Sample, clock_for, predicts
 from rea_sim.learn.writes.evidence import MOST_CALLS, Unplannable
 from rea_sim.learn.writes.refusals import recorded_refusals
-from rea_sim.learn.writes.samples import Sample, clock_for, predicts
-from rea_sim.learn.writes.targets import Target
 from rea_sim.model.bodies import BodyForm, Member
 from rea_sim.model.generators import Draws
 from rea_sim.model.guards import AsRefused, Guard
+from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.plans import Assignment, DocumentPlan, Response
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.rules.composite import Patched
@@ -28,14 +28,14 @@ _MOST_WRAPPER_MEMBERS = 2
 class Written(NamedTuple):
     """One call, and the object in the document that it wrote."""
 
-    record: Record
+    record: Operation
     members: Object
     before: Object
     after: Object | None
     """As the next read showed it."""
 
 
-def document_after(survey: Survey, target: Target, record: Record) -> Json:
+def document_after(survey: Survey, target: Target, record: Operation) -> Json:
     """The document as it was next read, before any other write."""
     assert target.document is not None
     manifest, epoch = survey.manifest, survey.manifest.writes_before(record) + 1
@@ -102,7 +102,9 @@ def _holding_most(document: Object, body: Object) -> Pointer:
     return max(objects, key=lambda pointer: len(objects[pointer].keys() & body.keys()))
 
 
-def _follow(survey: Survey, target: Target, calls: list[Record], envelope: Pointer, pointer: Pointer) -> list[Written]:
+def _follow(
+    survey: Survey, target: Target, calls: list[Operation], envelope: Pointer, pointer: Pointer
+) -> list[Written]:
     assert target.document is not None
     reads = survey.manifest.successes(survey.manifest.tools[target.document.tool])
     written = []
@@ -118,7 +120,7 @@ def _follow(survey: Survey, target: Target, calls: list[Record], envelope: Point
     return written
 
 
-def _refuse_changes_of_kind(call: Record, members: Object, before: Object) -> None:
+def _refuse_changes_of_kind(call: Operation, members: Object, before: Object) -> None:
     for name, value in members.items():
         held, sent = kind(before.get(name, value)), kind(value)
         if held != sent and "null" not in (held, sent):
@@ -128,7 +130,7 @@ def _refuse_changes_of_kind(call: Record, members: Object, before: Object) -> No
 
 def _replacement(target: Target, written: list[Written], initial: Object) -> tuple[bool, Object]:
     """Whether the write replaces the object, and if so what stands in for a member that it leaves out."""
-    if target.tool.method != "PUT":
+    if target.tool.intent is not Intent.REPLACE:
         return False, {}
     shown = [write for write in written if write.after is not None]
     left_out = [(write, name) for write in shown for name in write.before if name not in write.members]
@@ -170,7 +172,7 @@ def _form(
 ) -> BodyForm:
     """A write that takes any few of its members also takes those that the document holds and no call sent."""
     takes_subsets = open or len({frozenset(write.members) for write in written}) > 1
-    sends_whole = target.tool.method == "PUT" and not takes_subsets
+    sends_whole = target.tool.intent is Intent.REPLACE and not takes_subsets
     members: dict[str, Member] = {}
     for name in dict.fromkeys(name for write in written for name in write.members):
         senders = [write for write in written if name in write.members]
@@ -190,7 +192,7 @@ def _changed_unsent(write: Written, name: str) -> bool:
     return not equal(write.after.get(name), write.before.get(name))
 
 
-def _response(record: Record, first: Written, document: Object, pointer: Pointer) -> Response:
+def _response(record: Operation, first: Written, document: Object, pointer: Pointer) -> Response:
     """The document, or its written object, wherever the recorded answer showed it."""
     if record.response.kind != "json":
         return Response("empty" if record.response.kind == "none" else "recorded", record.ordinal)

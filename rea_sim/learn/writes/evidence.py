@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.relations.relations import Relations
-from rea_sim.learn.survey import Survey
-from rea_sim.learn.writes.observing import Observation
+from rea_sim.learn.rules.samples import Sample
+from rea_sim.learn.rules.search import Search
 from rea_sim.learn.writes.openness import is_operation
-from rea_sim.learn.writes.samples import Sample
-from rea_sim.learn.writes.search import Search
-from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import Address, ByArgument, ByQuery, ByValue, path_values
 from rea_sim.model.generators import Draws
 from rea_sim.model.rules.base import Scope

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from rea_sim.learn.survey import Survey
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, ordinals
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.pinning import is_pinned, names_nested
 from rea_sim.learn.writes.storing import read_members
 from rea_sim.learn.writes.update_fit import before_of
 from rea_sim.model.addresses import AtItem, ByArgument, ByElements, is_bulk
 from rea_sim.model.bodies import WHOLE, BodyForm, Member
+from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.model.rules.transforms import Transform, tags_of
@@ -122,7 +123,7 @@ def _is_required(evidence: Evidence, role: str, senders: Sequence[Observation]) 
         return False
     target = evidence.target
     # Calls of a PUT that differ in members, and keep what they leave out, show that it merges.
-    sends_whole = target.tool.method == "PUT" and not evidence.varied and not evidence.open
+    sends_whole = target.tool.intent is Intent.REPLACE and not evidence.varied and not evidence.open
     takes_subsets = isinstance(target.address, AtItem | ByElements) and not target.is_action and not sends_whole
     return role == "held-clock" or not takes_subsets
 

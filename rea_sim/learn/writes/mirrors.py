@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from rea_sim.learn.reads.outlets import is_usual
 from rea_sim.learn.relations.links import copy_places
 from rea_sim.learn.relations.relations import Relations
+from rea_sim.learn.structure.outlets import is_usual
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Mirror
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Combined

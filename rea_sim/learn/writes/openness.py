@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.relations.links import versions
-from rea_sim.learn.survey import Survey
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, equal

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from attrs import evolve
 
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.relations.relations import Relations
-from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.admission import admit_body, admit_evidence
 from rea_sim.learn.writes.borrowing import with_borrowed
 from rea_sim.learn.writes.documents import document_plan
@@ -26,7 +27,6 @@ from rea_sim.learn.writes.refusals import explain_refusals
 from rea_sim.learn.writes.responses import fields_initial_entities_lack
 from rea_sim.learn.writes.selecting import with_query
 from rea_sim.learn.writes.side_effects import SideEffects
-from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import ByQuery
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan
 from rea_sim.model.views import View
@@ -148,9 +148,9 @@ class Planner:
 
     def _borrow(self) -> None:
         updates = [(plan, evidence) for plan, evidence in self._entity_drafts() if plan.effect == "update"]
-        partial_methods = {evidence.target.tool.method for _, evidence in updates if evidence.varied}
+        partial_intents = {evidence.target.tool.intent for _, evidence in updates if evidence.varied}
         for plan, evidence in updates:
-            is_partial = evidence.target.tool.method in partial_methods
+            is_partial = evidence.target.tool.intent in partial_intents
             self._revise(evidence, with_borrowed(evidence, plan, self._kin(evidence), is_partial))
 
     def _mirror(self) -> None:

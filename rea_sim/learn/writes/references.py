@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from rea_sim.learn.relations.links import copy_places
 from rea_sim.learn.relations.relations import Relations
-from rea_sim.learn.writes.samples import Sample
-from rea_sim.learn.writes.search import Search
+from rea_sim.learn.rules.samples import Sample
+from rea_sim.learn.rules.search import Search
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Combined, Each
 from rea_sim.model.rules.lookups import Arranged, Embedded, Known

@@ -5,8 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from rea_sim.errors import Refused
-from rea_sim.events.recorded import Record
-from rea_sim.learn.survey import Survey, loose_form
+from rea_sim.learn.observe.survey import Survey, loose_form
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
 from rea_sim.model.addresses import ByQuery, Part
 from rea_sim.model.guards import (
@@ -23,6 +22,7 @@ from rea_sim.model.guards import (
     WrongType,
 )
 from rea_sim.model.links import PARENT
+from rea_sim.model.operations import Operation
 from rea_sim.model.plans import EntityPlan
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.model.state import State
@@ -46,7 +46,7 @@ class Refusal(NamedTuple):
     guard: Guard
 
 
-def recorded_refusals(survey: Survey, tool: str) -> list[Record]:
+def recorded_refusals(survey: Survey, tool: str) -> list[Operation]:
     records = survey.manifest.records_of(survey.manifest.tools[tool])
     refused = [record for record in records if record.status in _STATUSES and record.request.kind in ("json", "none")]
     return refused[:_REFUSALS]
@@ -75,7 +75,7 @@ def is_distinct(evidence: Evidence, name: str) -> bool:
     return bool(latest) and len(set(latest.values())) == len(latest)
 
 
-def _explanation(evidence: Evidence, plan: EntityPlan, record: Record) -> list[Guard]:
+def _explanation(evidence: Evidence, plan: EntityPlan, record: Operation) -> list[Guard]:
     """A guard for every collection, else for this one, else for this very body."""
     call, state = evidence.survey.manifest.calls[record.ordinal], evidence.survey.before(record)
     type = EntityType(evidence.type, evidence.id_field)
@@ -100,7 +100,7 @@ def _unsettled_repeats(evidence: Evidence, state: State, part: Part) -> list[Gua
     return [Guard(Unsettled(repeat, succeeded), None) for repeat in repeats if repeat.holds(state, evidence.type, part)]
 
 
-def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record) -> Iterator[tuple[str, Predicate]]:
+def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Operation) -> Iterator[tuple[str, Predicate]]:
     """Simplest first, each with the member that it is about."""
     members = plan.form.members
     yield from ((name, Stale(name)) for name, member in members.items() if member.role in ("held-clock", "replaced"))
@@ -118,7 +118,7 @@ def _predicates(evidence: Evidence, plan: EntityPlan, part: Part, record: Record
         yield from (("", HasChildren(link)) for link in evidence.relations.links if link.parent == plan.type)
 
 
-def _by_message(found: Iterator[tuple[str, Predicate]], record: Record, schemaless: bool) -> list[Predicate]:
+def _by_message(found: Iterator[tuple[str, Predicate]], record: Operation, schemaless: bool) -> list[Predicate]:
     """Those about a member that the application's message names come before the rest."""
     said = words.words(record.response.text or show(record.response.value, _MESSAGE_LENGTH))
     sent = words.words(show(record.request.value, _MESSAGE_LENGTH))

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from rea_sim.learn.survey import Survey
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.storing import zeroed
-from rea_sim.learn.writes.targets import Target
 from rea_sim.learn.writes.update_fit import before_of
+from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.composite import Case, Declined, IsSet
 from rea_sim.model.rules.sources import Before
@@ -20,7 +21,7 @@ _WRITES_SHOWING_MEMBERS = 50
 
 
 def is_plain_put(target: Target) -> bool:
-    return target.tool.method == "PUT" and not target.is_action
+    return target.tool.intent is Intent.REPLACE and not target.is_action
 
 
 def put_replaces(evidence: Evidence) -> bool:
@@ -56,7 +57,7 @@ def undecided_if_left_out(assignment: Assignment) -> Assignment:
 
 def _puts(survey: Survey) -> Iterator[Observation]:
     for writes in survey.by_type.values():
-        yield from (write for write in writes[:POOLED_WRITES] if write.call.tool.method == "PUT")
+        yield from (write for write in writes[:POOLED_WRITES] if write.call.tool.intent is Intent.REPLACE)
 
 
 def _kept_an_unsent_member(survey: Survey, put: Observation) -> bool:

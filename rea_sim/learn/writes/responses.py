@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from rea_sim.events.recorded import Record
-from rea_sim.learn.reads.affinity import is_neutral
+from rea_sim.learn.observe.affinity import is_neutral
+from rea_sim.learn.rules.search import Search
+from rea_sim.learn.rules.templates import templates
 from rea_sim.learn.writes.answer_places import other_places
 from rea_sim.learn.writes.answer_shapes import entity_place
 from rea_sim.learn.writes.answers import Answered, answered_calls
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
-from rea_sim.learn.writes.search import Search
-from rea_sim.learn.writes.templating import templates
 from rea_sim.model.addresses import is_bulk
+from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.plans import Response
 from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.rules.base import Rule
@@ -73,7 +73,7 @@ def _location(evidence: Evidence, call: Answered) -> Rule | None:
 def _as_read(evidence: Evidence, calls: Sequence[Answered]) -> str | None:
     """The list at the write's own path, when every call answered as that list next did."""
     for outlet in evidence.survey.extraction.graph.types[evidence.type]:
-        at_own_path = outlet.tool.method == "GET" and outlet.tool.segments == evidence.target.tool.segments
+        at_own_path = outlet.tool.intent is Intent.READ and outlet.tool.segments == evidence.target.tool.segments
         if outlet.kind == "item" or not at_own_path:
             continue
         enough_calls = len(calls) > 1 or outlet.kind != "list"
@@ -83,7 +83,7 @@ def _as_read(evidence: Evidence, calls: Sequence[Answered]) -> str | None:
     return None
 
 
-def _is_read_next(evidence: Evidence, write: Record, reads: Sequence[Record]) -> bool:
+def _is_read_next(evidence: Evidence, write: Operation, reads: Sequence[Operation]) -> bool:
     """Whether the next unfiltered read of a write's path answered as the write did."""
     for read in (read for read in reads if all(is_neutral(*pair) for pair in arguments(read.query).items())):
         if evidence.survey.manifest.precedes(write, read) and paths.split(read.path) == paths.split(write.path):

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from attrs import evolve
 
-from rea_sim.learn.reads.listing import Frozen, source_at
-from rea_sim.learn.reads.querying import learn_query
+from rea_sim.learn.observe.survey import selecting
+from rea_sim.learn.reads.lists import Frozen, source_at
+from rea_sim.learn.reads.queries import learn_query
 from rea_sim.learn.reads.roles import Example
-from rea_sim.learn.survey import selecting
 from rea_sim.learn.writes.evidence import MOST_CALLS, Evidence, Unplannable
 from rea_sim.model.addresses import ByQuery
 from rea_sim.model.queries.query import Query

@@ -6,13 +6,13 @@ from itertools import islice
 
 from attrs import evolve
 
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.relations.relations import Relations
-from rea_sim.learn.survey import Survey
 from rea_sim.learn.writes.creates import CreateFitter
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.stamping import ParentStamps
-from rea_sim.learn.writes.targets import Target
 from rea_sim.model.addresses import AtCollection, Part
 from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rea_sim.events.recorded import Record
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.relations.relations import Relations
-from rea_sim.learn.survey import Survey
-from rea_sim.learn.writes.observing import Observation
-from rea_sim.learn.writes.targets import Target
 from rea_sim.model.links import Link
+from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Assignment, ParentEffect
 from rea_sim.model.rules.generated import Clock
 from rea_sim.model.state import Entity
@@ -89,7 +89,7 @@ class ParentStamps:
         return any(version.fields.get(field) != parent.fields.get(field) for version in later)
 
 
-def _span(record: Record, whole_seconds: bool) -> tuple[float, float]:
+def _span(record: Operation, whole_seconds: bool) -> tuple[float, float]:
     """The earliest and the latest time that a clock could show for a call."""
     start, end = record.start or 0, record.end or 0
     return (math.floor(start), end) if whole_seconds else (start - _SKEW, end + _SKEW)

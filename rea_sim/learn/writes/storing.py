@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.rules.samples import Sample, predicts
 from rea_sim.learn.writes.evidence import Evidence
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import reference_rule
-from rea_sim.learn.writes.samples import Sample, predicts
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.sources import Sent

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.rules.samples import clock_for, predicts
+from rea_sim.learn.rules.search import Search
 from rea_sim.learn.writes import create_rules, update_rules
 from rea_sim.learn.writes.create_rules import Goal
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Unplannable, ordinals
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.references import reference_rule
-from rea_sim.learn.writes.samples import clock_for, predicts
-from rea_sim.learn.writes.search import Search
 from rea_sim.learn.writes.storing import read_members
 from rea_sim.learn.writes.update_fit import Fit, after_of, before_of
 from rea_sim.model.addresses import AtItem, ByValue
+from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Case, Combined, Patched
@@ -89,7 +90,11 @@ class UnsentChanges:
     def _reset(self, name: str, calls: Sequence[Observation]) -> Assignment | None:
         """A member that a PUT leaves out takes the default that a create gives it."""
         default = next((lender.otherwise for lender in self.lenders if lender.field == lender.member == name), None)
-        if self.evidence.target.tool.method != "PUT" or not self.evidence.repeated or not isinstance(default, Constant):
+        if (
+            self.evidence.target.tool.intent is not Intent.REPLACE
+            or not self.evidence.repeated
+            or not isinstance(default, Constant)
+        ):
             return None
         fits = all(equal(after_of(call, name), default.constant) for call in calls)
         return Assignment(name, "cleared", default, ordinals=ordinals(calls)) if fits else None

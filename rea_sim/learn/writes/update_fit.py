@@ -4,8 +4,8 @@ import math
 
 from attrs import Factory, define
 
+from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.writes.evidence import Evidence
-from rea_sim.learn.writes.observing import Observation
 from rea_sim.learn.writes.storing import zeroed
 from rea_sim.model.plans import Assignment
 from rea_sim.values.clocks import timestamp

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.rules.samples import predicts
+from rea_sim.learn.rules.search import Search
 from rea_sim.learn.writes import update_rules
 from rea_sim.learn.writes.create_rules import Goal
 from rea_sim.learn.writes.evidence import Unplannable, ordinals
-from rea_sim.learn.writes.observing import Observation
-from rea_sim.learn.writes.samples import predicts
-from rea_sim.learn.writes.search import Search
 from rea_sim.learn.writes.storing import stored_rule
 from rea_sim.learn.writes.update_fit import Fit, after_of, before_of, names_its_second
 from rea_sim.model.plans import Assignment

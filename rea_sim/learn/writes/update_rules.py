@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import cast
 
-from rea_sim.learn.history import Moment
+from rea_sim.learn.observe.history import Moment
+from rea_sim.learn.rules.samples import Sample, clock_for
 from rea_sim.learn.writes.create_rules import Goal, Proposer, agrees_but_for
-from rea_sim.learn.writes.samples import Sample, clock_for
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Combined
 from rea_sim.model.rules.generated import CLOCK_WINDOW, Clock, NestedClock, Renewed, Unique

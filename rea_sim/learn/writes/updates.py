@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rea_sim.learn.reads.outlets import entity_places
+from rea_sim.learn.structure.outlets import entity_places
 from rea_sim.learn.writes import update_rules
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.update_changes import UnsentChanges

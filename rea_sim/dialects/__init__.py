@@ -1,0 +1,1 @@
+"""Dialects: how each protocol spells operations. Only they know what a method means."""

@@ -1,0 +1,1 @@
+"""What each recorded call did, as the sightings around it show."""

@@ -1,0 +1,220 @@
+"""The survey: one pass that follows the capture without modelling it, noting what each call did."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from attrs import evolve
+
+from rea_sim.errors import Refused
+from rea_sim.learn.observe.affinity import is_blank, places_of, suggested
+from rea_sim.learn.observe.classifier import Classifier
+from rea_sim.learn.observe.extents import whole_extents
+from rea_sim.learn.observe.history import History, Moment
+from rea_sim.learn.observe.observations import Observation, Observer
+from rea_sim.learn.observe.reconciling import reconcile
+from rea_sim.learn.observe.targets import Target
+from rea_sim.learn.structure.extraction import Extraction
+from rea_sim.model.addresses import Address, ByQuery, Part, naming_only_held
+from rea_sim.model.bodies import BodyForm
+from rea_sim.model.links import PARENT
+from rea_sim.model.operations import Operation
+from rea_sim.model.queries.conditions import Test, Undecided
+from rea_sim.model.queries.query import Source
+from rea_sim.model.queries.syntax import Arguments, arguments
+from rea_sim.model.state import Entity, Key
+from rea_sim.model.tools import Call
+from rea_sim.model.types import EntityType, Route
+from rea_sim.values import paths
+from rea_sim.values.json import ABSENT, Json, Object, as_text, kind
+from rea_sim.values.pointers import walk
+
+
+def loose_form(target: Target, call: Call) -> BodyForm:
+    """A form that unwraps a body as the target does, and takes any member."""
+    root = "array" if kind(call.body) == "array" else "object"
+    return BodyForm(envelope=target.envelope, root=root, optional=True, open=True)
+
+
+def selecting(address: ByQuery, call: Call) -> tuple[Arguments, Object]:
+    """A call's arguments that select, and the rest of its body."""
+    body = call.body if isinstance(call.body, dict) else {}
+    chosen = {name: value for name, value in body.items() if name in address.selectors}
+    return arguments(call.query, chosen), {name: value for name, value in body.items() if name not in chosen}
+
+
+class Survey:
+    def __init__(self, extraction: Extraction) -> None:
+        self.extraction, self.manifest = extraction, extraction.manifest
+        self.classifier = Classifier(extraction)
+        self.history = History(extraction.entities)
+        self.whole = whole_extents(extraction, self.history)
+        self.targets = {
+            tool.name: self.classifier.targets(tool) for tool in self.manifest.tools.values() if tool.writes
+        }
+        self.by_record: dict[int, list[Observation]] = {}
+        self.by_target: dict[Target, list[Observation]] = defaultdict(list)
+        self.by_type: dict[str, list[Observation]] = defaultdict(list)
+        self._observer = Observer(extraction, self.history, self.classifier.fields)
+        self._calls = {target: {call.ordinal for call in target.calls} for target in chain(*self.targets.values())}
+        self._unknown: set[Key] = set()
+        for step, record in enumerate(self.manifest.records):
+            if self.manifest.changes_state(record):
+                self._write(step, record)
+            elif record.ordinal not in extraction.initial:
+                self._read(step, record)
+        for observations in self.by_target.values():
+            reconcile(extraction, observations)
+
+    def before(self, record: Operation) -> Moment:
+        return self.history.before(self.manifest.step[record.ordinal])
+
+    def after(self, record: Operation) -> Moment:
+        return self.history.before(self.manifest.step[record.ordinal] + 1)
+
+    def settled(self, read: Operation) -> Moment:
+        """The state at a read, with all that the reads up to the next write show of it."""
+        count, writes = self.manifest.writes_before(read), self.manifest.writes
+        return self.before(writes[count]) if count < len(writes) else self.history.before(len(self.manifest.records))
+
+    def _merge(self, step: int, key: Key, fields: Object, dropped: set[str] | None = None) -> None:
+        held = self.history.latest(key)
+        merged = {name: value for name, value in held.fields.items() if name not in (dropped or ())} if held else {}
+        merged.update(fields)
+        if held is None or merged != held.fields:
+            self.history.put(step, key, merged)
+
+    def _read(self, step: int, record: Operation) -> None:
+        call, extraction = self.manifest.calls[record.ordinal], self.extraction
+        outlet = extraction.sightings.outlets.get(call.tool.name)
+        if outlet is None or self.manifest.epoch(record) is None:
+            return
+        for sighting in (seen := extraction.sightings.by_record.get(record.ordinal, [])):
+            fields = extraction.stored(sighting)
+            dropped = set() if sighting.variant else extraction.spellings[sighting.look].shown - sighting.shown.keys()
+            self._merge(step, sighting.key, fields, dropped)
+            self._unknown.discard(sighting.key)
+        if outlet.kind == "item" and self.manifest.is_absence(record):
+            if gone := outlet.route.find(self.history.before(step), outlet.values(call)):
+                self.history.put(step, gone.key, None)
+        elif outlet.kind == "list" and record.succeeded and self.whole.lists_all(call, record, len(seen)):
+            self._drop_unlisted(step, outlet.route, call, {sighting.key for sighting in seen})
+
+    def _drop_unlisted(self, step: int, route: Route, call: Call, listed: set[Key]) -> None:
+        """An entity is gone when a whole list lacks it and nothing shows it again."""
+        for entity in list(self._vanished(route.type, route.spelled(call.values), step)):
+            if route.admits(entity, call.values) and entity.key not in listed:
+                self.history.put(step, entity.key, None)
+
+    def _vanished(self, type: str, collection: str, step: int) -> Iterator[Entity]:
+        """The held entities that no read shows from this step on."""
+        for key in self.history.live[type, collection]:
+            seen = self.extraction.sightings.by_entity.get(key)
+            if (not seen or seen[-1].step < step) and (entity := self.history.latest(key)):
+                yield entity
+
+    def _write(self, step: int, record: Operation) -> None:
+        call = self.manifest.calls[record.ordinal]
+        for target in self.targets[call.tool.name] if record.succeeded else ():
+            if target.document:
+                return
+            if record.ordinal in self._calls[target] and (parts := self._parts(target, record)) is not None:
+                self._observe(target, record, parts)
+                return
+        self._mark_unknown(record)
+
+    def _observe(self, target: Target, record: Operation, parts: list[Part]) -> None:
+        found = [self._observer.observe(target, record, part, index) for index, part in enumerate(parts)]
+        self.by_record[record.ordinal] = [observation for observation in found if observation]
+        for observation in self.by_record[record.ordinal]:
+            self._note(observation)
+
+    def _mark_unknown(self, record: Operation) -> None:
+        """A write that cannot be followed may have changed any entity that its path names."""
+        segments = paths.split(record.path)
+        for template in self.extraction.graph.types:
+            depth = len(paths.split(template))
+            if len(segments) > depth and paths.fits(template, collection := paths.join(segments[:depth])):
+                self._unknown.add((template, collection, paths.decoded(segments[depth])))
+
+    def _note(self, found: Observation) -> None:
+        found.unknown = found.key in self._unknown and found.before is not None
+        self.by_target[found.target].append(found)
+        self.by_type[found.key[0]].append(found)
+        if found.target.effect == "delete":
+            self.history.put(found.step, found.key, None)
+        elif found.after is None:
+            self._unknown.add(found.key)
+            # Nothing shows the result, so the best guess is that it stored what it sent.
+            held = found.before.fields if found.before else {}
+            self._merge(found.step, found.key, {name: value for name, value in found.members.items() if name in held})
+        else:
+            self._merge(found.step, found.key, self._stored_by(found, found.after), set(found.dropped))
+
+    def _stored_by(self, found: Observation, after: Object) -> Object:
+        """A member that only an update's answer shows is no field of the entity."""
+        conditions = found.target.route.conditions(found.call.values)
+        parent = {PARENT: conditions[PARENT]} if PARENT in conditions else {}
+        readable = self.classifier.fields[found.key[0]]
+        if found.before:
+            after = {name: value for name, value in after.items() if name in readable or name in found.before.fields}
+        return {**after, **parent}
+
+    def _parts(self, target: Target, record: Operation) -> list[Part] | None:
+        call, state = self.manifest.calls[record.ordinal], self.before(record)
+        assert target.address is not None
+        type = EntityType(target.route.type, self.extraction.graph.id_field(target.route.type))
+        if record.request.kind not in ("none", "json") and target.effect != "delete":
+            return None
+        if target.effect == "delete" and not _reads_body(target.address):
+            call = evolve(call, body=ABSENT)
+        try:
+            if isinstance(target.address, ByQuery):
+                return self._selected(target, target.address, record)
+            call = naming_only_held(target.address, state, type.id_field, call)
+            return target.address.parts(state, type, loose_form(target, call), call)
+        except Refused:
+            return None
+
+    def _selected(self, target: Target, address: ByQuery, record: Operation) -> list[Part] | None:
+        """What a query selected: what the answer lists, else what the arguments' names suggest."""
+        call, route = self.manifest.calls[record.ordinal], target.route
+        given, rest = selecting(address, call)
+        members = loose_form(target, call).members_of(rest or ABSENT)
+        collection = route.spelled(call.values)
+        held = list(Source(self.before(record), route.type, collection, route.conditions(call.values)).entities())
+        identity = self.extraction.graph.id_field(route.type)
+        answered = _ids_in(record.response.value, identity)
+        chosen = [entity for name in answered for entity in held if entity.id == name] or _suggested(given, held)
+        return None if chosen is None else [Part(collection, entity, members) for entity in chosen]
+
+
+def _reads_body(address: Address) -> bool:
+    """Whether the body may say which entities are meant."""
+    return hasattr(address, "pointer") or isinstance(address, ByQuery) or getattr(address, "in_query", True) is False
+
+
+def _ids_in(answer: Json, identity: str) -> list[str]:
+    """The ids of the objects that an answer lists, bare or in an envelope."""
+    objects = (value for pointer, value in walk(answer) if type(value) is dict and len(pointer) in (1, 2))
+    return [as_text(fields.get(identity)) for fields in objects]
+
+
+def _suggested(given: Arguments, held: list[Entity]) -> list[Entity] | None:
+    places, chosen = places_of(held), held
+    for name, value in given.items():
+        if is_blank(value):
+            continue
+        try:
+            chosen = _first_selection(suggested(name, value, places), value, chosen)
+        except Undecided:
+            return None
+    return chosen or None
+
+
+def _first_selection(tiers: Iterable[Sequence[Test]], value: Json, held: list[Entity]) -> list[Entity]:
+    """What the likeliest reading of an argument selects, of those that select anything."""
+    for tests in tiers:
+        if passing := [entity for entity in held if any(test.passes(entity.fields, value) for test in tests)]:
+            return passing
+    return []

@@ -1,0 +1,143 @@
+"""Each read tool's view, and the read gate: a view is kept only if the initial state reproduces its recordings."""
+
+from collections.abc import Collection, Iterator
+
+from attrs import evolve
+
+from rea_sim.errors import Refused
+from rea_sim.learn.comparing import mismatches
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.reads.lists import ListLearner, latest_lines
+from rea_sim.learn.reads.orders import Ordering
+from rea_sim.learn.reads.pooling import with_pooled_roles
+from rea_sim.learn.reads.summaries import summary_views
+from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
+from rea_sim.learn.structure.outlets import Outlet
+from rea_sim.learn.structure.sightings import variant_of
+from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.state import State
+from rea_sim.model.types import Route
+from rea_sim.model.views import ItemView, ListView, Look, QueryKey, RecordedView, View, query_key
+from rea_sim.values import paths
+
+_SAMPLE = 200
+"""How many of a list's recordings are searched for a new parent."""
+
+
+class Views:
+    def __init__(self, survey: Survey, origin: str, open_types: Collection[str]) -> None:
+        self.survey, self.extraction, self.manifest = survey, survey.extraction, survey.manifest
+        self.by_tool: dict[str, View] = {name: found.view for name, found in self.extraction.unlisted.items()}
+        self.orderings: dict[str, Ordering] = {}
+        """By type: that of its first list."""
+        for template, outlets in self.extraction.graph.types.items():
+            for outlet in outlets:
+                free = self._free(template) if template in open_types else None
+                view = self._list(outlet, origin, free) if outlet.kind == "list" else self._item(outlet, free)
+                self.by_tool[outlet.tool.name] = self._gated(view, outlet)
+        self.by_tool |= summary_views(survey, self.by_tool, origin)
+        self.by_tool |= with_pooled_roles(self.by_tool)
+        self._cover_new_parents()
+        self.by_tool = {name: self.by_tool[name] for name in self.manifest.tools if name in self.by_tool}
+
+    def _free(self, type: str) -> frozenset[str]:
+        sent = (name for found in self.survey.by_type[type] for name in found.members)
+        return frozenset(sent) - {self.extraction.graph.id_field(type)}
+
+    def _item(self, outlet: Outlet, free: frozenset[str] | None) -> View:
+        initial, by_record = self._initial(outlet), self.extraction.sightings.by_record
+        shown = {sighting.key for record in outlet.records for sighting in by_record[record.ordinal]}
+        # With no initial recording, one entity's read is fitted and another's must bear it out.
+        if not initial and len(shown) < 2:
+            return RecordedView(outlet.tool.name, "no-init-recording")
+        looks = self._looks(outlet, initial, free)
+        if not looks:
+            return RecordedView(outlet.tool.name, "no-identity")
+        beside = self.extraction.beside[outlet.route.type] if outlet.kind == "item" else ()
+        minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
+        return ItemView(
+            outlet.tool.name, outlet.route, outlet.pointer, looks, outlet.field, beside, minted, outlet.key_name
+        )
+
+    def _initial(self, outlet: Outlet) -> list[Operation]:
+        return [record for record in outlet.records if record.ordinal in self.extraction.initial]
+
+    def _looks(self, outlet: Outlet, initial: list[Operation], free: frozenset[str] | None) -> dict[QueryKey, Look]:
+        """For each query that the tool was asked: from its latest initial recording, or else from its first."""
+        looks: dict[QueryKey, Look] = {}
+        for record in sorted([*reversed(initial), *outlet.records], key=lambda record: len(record.query)):
+            call = self.manifest.calls[record.ordinal]
+            spelling = self.extraction.spellings.get((outlet.tool.name, variant_of(outlet, call)))
+            asked = query_key(tuple(pair for pair in call.query if pair[0] != outlet.key_name))
+            if spelling and asked not in looks and self.extraction.sightings.by_record[record.ordinal]:
+                envelope = envelope_of(record.response.value, outlet.pointer)
+                looks[asked] = Look(spelling.shape(None if asked or outlet.field else free), record.ordinal, envelope)
+        return looks
+
+    def _list(self, outlet: Outlet, origin: str, free: frozenset[str] | None) -> View:
+        learner, type = ListLearner(self.survey, outlet), outlet.route.type
+        if not learner.initial:
+            return RecordedView(
+                outlet.tool.name, "no-init-recording" if outlet.tool.intent is Intent.READ else "query-body"
+            )
+        first = self.orderings.get(type)
+        ordering = learner.ordering(first.inserts_first if first else None)
+        if first and not first.orders[0].keys and not ordering.orders[0].keys:
+            ordering = first
+        self.orderings.setdefault(type, ordering)
+        return learner.view(ordering, origin, free)
+
+    def _gated(self, view: View, outlet: Outlet) -> View:
+        if isinstance(view, RecordedView):
+            return view
+        state = self.survey.history.before(0)
+        for record in latest_lines(self.survey, self._initial(outlet)):
+            if reason := next(self._faults(view, state, record), None):
+                return RecordedView(view.tool, reason if outlet.tool.intent is Intent.READ else "query-body")
+        return view
+
+    def _faults(self, view: View, state: State, record: Operation) -> Iterator[str]:
+        assert isinstance(view, ItemView | ListView)
+        call, differs = self.manifest.calls[record.ordinal], "fields-differ" if view.shape == "item" else "list-differs"
+        try:
+            if isinstance(view, ListView):
+                listing = view.listing(state, call)
+                rendered = view.render(listing)[0] if listing else record.response.value
+            elif (entity := view.find(state, call)) and (look := view.look(call.query)):
+                rendered = view.body(entity, look)
+            else:
+                yield "no-identity"
+                return
+        except Refused:
+            yield differs
+            return
+        for mismatch in mismatches(view, rendered, record.response.value, self.extraction.volatile[view.route.type]):
+            yield "envelope-varies" if mismatch.field is None and view.shape == "item" else differs
+
+    def parent_route(self, template: str) -> Route | None:
+        """The route of the entity under whose path a template lies."""
+        segments = paths.split(template)
+        prefixes = (paths.pattern(paths.join(segments[:depth])) for depth in range(len(segments) - 1, 0, -1))
+        items = self.survey.classifier.items
+        return next((items[prefix] for prefix in prefixes if prefix in items), None)
+
+    def _cover_new_parents(self) -> None:
+        """Once the capture has listed under a parent that it made, a new parent starts with no children."""
+        lists = [
+            (view, self.parent_route(self.manifest.tools[view.tool].template))
+            for view in self.by_tool.values()
+            if isinstance(view, ListView)
+        ]
+        if not any(parent and self._lists_under_new(view, parent) for view, parent in lists):
+            return
+        for view, parent in lists:
+            if parent:
+                unlisted = frozenset(entity.key for entity in self.extraction.entities if entity.type == parent.type)
+                self.by_tool[view.tool] = evolve(view, parent=parent, unlisted=unlisted)
+
+    def _lists_under_new(self, view: ListView, route: Route) -> bool:
+        for record in self.manifest.successes(self.manifest.tools[view.tool])[:_SAMPLE]:
+            parent = route.find(self.survey.before(record), self.manifest.calls[record.ordinal].values)
+            if parent and parent.rank > len(self.extraction.entities):
+                return True
+        return False

@@ -1,0 +1,1 @@
+"""The search for rules that explain recorded values."""

@@ -1,0 +1,66 @@
+"""Reads that show no entities: documents, and the reasons for which the others are only replayed."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from rea_sim.learn.structure.envelopes import per_response_members, without
+from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.structure.windows import first_write_under
+from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.tools import Tool
+from rea_sim.model.views import DocumentView, RecordedView, query_key
+from rea_sim.values import paths
+from rea_sim.values.json import dumps, equal
+from rea_sim.values.pointers import Pointer
+
+BODY_LIMIT = 256 << 10
+
+
+class Unlisted(NamedTuple):
+    view: DocumentView | RecordedView
+    initial: list[Operation]
+    spoilers: frozenset[str] = frozenset()
+
+
+def unlisted_view(manifest: Manifest, tool: Tool) -> Unlisted:
+    bound = first_write_under(manifest, [tool.template])
+    initial = [record for record in manifest.successes(tool) if bound is None or manifest.precedes(record, bound)]
+    if reason := _recorded_reason(tool, initial):
+        return Unlisted(RecordedView(tool.name, reason), initial)
+    initial = [record for record in initial if record.response.usable]
+    minted = per_response_members(manifest, [r for r in manifest.successes(tool) if r.response.usable], None)
+    if changed := _changed_by_writes(manifest, tool, initial, minted):
+        return changed
+    latest = initial[-1]
+    call = manifest.calls[latest.ordinal]
+    view = DocumentView(tool.name, latest.path, call.values, query_key(call.query), latest.ordinal, minted)
+    return Unlisted(view, initial)
+
+
+def _recorded_reason(tool: Tool, initial: list[Operation]) -> str | None:
+    if tool.intent is not Intent.READ:
+        return "query-body" if tool.intent is Intent.SUBMIT else "method-replay"
+    if not initial:
+        return "no-init-recording"
+    usable = [record for record in initial if record.response.usable]
+    if not usable:
+        return "body-unusable"
+    if tool.segments and paths.is_parameter(tool.segments[-1]):
+        return "no-identity"
+    if len({paths.split(record.path) for record in initial}) > 1:
+        return "path-varies"
+    if len({query_key(record.query) for record in initial}) > 1:
+        return "query-varies"
+    return "rendered-oversize" if len(dumps(usable[-1].response.value)) > BODY_LIMIT else None
+
+
+def _changed_by_writes(
+    manifest: Manifest, tool: Tool, initial: list[Operation], minted: tuple[Pointer, ...]
+) -> Unlisted | None:
+    """A value that a write elsewhere changed is no document: nothing here would keep it true."""
+    for index, (earlier, later) in enumerate(pairwise(initial)):
+        between = manifest.writes[manifest.writes_before(earlier) : manifest.writes_before(later)]
+        if between and not equal(without(earlier.response.value, minted), without(later.response.value, minted)):
+            suspects = frozenset(manifest.calls[write.ordinal].tool.name for write in between)
+            return Unlisted(RecordedView(tool.name, "fields-differ"), initial[: index + 1], suspects)
+    return None

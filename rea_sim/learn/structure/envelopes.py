@@ -1,0 +1,51 @@
+"""What stands around the entities in an answer."""
+
+from collections.abc import Sequence
+
+from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.structure.windows import line_of
+from rea_sim.model.operations import Operation
+from rea_sim.values import tokens, words
+from rea_sim.values.clocks import timestamp
+from rea_sim.values.json import ABSENT, Json, as_text, differences
+from rea_sim.values.pointers import Pointer, at, replace_at
+
+_SAMPLE = 64
+
+
+def envelope_of(body: Json, pointer: Pointer | None) -> Json:
+    return body if pointer is None or at(body, pointer) is ABSENT else replace_at(body, pointer, None)
+
+
+def varying(bodies: Sequence[Json]) -> list[Pointer]:
+    """The outermost pointers at which some bodies differ."""
+    found = list(dict.fromkeys(pointer for body in bodies[1:] for pointer, _, _ in differences(bodies[0], body)))
+    return [p for p in found if not any(len(q) < len(p) and p[: len(q)] == q for q in found)]
+
+
+def without(body: Json, pointers: Sequence[Pointer]) -> Json:
+    for pointer in pointers:
+        body = body if at(body, pointer) is ABSENT else replace_at(body, pointer, None)
+    return body
+
+
+def per_response_members(
+    manifest: Manifest, records: Sequence[Operation], pointer: Pointer | None
+) -> tuple[Pointer, ...]:
+    """The members of an envelope that are minted on every response."""
+    records = records[:_SAMPLE]
+    bodies = [envelope_of(record.response.value, pointer) for record in records]
+    found: list[Pointer] = []
+    last: dict[object, Json] = {}
+    for record, body in zip(records, bodies, strict=True):
+        moment = line_of(manifest.calls[record.ordinal]), manifest.epoch(record)
+        if moment in last and moment[1] is not None:
+            found += [place for place in varying([last[moment], body]) if place]
+        last[moment] = body
+    for place in varying(bodies) if pointer is not None else ():
+        values = [at(body, place) for body in bodies]
+        named = not words.MINTED_WORDS.isdisjoint(words.words(str(place[-1]))) if place else False
+        minted = named or all(tokens.is_uuid(v) or tokens.is_opaque(v) or timestamp(v) for v in values)
+        if minted and len(set(map(as_text, values))) == len(values):
+            found.append(place)
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,119 @@
+"""The manifest: every record as a call of a tool, and where it stands among the writes."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, islice, pairwise
+
+from attrs import evolve
+
+from rea_sim.learn.structure.names import base_depth, names_of, root_of
+from rea_sim.learn.structure.read_only import ABSENCE_STATUSES, only_reading
+from rea_sim.learn.structure.templates import templates_of
+from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.options import Options
+from rea_sim.model.tools import Call, Tool
+from rea_sim.values import paths
+from rea_sim.values.json import ABSENT
+
+_SUFFIX = ".json"
+
+
+class Manifest:
+    def __init__(self, records: Sequence[Operation], options: Options) -> None:
+        suffixed = _suffixed(records)
+        self.records = records = [evolve(r, path=r.path.removesuffix(_SUFFIX)) if r in suffixed else r for r in records]
+        """In timeline order. A record's index here is its step."""
+        self.step = {record.ordinal: step for step, record in enumerate(records)}
+        self.timed = all(record.start is not None for record in records)
+        self.tools = _tools(records, options, {record.ordinal for record in suffixed})
+        for name in only_reading(self.tools, records):
+            self.tools[name] = evolve(self.tools[name], writes=False)
+        self.calls = {n: _call(tool, self.record(n)) for tool in self.tools.values() for n in tool.ordinals}
+        self.writes = [record for record in records if self.changes_state(record)]
+        self._write_steps = [self.step[record.ordinal] for record in self.writes]
+        self._busy_until = list(accumulate((record.end or 0.0 for record in self.writes), max))
+        self._depth = base_depth([tool.template for tool in self.tools.values()])
+
+    def record(self, ordinal: int) -> Operation:
+        return self.records[self.step[ordinal]]
+
+    def records_of(self, tool: Tool) -> list[Operation]:
+        return [self.record(ordinal) for ordinal in tool.ordinals]
+
+    def successes(self, tool: Tool) -> list[Operation]:
+        return [record for record in self.records_of(tool) if record.succeeded]
+
+    def is_absence(self, record: Operation) -> bool:
+        """Whether a record says that there is no such entity."""
+        null = record.succeeded and record.response.kind == "json" and record.response.value is None
+        return null or record.status in self._absence_statuses
+
+    @cached_property
+    def _absence_statuses(self) -> tuple[int, ...]:
+        """Some applications will not say that an entity is gone, only that it may not be read."""
+        after_deletes = (
+            b for a, b in pairwise(self.records) if a.intent is Intent.REMOVE and a.succeeded and a.path == b.path
+        )
+        hides = sum(read.intent is Intent.READ and read.status == 403 for read in after_deletes) > 1
+        return (*ABSENCE_STATUSES, 403) if hides else ABSENCE_STATUSES
+
+    def is_repeated(self, tool: str) -> bool:
+        """Whether more than one call of a tool succeeded."""
+        return len(list(islice((n for n in self.tools[tool].ordinals if self.record(n).succeeded), 2))) > 1
+
+    def changes_state(self, record: Operation) -> bool:
+        return self.calls[record.ordinal].tool.writes and record.status < 400
+
+    def root(self, template: str) -> str:
+        return paths.pattern(paths.join(root_of(paths.split(template), self._depth)))
+
+    def precedes(self, earlier: Operation, later: Operation) -> bool:
+        """Whether one record ended before the other began."""
+        return self.step[earlier.ordinal] < self.step[later.ordinal] and (earlier.end or 0) <= (later.start or 0) + 1e-6
+
+    def writes_before(self, record: Operation) -> int:
+        return bisect_left(self._write_steps, self.step[record.ordinal])
+
+    def epoch(self, read: Operation) -> int | None:
+        """How many writes a read comes after. None when it overlaps one, and so may show either state."""
+        count = self.writes_before(read)
+        if count and self._busy_until[count - 1] > (read.start or 0) + 1e-6:
+            return None
+        return None if count < len(self.writes) and not self.precedes(read, self.writes[count]) else count
+
+
+def _suffixed(records: Sequence[Operation]) -> set[Operation]:
+    """Where most paths end in `.json`, that names the format, and is no part of a name or an id."""
+    found = {record for record in records if record.path.endswith(_SUFFIX)}
+    return found if 2 * len(found) > len(records) else set()
+
+
+def _tools(records: Sequence[Operation], options: Options, suffixed: set[int]) -> dict[str, Tool]:
+    templates = templates_of(records, options.templates)
+    grouped: dict[tuple[str, str], list[Operation]] = defaultdict(list)
+    for record in records:
+        grouped[record.method, templates[paths.split(record.path)]].append(record)
+    routes = sorted(grouped, key=lambda route: (route[1], route[0]))
+    names, tools = names_of(routes, options.names), {}
+    for method, template in routes:
+        group = grouped[method, template]
+        slash = "/" if group[0].path.endswith("/") and template != "/" else ""
+        tools[names[method, template]] = Tool(
+            name=names[method, template],
+            method=method,
+            template=template + slash,
+            query_names=tuple(dict.fromkeys(name for record in group for name, _ in record.query)),
+            statuses=tuple(sorted({record.status for record in group if record.status > 0})),
+            ordinals=tuple(record.ordinal for record in group),
+            writes=group[0].intent.may_write,
+            intent=group[0].intent,
+            suffix=_SUFFIX if group[0].ordinal in suffixed else "",
+        )
+    return tools
+
+
+def _call(tool: Tool, record: Operation) -> Call:
+    body = record.request.value if record.request.kind == "json" else ABSENT
+    return Call(tool, paths.values_in(tool.template, record.path), record.query, body)

@@ -1,0 +1,133 @@
+"""POST tools that only read: four signs, and one veto."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.tools import Tool
+from rea_sim.model.views import query_key
+from rea_sim.values import paths, words
+from rea_sim.values.json import Json, equal
+
+ABSENCE_STATUSES = (400, 404, 410)
+
+
+def only_reading(tools: Mapping[str, Tool], records: Sequence[Operation]) -> set[str]:
+    tool_of = {ordinal: tool for tool in tools.values() for ordinal in tool.ordinals}
+    by_ordinal = {record.ordinal: record for record in records}
+    posts = {t.name: [by_ordinal[n] for n in t.ordinals] for t in tools.values() if t.intent is Intent.SUBMIT}
+    posts = {name: calls for name, calls in posts.items() if all(c.succeeded or c.status >= 400 for c in calls)}
+    reading = {
+        name
+        for name, calls in posts.items()
+        if all(map(_names_reads, calls))
+        or is_query_path(tools[name])
+        or _last_literal(tools[name]) in words.SESSION_SEGMENTS
+    }
+    reading |= _answering_as_gets(set(posts) - reading, reading, tool_of, records)
+    while vetoed := set(_vetoed(reading, tool_of, records)):
+        reading -= vetoed
+    return reading
+
+
+def _last_literal(tool: Tool) -> str:
+    return next((segment for segment in reversed(tool.segments) if not paths.is_parameter(segment)), "")
+
+
+def is_query_path(tool: Tool) -> bool:
+    named = words.words(_last_literal(tool))
+    meaningful = list(named)
+    while meaningful and meaningful[-1] in words.FILLER_WORDS:
+        meaningful.pop()
+    return bool(meaningful) and meaningful[-1] in words.QUERY_WORDS and words.WRITE_WORDS.isdisjoint(named)
+
+
+def _names_reads(call: Operation) -> bool:
+    body = call.request.value if type(call.request.value) is dict else {}
+    entries = body.get("operations", [])
+    if type(entries) is not list:
+        return False
+    inner = [entry.get("operation") if type(entry) is dict else None for entry in entries]
+    outer = [body["operation"]] if type(body.get("operation")) is str else []
+    named = [*inner, *(name for name in outer if not _wraps(name))]
+    if not named:
+        named = [value for name, value in call.query if name in words.OPERATION_MEMBERS and not _wraps(value)]
+    return bool(named) and all(map(_reads, named))
+
+
+def _wraps(operation: str) -> bool:
+    return words.CONTAINER_OPERATIONS.issuperset(words.words(operation))
+
+
+def _reads(operation: Json) -> bool:
+    named = words.words(operation) if type(operation) is str else ()
+    return not words.READ_OPERATIONS.isdisjoint(named) and words.WRITE_WORDS.isdisjoint(named)
+
+
+def _ended_before(earlier: Operation, later: Operation) -> bool:
+    return (earlier.end or 0) <= (later.start or 0) + 1e-6
+
+
+def _same_answer(left: Operation, right: Operation) -> bool:
+    ours, theirs = left.response, right.response
+    return ours.kind == theirs.kind and ours.text == theirs.text and equal(ours.value, theirs.value)
+
+
+def _answering_as_gets(
+    candidates: set[str], reading: set[str], tool_of: Mapping[int, Tool], records: Sequence[Operation]
+) -> set[str]:
+    """The tools whose every successful call answers as the latest GET of its path did."""
+    gets: dict[tuple[str, ...], list[Operation]] = defaultdict(list)
+    verdicts: dict[str, bool] = {}
+    for record in records:
+        tool = tool_of[record.ordinal]
+        if record.intent is Intent.READ and record.succeeded:
+            gets[paths.split(record.path)].append(record)
+        elif tool.name in candidates and record.succeeded and verdicts.get(tool.name, True):
+            finished = [get for get in gets.get(paths.split(record.path), ()) if _ended_before(get, record)]
+            last = max(reversed(finished), key=lambda get: get.end or 0, default=None)
+            verdicts[tool.name] = last is not None and last.response.kind == "json" and _same_answer(last, record)
+        if tool.writes and record.status < 400 and tool.name not in reading and not verdicts.get(tool.name):
+            gets.clear()
+    return {name for name, verdict in verdicts.items() if verdict}
+
+
+def _vetoed(reading: set[str], tool_of: Mapping[int, Tool], records: Sequence[Operation]) -> Iterator[str]:
+    stretch: list[Operation] = []
+    for record in records if reading else ():
+        tool = tool_of[record.ordinal]
+        if tool.writes and tool.name not in reading and record.status < 400:
+            yield from _vetoed_within(stretch, reading, tool_of)
+            stretch = []
+        else:
+            stretch.append(record)
+    yield from _vetoed_within(stretch, reading, tool_of)
+
+
+def _vetoed_within(stretch: list[Operation], reading: set[str], tool_of: Mapping[int, Tool]) -> Iterator[str]:
+    """Within records that no write separates, the tools across whose calls a related GET changed."""
+    lines: dict[object, list[int]] = defaultdict(list)
+    for index, record in enumerate(stretch):
+        if record.intent is Intent.READ:
+            lines[record.path, query_key(record.query)].append(index)
+    moving = [line for line in lines.values() if any(_changed(stretch[line[0]], stretch[i]) for i in line[1:])]
+    for index, call in enumerate(stretch):
+        tool = tool_of[call.ordinal]
+        for line in moving if tool.name in reading and call.succeeded else ():
+            if not paths.relates(tool.segments, tool_of[stretch[line[0]].ordinal].segments):
+                continue
+            split = bisect_left(line, index)
+            finished = (stretch[i] for i in reversed(line[:split]) if _ended_before(stretch[i], call))
+            before = max(finished, key=lambda read: read.end or 0, default=None)
+            after = next((stretch[i] for i in line[split:] if _ended_before(call, stretch[i])), None)
+            if before and after and _changed(before, after):
+                yield tool.name
+
+
+def _changed(before: Operation, after: Operation) -> bool:
+    if before.succeeded and after.succeeded:
+        return "missing" not in (before.response.kind, after.response.kind) and not _same_answer(before, after)
+    return (before.succeeded or after.succeeded) and (
+        before.status in ABSENCE_STATUSES or after.status in ABSENCE_STATUSES
+    )

@@ -1,1 +1,0 @@
-"""The manifest: path templates, tool names, and which calls only read."""

@@ -1,0 +1,73 @@
+"""Operations: recorded calls as the learner sees them, whatever protocol carried them."""
+
+from enum import Enum, auto
+from typing import Literal
+
+from attrs import field, frozen
+
+from rea_sim.values.json import Json
+
+
+@frozen
+class Body:
+    """A request or response body.
+
+    `json` has a `value`. `text` has `text`, and `binary` has base64 there. `missing` means that a body existed but
+    the capture dropped or cut it (`text` says which): unknown, never empty.
+    """
+
+    kind: Literal["none", "json", "text", "binary", "missing"] = "none"
+    media_type: str = ""
+    value: Json = None
+    text: str = ""
+    size: int = 0
+    """The bytes of its compact JSON, or of its text."""
+    exact: bool = True
+    """False for JSON that `inadmissible` keeps out of the state."""
+    prefix: str = ""
+    """An anti-hijacking prefix that stood before the JSON."""
+
+    @property
+    def usable(self) -> bool:
+        return self.kind == "json" and self.exact
+
+
+class Intent(Enum):
+    """What the protocol says that a call is for. It ranks explanations; the capture decides between them."""
+
+    READ = auto()
+    PROBE = auto()
+    """Asks about a resource without reading it."""
+    SUBMIT = auto()
+    """Promises nothing: it may create, change, remove or only read."""
+    REPLACE = auto()
+    CHANGE = auto()
+    REMOVE = auto()
+
+    @property
+    def may_write(self) -> bool:
+        return self not in (Intent.READ, Intent.PROBE)
+
+
+@frozen(eq=False)
+class Operation:
+    """One call and its outcome. Times are epoch seconds, or None on every operation if any lacks them."""
+
+    ordinal: int
+    start: float | None
+    end: float | None
+    intent: Intent
+    method: str
+    """With `path`, the name by which the dialect calls it. Nothing is learned from it."""
+    path: str
+    query: tuple[tuple[str, str], ...] = ()
+    request: Body = Body()
+    status: int = 0
+    """The outcome, as an HTTP status. 0 when the call went unanswered."""
+    headers: dict[str, str] = field(factory=dict)
+    response: Body = Body()
+    cached: bool = False
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status < 300

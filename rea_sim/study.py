@@ -1,0 +1,184 @@
+"""From a capture to a model, and the log that says why each write is served or withheld."""
+
+import math
+
+from attrs import evolve, frozen
+
+from rea_sim.dialects import rest
+from rea_sim.events.capture import Capture
+from rea_sim.events.effects import StateLoaded
+from rea_sim.events.log import Entry, Log
+from rea_sim.gate.gate import Gate
+from rea_sim.gate.revising import Revision
+from rea_sim.learn.absences import absences, parents
+from rea_sim.learn.hints import hint
+from rea_sim.learn.observe.backfill import backfilled
+from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.reads.orders import Ordering
+from rea_sim.learn.reads.views import Views
+from rea_sim.learn.relations.relations import Relations
+from rea_sim.learn.structure.extraction import Extraction
+from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.writes.openness import open_types
+from rea_sim.learn.writes.planner import Planner
+from rea_sim.learn.writes.side_effects import brings_children
+from rea_sim.model.links import Link
+from rea_sim.model.model import Model
+from rea_sim.model.operations import Intent
+from rea_sim.model.plans import EntityPlan, FirstChild
+from rea_sim.model.tools import Tool
+from rea_sim.model.types import EntityType
+from rea_sim.model.views import ListView, View
+from rea_sim.projections.base import Base
+from rea_sim.projections.verdicts import Verdict
+from rea_sim.projections.world import World
+from rea_sim.values.collector import collector_paused
+
+GATE_RUNS = 5
+"""Each run may revise the model of the reads, and this bounds the time that takes."""
+
+
+@frozen(eq=False)
+class Study:
+    model: Model
+    """It holds the served plans only."""
+    log: Log
+    verdicts: dict[str, Verdict]
+    """By write tool, in the order of the tools."""
+
+    @property
+    def initial(self) -> StateLoaded:
+        return self.log.initial
+
+
+@collector_paused()
+def study(capture: Capture) -> Study:
+    operations = [rest.operation(record) for record in capture.timeline.records()]
+    survey = Survey(Extraction(Manifest(operations, capture.options), capture.options))
+    schemaless = open_types(survey)
+    views = Views(survey, capture.origin, schemaless)
+    relations = Relations(survey, views.orderings)
+    planner = Planner(survey, relations, views.by_tool, schemaless)
+    model = _model(capture, survey, views, relations, planner)
+    types = [type.document() for type in model.types.values()]
+    initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
+    world, entries, revision = _gated(capture, model, initial, relations, planner)
+    found = world.verdicts.all()
+    verdicts = {name: _completed(found[name], relations, revision) for name in survey.targets}
+    plans = {name: verdict.plan for name, verdict in verdicts.items() if verdict.served and verdict.plan}
+    return Study(_with_spoilers(evolve(model, plans=plans), world, revision), Log(initial, entries), verdicts)
+
+
+def _with_spoilers(model: Model, world: World, revision: Revision) -> Model:
+    """With the writes after which the gate showed that a read must be declined."""
+    sources = model.spoilers, world.verdicts.spoilers, revision.spoilers(model)
+    spoilers = {name: frozenset().union(*(source.get(name, ()) for source in sources)) for name in model.views}
+    return evolve(model, spoilers={name: tools for name, tools in spoilers.items() if tools})
+
+
+def _gated(
+    capture: Capture, model: Model, initial: StateLoaded, relations: Relations, planner: Planner
+) -> tuple[World, list[Entry], Revision]:
+    """The gate's last run. It is run again for as long as its failures revise the model of the reads."""
+    base, revision = Base(initial), Revision()
+    plans = {target: draft.plan for target, draft in planner.drafts.items()}
+    for attempt in range(1, GATE_RUNS + 1):
+        world, revised = World(base), revision.applied(model)
+        entries = Gate(relations.survey, revised, plans, world).run(capture.timeline, planner.events())
+        if attempt == GATE_RUNS or not revision.extend(relations, revised, entries, plans.values()):
+            break
+    return world, entries, revision
+
+
+def _completed(verdict: Verdict, relations: Relations, revision: Revision) -> Verdict:
+    plan = verdict.plan and revision.forgetting(relations, verdict.plan)
+    return evolve(verdict, plan=plan, hint=hint(relations.survey, verdict))
+
+
+def _model(capture: Capture, survey: Survey, views: Views, relations: Relations, planner: Planner) -> Model:
+    manifest, extraction = survey.manifest, survey.extraction
+    return Model(
+        evidence_id=capture.evidence_id,
+        origin=capture.origin,
+        tools={name: _with_learned_names(tool, views.by_tool.get(name)) for name, tool in manifest.tools.items()},
+        records={record.ordinal: record for record in manifest.records},
+        write_clock=_write_clock(capture) if manifest.timed else None,
+        types={template: _type(template, survey, views, relations) for template in extraction.graph.types},
+        views={name: _without_unknown_children(view, relations, planner) for name, view in views.by_tool.items()},
+        invariants=relations.by_watched(),
+        initial_reads=frozenset(extraction.initial),
+        absences=absences(survey, views),
+        parents=parents(survey, views),
+        spoilers=_spoilers(survey, views),
+        touches=extraction.touches,
+    )
+
+
+def _write_clock(capture: Capture) -> float | None:
+    """The whole second at which the capture was over. Rounding first keeps float error from adding one."""
+    ends = [record.end or 0 for record in capture.timeline]
+    return float(math.ceil(round(max(ends), 6))) if ends else None
+
+
+def _with_learned_names(tool: Tool, view: View | None) -> Tool:
+    """A list also takes the parameters that it borrowed from others."""
+    if not isinstance(view, ListView) or tool.intent is not Intent.READ:
+        return tool
+    named = [*view.query.roles, *(head for head, _, _ in view.query.patterns)]
+    own = {name.partition("[")[0] for name in tool.query_names}
+    borrowed = dict.fromkeys(name[0] for name in named if name and name[0] and name[0] not in own)
+    return evolve(tool, query_names=(*tool.query_names, *borrowed)) if borrowed else tool
+
+
+def _type(template: str, survey: Survey, views: Views, relations: Relations) -> EntityType:
+    ordering = views.orderings.get(template, Ordering())
+    lists = (view for view in views.by_tool.values() if isinstance(view, ListView) and view.route.type == template)
+    return EntityType(
+        template=template,
+        id_field=survey.extraction.graph.id_field(template),
+        volatile=survey.extraction.volatile[template],
+        order=ordering.orders[0],
+        inserts_first=ordering.inserts_first,
+        computed=relations.computed[template],
+        stamps=relations.stamps(template),
+        spellings=tuple(dict.fromkeys(view.route.spelled(line.values) for view in lists for line in view.lines)),
+        parent=relations.nesting.get(template) if not relations.outlives_parent(template) else None,
+    )
+
+
+def _without_unknown_children(view: View, relations: Relations, planner: Planner) -> View:
+    """A new parent's list is declined where it would hold a child that no plan makes."""
+    if not isinstance(view, ListView) or not view.parent:
+        return view
+    link = relations.nesting.get(view.route.type)
+    if link is None or not brings_children(relations, link, relations.held[link.child]):
+        return view
+    return view if _makes_first_child(planner, link) else evolve(view, parent=None)
+
+
+def _makes_first_child(planner: Planner, link: Link) -> bool:
+    plans = (draft.plan for draft in planner.drafts.values() if isinstance(draft.plan, EntityPlan))
+    return any(isinstance(effect, FirstChild) and effect.link == link for plan in plans for effect in plan.side_effects)
+
+
+def _spoilers(survey: Survey, views: Views) -> dict[str, frozenset[str]]:
+    """By read tool: the writes after which it is declined, as far as is known before the gate."""
+    extraction = survey.extraction
+    found = {
+        name: unlisted.spoilers
+        for name, unlisted in extraction.unlisted.items()
+        if views.by_tool[name] is unlisted.view
+    }
+    for copy, original in extraction.graph.copies.items():
+        if not survey.by_type.get(copy):
+            writers = _writers(survey, original)
+            found |= {outlet.tool.name: writers for outlet in extraction.graph.types.get(copy, ())}
+    return found
+
+
+def _writers(survey: Survey, type: str) -> frozenset[str]:
+    return frozenset(
+        name
+        for name, targets in survey.targets.items()
+        if any(target.address and target.route.type == type for target in targets)
+    )
