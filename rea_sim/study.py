@@ -23,12 +23,13 @@ from rea_sim.learn.writes.openness import open_types
 from rea_sim.learn.writes.planner import Planner
 from rea_sim.learn.writes.side_effects import brings_children
 from rea_sim.model.links import Link
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import EntityPlan, FirstChild
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import EntityType
-from rea_sim.model.views import ListView, View
+from rea_sim.model.views import View
 from rea_sim.projections.base import Base
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.projections.world import World

@@ -7,10 +7,11 @@ from typing import TypeAlias
 from rea_sim.engine.replay import recorded_answer, replay
 from rea_sim.errors import Refused
 from rea_sim.model.addresses import NotHeld
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.state import Entity, State
 from rea_sim.model.tools import Answer, Call
-from rea_sim.model.views import DocumentView, ItemView, ListView, RecordedView
+from rea_sim.model.views import DocumentView, ItemView, RecordedView
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object
 

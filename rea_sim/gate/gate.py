@@ -13,10 +13,11 @@ from rea_sim.gate.writes import WriteGate
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.writes.planner import ModelEvent
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Plan
-from rea_sim.model.views import DocumentView, ItemView, ListView
+from rea_sim.model.views import DocumentView, ItemView
 from rea_sim.projections.world import World
 
 

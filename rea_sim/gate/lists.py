@@ -9,11 +9,11 @@ from rea_sim.gate.checks import Checker, checking, confirmed, differences, settl
 from rea_sim.gate.resynchronising import resynchronised
 from rea_sim.learn.comparing import Mismatch, mismatches
 from rea_sim.learn.structure.sightings import Sighting
+from rea_sim.model.lists import Listing, ListView
 from rea_sim.model.operations import Operation
 from rea_sim.model.queries.conditions import Undecided
 from rea_sim.model.shapes import Incomplete
 from rea_sim.model.state import Entity, Key
-from rea_sim.model.views import Listing, ListView
 from rea_sim.projections.ledger import Pending
 from rea_sim.values.json import ABSENT, Object
 

@@ -19,11 +19,12 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.structure.sightings import Sighting
 from rea_sim.model.links import Link
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.plans import Assignment, EntityPlan, ParentEffect, Plan
 from rea_sim.model.rules.sources import Unknown
 from rea_sim.model.state import Key
-from rea_sim.model.views import ItemView, ListView, RecordedView
+from rea_sim.model.views import ItemView, RecordedView
 from rea_sim.values.json import equal
 
 _SAMPLE = 400

@@ -9,11 +9,12 @@ from attrs import evolve
 from rea_sim.events.findings import OutcomeTaken, ScopeTainted, Subject, WriteModelled
 from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.names import request_line, target_of
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
 from rea_sim.model.plans import EntityPlan
 from rea_sim.model.tools import Tool
-from rea_sim.model.views import ItemView, ListView
+from rea_sim.model.views import ItemView
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.values import paths
 from rea_sim.values.json import Object, as_text, show

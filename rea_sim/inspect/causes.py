@@ -14,10 +14,11 @@ from rea_sim.inspect.index import Check, LogIndex
 from rea_sim.inspect.names import cut, field_name, listed, plain, records, sentence, subject_path
 from rea_sim.inspect.steps import Replay, Step
 from rea_sim.inspect.table import call_of
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Body
 from rea_sim.model.tools import Tool
-from rea_sim.model.views import DocumentView, ItemView, ListView, RecordedView, View
+from rea_sim.model.views import DocumentView, ItemView, RecordedView, View
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.values import paths
 from rea_sim.values.json import show

@@ -15,8 +15,9 @@ from rea_sim.events.findings import (
 from rea_sim.events.recorded import RecordSkipped
 from rea_sim.inspect.deltas import Mark
 from rea_sim.inspect.steps import Replay, Step, is_under
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
-from rea_sim.model.views import DocumentView, ItemView, ListView
+from rea_sim.model.views import DocumentView, ItemView
 from rea_sim.values import paths
 
 OTHER = "other calls"

@@ -9,10 +9,11 @@ from rea_sim.inspect.differences import gist
 from rea_sim.inspect.events import phrase
 from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.names import counted, field_name, listed, plain, records, request_line, sentence
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.shapes import Shape
 from rea_sim.model.tools import Tool
-from rea_sim.model.views import DocumentView, ItemView, ListView, RecordedView, View
+from rea_sim.model.views import DocumentView, ItemView, RecordedView, View
 from rea_sim.values.pointers import Pointer, spell
 
 _FIRST = "Record {call} before any write"

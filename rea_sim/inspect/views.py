@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from rea_sim.inspect.names import field_name
+from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.rules.transforms import Transform
 from rea_sim.model.shapes import Shape
-from rea_sim.model.views import DocumentView, ItemView, ListView, RecordedView, View
+from rea_sim.model.views import DocumentView, ItemView, RecordedView, View
 from rea_sim.values.json import Object
 from rea_sim.values.pointers import spell
 

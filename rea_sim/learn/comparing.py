@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from rea_sim.model.views import ItemView, ListView, View
+from rea_sim.model.lists import ListView
+from rea_sim.model.views import ItemView, View
 from rea_sim.values.json import Json, differences
 from rea_sim.values.pointers import Pointer
 

@@ -7,12 +7,12 @@ from attrs import define, evolve, frozen
 from rea_sim.errors import Refused
 from rea_sim.model.bodies import WHOLE, BodyForm, beside
 from rea_sim.model.links import PARENT
+from rea_sim.model.lists import Extent
 from rea_sim.model.queries.query import Query, Source
 from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.state import Entity, State
 from rea_sim.model.tools import Call
 from rea_sim.model.types import EntityType, Route
-from rea_sim.model.views import Extent
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, as_text, is_key, kind, show
 from rea_sim.values.pointers import EACH, Pointer, at, replace_at

@@ -6,11 +6,11 @@ from rea_sim.learn.observe.affinity import is_blank, is_neutral, starts_at_zero
 from rea_sim.learn.observe.history import History
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.outlets import Outlet
+from rea_sim.model.lists import Extent
 from rea_sim.model.operations import Operation
 from rea_sim.model.queries.query import Source
 from rea_sim.model.queries.syntax import Arguments, arguments
 from rea_sim.model.tools import Call
-from rea_sim.model.views import Extent
 from rea_sim.values import words
 from rea_sim.values.json import Object, as_text
 from rea_sim.values.pointers import Pointer, leaves

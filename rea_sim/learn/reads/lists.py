@@ -18,6 +18,7 @@ from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
 from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.learn.structure.sightings import Variant, variant_of
 from rea_sim.learn.structure.windows import line_of
+from rea_sim.model.lists import Line, ListView
 from rea_sim.model.operations import Operation
 from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.model.queries.query import Page, Query, Source
@@ -26,7 +27,6 @@ from rea_sim.model.queries.syntax import Name, arguments
 from rea_sim.model.shapes import Shape
 from rea_sim.model.state import Entity, State
 from rea_sim.model.types import Route
-from rea_sim.model.views import Line, ListView
 from rea_sim.values import words
 from rea_sim.values.json import as_text
 from rea_sim.values.pointers import Pointer, at

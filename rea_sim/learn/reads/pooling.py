@@ -5,11 +5,12 @@ from functools import reduce
 
 from attrs import evolve
 
+from rea_sim.model.lists import ListView
 from rea_sim.model.queries.query import Query
 from rea_sim.model.queries.roles import End, Filter, Inert, Limit, Offset, PageNumber, Role, Search, Sort
 from rea_sim.model.queries.syntax import Name
 from rea_sim.model.rules.pages import Cursor, Fact
-from rea_sim.model.views import ListView, View
+from rea_sim.model.views import View
 from rea_sim.values.pointers import Pointer, walk
 
 _OUTLINE_DEPTH = 3

@@ -7,13 +7,14 @@ from attrs import evolve
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.lists import latest_lines, source_at
 from rea_sim.learn.reads.pages import learn_places
+from rea_sim.model.lists import Line, ListView
 from rea_sim.model.operations import Operation
 from rea_sim.model.queries.conditions import Undecided
 from rea_sim.model.queries.query import Page, Query
 from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
-from rea_sim.model.views import Line, ListView, View
+from rea_sim.model.views import View
 from rea_sim.values import paths
 from rea_sim.values.json import as_text
 

@@ -14,10 +14,11 @@ from rea_sim.learn.reads.summaries import summary_views
 from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
 from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.learn.structure.sightings import variant_of
+from rea_sim.model.lists import ListView
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.state import State
 from rea_sim.model.types import Route
-from rea_sim.model.views import ItemView, ListView, Look, QueryKey, RecordedView, View, query_key
+from rea_sim.model.views import ItemView, Look, QueryKey, RecordedView, View, query_key
 from rea_sim.values import paths
 
 _SAMPLE = 200

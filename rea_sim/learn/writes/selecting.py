@@ -10,10 +10,11 @@ from rea_sim.learn.reads.queries import learn_query
 from rea_sim.learn.reads.roles import Example
 from rea_sim.learn.writes.evidence import MOST_CALLS, Evidence, Unplannable
 from rea_sim.model.addresses import ByQuery
+from rea_sim.model.lists import ListView
 from rea_sim.model.queries.query import Query
 from rea_sim.model.queries.roles import Filter, Flags, Inert, Role, Search
 from rea_sim.model.queries.syntax import Name
-from rea_sim.model.views import ListView, View
+from rea_sim.model.views import View
 
 
 def with_query(evidence: Evidence, address: ByQuery, views: Mapping[str, View]) -> ByQuery:
