@@ -21,8 +21,7 @@ class Router:
     def __init__(self, tools: Mapping[str, Tool] | Iterable[Tool]) -> None:
         self._root = _Node()
         self._suffix = ""
-        listed = list(tools.values() if isinstance(tools, Mapping) else tools)
-        for tool in listed:
+        for tool in tools.values() if isinstance(tools, Mapping) else tools:
             node = self._root
             for segment in tool.segments:
                 if paths.is_parameter(segment):
@@ -32,17 +31,8 @@ class Router:
                     node = node.literals.setdefault(paths.decoded(segment), _Node())
             node.tools[tool.method] = tool
             self._suffix = tool.suffix or self._suffix
-        # Most paths are all literal, or are so up to their last segment, and then no walk is needed.
-        plain = [] if self._suffix or any("%" in tool.template for tool in listed) else listed
-        self._literal = {(t.method, paths.join(t.segments)): t for t in plain if not t.parameters}
-        self._keyed = {(t.method, t.template.rpartition("/")[0]): t for t in plain if _ends_in_its_only_parameter(t)}
 
     def match(self, method: str, path: str) -> tuple[Tool, tuple[str, ...]] | None:
-        if tool := self._literal.get((method, path)):
-            return tool, ()
-        head, _, last = path.rpartition("/")
-        if head and last and "%" not in last and (tool := self._keyed.get((method, head))):
-            return tool, (last,)
         if self._suffix and path.endswith(self._suffix):
             found = _descend(self._root, method, paths.split(path.removesuffix(self._suffix)), 0, ())
             if found and found[0].suffix:
@@ -51,16 +41,12 @@ class Router:
         return None if found and found[0].suffix else found
 
 
-def _ends_in_its_only_parameter(tool: Tool) -> bool:
-    return len(tool.parameters) == 1 and paths.is_parameter(tool.template.rpartition("/")[2])
-
-
 def _descend(
     node: _Node, method: str, segments: tuple[str, ...], depth: int, values: tuple[str, ...]
 ) -> tuple[Tool, tuple[str, ...]] | None:
     for segment in segments[depth:]:
         depth += 1
-        literal = node.literals.get(paths.decoded(segment) if "%" in segment else segment)
+        literal = node.literals.get(paths.decoded(segment))
         if node.parameter and segment:
             if literal and (found := _descend(literal, method, segments, depth, values)):
                 return found

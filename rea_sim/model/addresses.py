@@ -1,8 +1,8 @@
 """Addresses: how a write names the entities that it writes."""
 
-from typing import Final, Protocol
+from typing import Protocol
 
-from attrs import define, evolve, frozen
+from attrs import evolve, frozen
 
 from rea_sim.errors import Refused
 from rea_sim.model.bodies import WHOLE, BodyForm, beside
@@ -23,16 +23,16 @@ class NotHeld(Refused):
         super().__init__(f"the state holds no {type} entity {show(name)}; list them to see which it holds", "not_found")
 
 
-@define(weakref_slot=False)
+@frozen
 class Part:
     """One entity's share of a call."""
 
-    collection: Final[str]
-    entity: Final[Entity | None]
-    members: Final[Object]
-    original: Final[Entity | None] = None
+    collection: str
+    entity: Entity | None
+    members: Object
+    original: Entity | None = None
     """The entity that a create copies."""
-    parent: Final[str | None] = None
+    parent: str | None = None
     """The path under which a create lists its entity, when that is not its collection."""
 
 

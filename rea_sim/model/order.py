@@ -1,14 +1,21 @@
 """The order in which a list shows entities."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from attrs import frozen
 
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import Json, dumps
+from rea_sim.values.json import Json, Object, dumps
 
-if TYPE_CHECKING:
-    from rea_sim.model.state import Entity
+
+class Ranked(Protocol):
+    """What an order needs of an entity."""
+
+    @property
+    def fields(self) -> Object: ...
+
+    @property
+    def rank(self) -> int: ...
 
 
 def comparable(value: Json, fold_case: bool = False) -> tuple[int, Any]:
@@ -61,7 +68,7 @@ class Order:
 
     keys: tuple[SortKey, ...] = ()
 
-    def key(self, entity: "Entity") -> Any:
+    def key(self, entity: Ranked) -> Any:
         if not self.keys:
             return entity.rank
         return (*[key.of(entity.fields.get(key.field)) for key in self.keys], entity.rank)

@@ -7,11 +7,9 @@ from attrs import Factory, frozen
 
 from rea_sim.model.addresses import Address
 from rea_sim.model.bodies import BodyForm
-from rea_sim.model.derived import derived
 from rea_sim.model.guards import Guard
 from rea_sim.model.links import Link
 from rea_sim.model.rules.base import Rule, named
-from rea_sim.model.rules.sources import Sent
 from rea_sim.values.json import Object
 from rea_sim.values.pointers import Pointer
 
@@ -30,10 +28,6 @@ class Assignment:
     """For calls that do not. None leaves the field alone."""
     ordinals: tuple[int, ...] = ()
     """The calls that license it."""
-    echoed: str | None = derived(
-        lambda self: self.member if type(self.rule) is Sent and self.rule.pointer == (self.member,) else None
-    )
-    """Its member, if it only copies that, so that no rule need be run."""
 
     def rule_for(self, members: Object) -> Rule | None:
         return self.rule if self.member is None or self.member in members else self.otherwise

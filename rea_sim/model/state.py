@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Final, Protocol, TypeAlias
 
-from attrs import define
+from attrs import frozen
 
 from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.values.json import Json, Object
@@ -17,15 +17,15 @@ ASIDE: Final = "\0"
 shows under a field's name, a member beside it in an envelope, or the parent under which it is listed."""
 
 
-@define(weakref_slot=False, order=True)
+@frozen(order=True)
 class Entity:
     """Never mutated, nor is anything in `fields`: versions of an entity share their values."""
 
-    key: Final[Key]
-    fields: Final[Object]
-    rank: Final[int] = 0
+    key: Key
+    fields: Object
+    rank: int = 0
     """Its place in the state's order."""
-    cited: Final[tuple[int, ...]] = ()
+    cited: tuple[int, ...] = ()
     """The ordinals of the records that showed it, until it is written."""
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """Tools, calls of them, and the answers that calls get."""
 
-from typing import Any, Final
+from typing import Any
 
 from attrs import define, frozen
 
@@ -39,15 +39,15 @@ class Tool:
         return tuple(segment[1:-1] for segment in self.segments if paths.is_parameter(segment))
 
 
-@define(weakref_slot=False)
+@frozen
 class Call:
     """A call of a tool, recorded or served."""
 
-    tool: Final[Tool]
-    values: Final[tuple[str, ...]] = ()
+    tool: Tool
+    values: tuple[str, ...] = ()
     """The path parameters, as spelled in the path."""
-    query: Final[tuple[tuple[str, str], ...]] = ()
-    body: Final[Json] = ABSENT
+    query: tuple[tuple[str, str], ...] = ()
+    body: Json = ABSENT
 
     @property
     def path(self) -> str:
