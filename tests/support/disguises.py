@@ -28,6 +28,7 @@ class Exchange:
 
     entry: dict
     template: str
+    writes: bool
     method: str
     path: str
     query: list
@@ -35,11 +36,12 @@ class Exchange:
     answer: object
 
     @classmethod
-    def of(cls, entry, template):
+    def of(cls, entry, tool):
         request, url = entry["request"], urlsplit(entry["request"]["url"])
         sent, answer = _json(request.get("postData")), _json(entry["response"]["content"])
         query = parse_qsl(url.query, keep_blank_values=True)
-        return cls(entry, template.rstrip("/"), request["method"], url.path, query, sent, answer)
+        template, writes = (tool.template.rstrip("/"), tool.writes) if tool else ("", False)
+        return cls(entry, template, writes, request["method"], url.path, query, sent, answer)
 
     @property
     def succeeded(self):
@@ -138,7 +140,7 @@ def _arrays(answer):
 
 
 def no_initial_reads(exchanges, seed):
-    return exchanges[next(index for index, each in enumerate(exchanges) if each.method != "GET") :]
+    return exchanges[next(index for index, each in enumerate(exchanges) if each.writes) :]
 
 
 DISGUISES = deeper_envelopes, renamed_members, verbs_in_paths, keys_in_the_query, lists_as_maps, no_initial_reads
@@ -154,14 +156,14 @@ def served_ordinals(environment):
 def _undisguised(application):
     path = CORPUS / application / "capture.har.gz"
     environment = rea_sim.load(path)
-    templates = {n: tool.template for tool in environment.model.tools.values() for n in tool.ordinals}
-    return json.loads(gzip.decompress(path.read_bytes()))["log"]["entries"], templates, served_ordinals(environment)
+    tools = {n: tool for tool in environment.model.tools.values() for n in tool.ordinals}
+    return json.loads(gzip.decompress(path.read_bytes()))["log"]["entries"], tools, served_ordinals(environment)
 
 
 def kept_writes(application, disguise, seed, path):
     """For each write that the plain capture serves, whether the disguised one, written to `path`, serves it too."""
-    entries, templates, served = _undisguised(application)
-    exchanges = disguise([Exchange.of(entry, templates.get(n, "")) for n, entry in enumerate(entries)], seed)
+    entries, tools, served = _undisguised(application)
+    exchanges = disguise([Exchange.of(entry, tools.get(n)) for n, entry in enumerate(entries)], seed)
     path.write_text(json.dumps({"log": {"version": "1.2", "entries": [each.to_entry() for each in exchanges]}}))
     left_out = len(entries) - len(exchanges)
     still = {n + left_out for ordinals in served_ordinals(rea_sim.load(path)).values() for n in ordinals}
