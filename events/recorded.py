@@ -27,6 +27,18 @@ class Record:
     response: Body = Body()
     cached: bool = False
     """Answered from a client's cache, so possibly out of date."""
+    request_headers: dict[str, str] = field(factory=dict)
+    """The request headers that can change an answer, by lower-case name. Never a credential."""
+    receiving: float = 0.0
+    """The seconds between the answer's first byte and its last."""
+    session: int = 0
+    """Counts the long silences before it, during which anything may have happened to the application."""
+
+    @property
+    def settled(self) -> float | None:
+        """When the application was done. It answers a write after making it, unless it streams its progress."""
+        whole = isinstance(self, WriteRecorded) and self.response.kind in ("json", "none")
+        return self.end - self.receiving if whole and self.end is not None else self.end
 
     @property
     def succeeded(self) -> bool:

@@ -10,7 +10,10 @@ from rea_sim.values.json import Json, dumps
 
 
 def evidence_id(timeline: Timeline, origin: str, options: Options) -> str:
-    """The options `origin`, `keep` and `ignore` count only through what they did to the records."""
+    """The options `origin`, `keep` and `ignore` count only through what they did to the records.
+
+    Journals and generated ids depend on it, so what it covers is fixed: a new member of a record is not added.
+    """
     volatile = {template: sorted(set(fields)) for template, fields in options.volatile.items()}
     digest = hashlib.sha256(dumps([origin, options.templates, options.identity, volatile, options.names], sort=True))
     for event in timeline:

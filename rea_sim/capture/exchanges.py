@@ -43,6 +43,7 @@ class Exchange:
     headers: dict[str, str] = field(factory=dict)
     response: Body = bodies.NO_BODY
     cached: bool = False
+    receiving: float = 0.0
     skip: str = ""
     """Why it makes no record, if it makes none."""
     skip_outside_api: str = ""
@@ -58,7 +59,7 @@ def exchange_of(ordinal: int, entry: Json, attachments: Attachments) -> Exchange
     if type(entry) is not dict:
         return Exchange(ordinal, skip="malformed")
     request, response = har.part(entry, "request"), har.part(entry, "response")
-    exchange = Exchange(ordinal, *har.times(entry))
+    exchange = Exchange(ordinal, *har.times(entry), receiving=har.receiving(entry))
     exchange.request_headers, exchange.headers = _with_cookies(request, "cookie"), _with_cookies(response, "set-cookie")
     exchange.skip = _address(exchange, request) or _protocol(exchange, entry)
     if not exchange.skip:

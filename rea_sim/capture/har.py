@@ -71,6 +71,15 @@ def times(entry: Object) -> tuple[float, float] | tuple[None, None]:
     return start, start + (took / 1000 if 0 < took < _LONGEST_MILLISECONDS else 0)
 
 
+def receiving(entry: Object) -> float:
+    """The seconds that the answer took to arrive after its first byte."""
+    timings = part(entry, "timings")
+    took, receive = number(entry.get("time")), number(timings.get("receive"))
+    # A producer that does not measure the wait books the whole call as receiving.
+    measured = number(timings.get("wait")) > 0 and 0 < receive < took < _LONGEST_MILLISECONDS
+    return round(receive / 1000, 6) if measured else 0.0
+
+
 def essence(media_type: str) -> str:
     """A media type without its parameters."""
     return media_type.partition(";")[0].strip().lower()

@@ -7,7 +7,7 @@ from typing import Final
 
 from attrs import evolve
 
-from rea_sim.capture import limits, selection, sources, stored
+from rea_sim.capture import headers, limits, selection, sources, stored
 from rea_sim.capture.evidence import evidence_id
 from rea_sim.capture.exchanges import WRITE_METHODS, Exchange, exchange_of
 from rea_sim.capture.secrets import Secrets
@@ -21,16 +21,13 @@ from rea_sim.values.collector import collector_paused
 from rea_sim.values.text import printable
 
 _NO_OPTIONS: Final = Options()
-_TRANSPORT_HEADERS: Final = frozenset(
-    {"content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive"}
-)
 
 
 @collector_paused()
 def read_capture(
     path: str | Path, options: Options = _NO_OPTIONS, progress: Callable[[float], None] | None = None
 ) -> Capture:
-    """Read a HAR, a folder of consecutive HARs or a stored capture. `progress` is told the share read, up to 1."""
+    """Read a HAR, a folder of HARs or a stored capture. `progress` is told the share read, up to 1."""
     try:
         capture = _read(Path(path), options, progress or (lambda share: None))
     except CaptureError as error:
@@ -43,7 +40,7 @@ def read_capture(
 def _read(path: Path, options: Options, progress: Callable[[float], None]) -> Capture:
     files = sources.files_of(path)
     exchanges: list[Exchange] = []
-    warnings: list[str] = []
+    warnings = sources.passed_over(path, files)
     done, total, held = 0, sum(files.values()) + 1, 0
     for file, size in files.items():
         with sources.opened(file) as source:
@@ -83,7 +80,8 @@ def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: 
     secrets = Secrets(options.keep)
     secrets.scrub(exchanges)
     timed = all(exchange.start is not None for exchange in exchanges if not exchange.skip)
-    timeline = Timeline(_event(exchange, timed) for exchange in exchanges)
+    sessions = selection.sessions(exchanges) if timed else {}
+    timeline = Timeline(_event(exchange, timed, sessions.get(exchange, 0)) for exchange in exchanges)
     options = evolve(options, origin=options.origin and origin)
     said = tuple(map(printable, (*warnings, *_losses(exchanges))))
     return Capture(
@@ -91,7 +89,7 @@ def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: 
     )
 
 
-def _event(exchange: Exchange, timed: bool) -> Recorded:
+def _event(exchange: Exchange, timed: bool, session: int) -> Recorded:
     start, end = (exchange.start, exchange.end) if timed else (None, None)
     if exchange.skip:
         # Another service may keep a credential in its path, where nothing gives it away.
@@ -106,9 +104,12 @@ def _event(exchange: Exchange, timed: bool) -> Recorded:
         query=exchange.query,
         request=exchange.request,
         status=exchange.status,
-        headers={name: value for name, value in exchange.headers.items() if name not in _TRANSPORT_HEADERS},
+        headers=headers.of_answer(exchange.headers),
         response=exchange.response,
         cached=exchange.cached,
+        request_headers=exchange.request_headers,
+        receiving=exchange.receiving if timed else 0.0,
+        session=session,
     )
 
 

@@ -6,17 +6,30 @@ from collections.abc import Sequence
 from fnmatch import translate
 from functools import lru_cache
 from pathlib import Path
+from typing import Final
 
 from rea_sim.capture.exchanges import Exchange, origin_of
 from rea_sim.errors import CaptureError
 from rea_sim.model.operations import Body
 from rea_sim.values import paths
 
+_SESSION_GAP: Final = 3600
+
 
 def in_order(exchanges: Sequence[Exchange]) -> list[Exchange]:
     if any(exchange.start is None for exchange in exchanges):
         return list(exchanges)
     return sorted(exchanges, key=lambda exchange: exchange.start or 0.0)
+
+
+def sessions(exchanges: Sequence[Exchange]) -> dict[Exchange, int]:
+    """The session of each call. An hour without a call begins the next."""
+    found: dict[Exchange, int] = {}
+    session, last = 0, None
+    for exchange in in_order([e for e in exchanges if not e.skip]):
+        session += last is not None and (exchange.start or 0) - last > _SESSION_GAP
+        found[exchange], last = session, max(exchange.end or 0, last or 0)
+    return found
 
 
 def resolve_not_modified(exchanges: Sequence[Exchange]) -> None:

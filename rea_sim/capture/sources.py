@@ -2,9 +2,10 @@
 
 import codecs
 import gzip
+import os
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Final, TypeAlias, cast
@@ -88,9 +89,12 @@ def encoding_of(head: bytes) -> str:
 
 
 def files_of(path: Path) -> dict[Path, int]:
-    """The file, or the HARs of a folder with `2.har` before `10.har`; each with its size."""
+    """The file, or the HARs of a folder, or else those below it, with `2.har` before `10.har`; each with its size."""
     try:
-        found = sorted(filter(_is_har, path.iterdir()), key=_naturally) if path.is_dir() else [path]
+        found = [path]
+        if path.is_dir():
+            own = [file for file in path.iterdir() if _is_har(file) and not file.is_dir()]
+            found = sorted(own or _below(path), key=_naturally)
         sizes = {file: file.stat().st_size for file in found}
     except FileNotFoundError:
         raise CaptureError(f"{path} does not exist. Name a HAR file, or a folder of them.") from None
@@ -102,6 +106,22 @@ def files_of(path: Path) -> dict[Path, int]:
         if size > limits.FILE_BYTES:
             raise _too_large(file, "is", limits.FILE_BYTES)
     return sizes
+
+
+def passed_over(path: Path, files: Collection[Path]) -> list[str]:
+    """A warning, when a folder's own HARs were read and those of the folders in it were not."""
+    if path in files or all(file.parent != path for file in files):
+        return []
+    other = next((file for file in _below(path) if file.parent != path), None)
+    way_out = "To read every folder in it, move its own HARs into one."
+    return [f"{path} has HARs of its own, so {other.relative_to(path)} was not read. {way_out}"] if other else []
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    """Links to folders are not followed, and hidden folders are not entered."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from filter(_is_har, (Path(parent, name) for name in sorted(names)))
 
 
 @contextmanager
@@ -160,9 +180,10 @@ def _is_har(path: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> bool:
     return path.name.lower().endswith(suffixes) and not path.name.startswith(".")
 
 
-def _naturally(path: Path) -> tuple[list[str], str]:
-    stem = path.name[: path.name.lower().rindex(".har")]
-    return [part.zfill(30) if index % 2 else part for index, part in enumerate(re.split("([0-9]+)", stem))], path.name
+def _naturally(path: Path) -> tuple[list[list[str]], str]:
+    names = *path.parent.parts, path.name[: path.name.lower().rindex(".har")]
+    runs = (enumerate(re.split("([0-9]+)", name)) for name in names)
+    return [[part.zfill(30) if index % 2 else part for index, part in run] for run in runs], str(path)
 
 
 def _unreadable(path: Path, error: Exception) -> CaptureError:

@@ -16,7 +16,7 @@ def operation(record: Record) -> Operation:
     return Operation(
         ordinal=record.ordinal,
         start=record.start,
-        end=record.end,
+        end=record.settled,
         intent=_INTENTS.get(record.method, Intent.PROBE),
         method=record.method,
         path=record.path,
@@ -26,4 +26,6 @@ def operation(record: Record) -> Operation:
         headers=record.headers,
         response=record.response,
         cached=record.cached,
+        request_headers=record.request_headers,
+        session=record.session,
     )

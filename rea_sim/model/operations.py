@@ -67,6 +67,10 @@ class Operation:
     headers: dict[str, str] = field(factory=dict)
     response: Body = Body()
     cached: bool = False
+    request_headers: dict[str, str] = field(factory=dict)
+    """Those that can change an answer, by lower-case name."""
+    session: int = 0
+    """Between two sessions, anything may have happened to the application."""
 
     @property
     def succeeded(self) -> bool:

@@ -274,3 +274,27 @@ def test_ignore_patterns_match_paths_with_or_without_a_method(read):
         {"ignored": 2},
     )
     assert capture.warnings == ("The ignore pattern '/typo' matches no entry.",)
+
+
+@pytest.mark.parametrize(
+    ("method", "timings", "content", "took"),
+    [
+        ("PUT", {"wait": 100, "receive": 200}, typed(JSON, "{}"), 0.1),
+        ("GET", {"wait": 100, "receive": 200}, typed(JSON, "{}"), 0.3),
+        ("PUT", {"wait": 0, "receive": 299}, typed(JSON, "{}"), 0.3),
+        ("PUT", {"wait": 100, "receive": 900}, typed(JSON, "{}"), 0.3),
+        ("PUT", {"wait": 100, "receive": 200}, typed("text/plain", "working\ndone\n"), 0.3),
+    ],
+)
+def test_a_write_is_over_at_the_first_byte_of_a_whole_answer(event, method, timings, content, took):
+    record = event(entry(method=method, content=content, time=300, timings=timings))
+
+    assert record.settled - record.start == pytest.approx(took, abs=1e-5)
+
+
+def test_a_record_keeps_the_request_headers_that_can_change_its_answer(event):
+    asked = {"If-Match": '"3"', "X-Tenant": "acme", "X-Trace": "41", "Cookie": "a=b", "User-Agent": "curl"}
+
+    record = event(entry(asked=asked, headers={"Vary": "X-Tenant, Cookie, User-Agent"}))
+
+    assert record.request_headers == {"if-match": '"3"', "x-tenant": "acme"}

@@ -181,3 +181,28 @@ def test_a_browser_session_keeps_its_calls_and_counts_the_rest():
     timeline = read_capture(CORPUS.parent / "browser" / "mailpit.har.gz").timeline
 
     assert (len(timeline.records()), timeline.skipped()) == (49, {"page": 4, "static": 31, "websocket": 4})
+
+
+def test_a_folder_of_folders_is_read_whole_and_a_long_silence_begins_a_session(tmp_path):
+    for name, day in ("b/10", "2030-05-01"), ("b/2", "2030-01-01"), ("a", "2030-01-01"), (".cache", "2031-01-01"):
+        (tmp_path / name).mkdir(parents=True)
+        saved(tmp_path / name, json.dumps(har(entry(f"/api/{name}", startedDateTime=f"{day}T09:00:00Z"))))
+
+    records = read_capture(tmp_path).timeline.records()
+
+    assert [(r.ordinal, r.path, r.session) for r in records] == [
+        (0, "/api/a", 0),
+        (1, "/api/b/2", 0),
+        (2, "/api/b/10", 1),
+    ]
+
+
+def test_a_folder_with_hars_of_its_own_is_not_entered_further_and_says_so(tmp_path):
+    (tmp_path / "probes").mkdir()
+    saved(tmp_path, json.dumps(har(entry("/api/own"))))
+    saved(tmp_path / "probes", json.dumps(har(entry("/api/probed"))), "one.har")
+
+    capture = read_capture(tmp_path)
+
+    assert [record.path for record in capture.timeline] == ["/api/own"]
+    assert "one.har was not read" in capture.warnings[0]

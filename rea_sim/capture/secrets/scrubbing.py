@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from attrs import evolve
 
-from rea_sim.capture import bodies, har
+from rea_sim.capture import bodies, har, headers
 from rea_sim.capture.exchanges import Exchange
 from rea_sim.capture.secrets import signs
 from rea_sim.capture.secrets.known import Known
@@ -97,9 +97,9 @@ class Secrets:
         _walked(walk, exchange.response)
         return walk.sightings > before
 
-    def _learn_headers(self, headers: dict[str, str]) -> None:
+    def _learn_headers(self, sent: dict[str, str]) -> None:
         walk = self._learner
-        for name, value in [header for header in headers.items() if header not in self._headers_met]:
+        for name, value in [header for header in sent.items() if header not in self._headers_met]:
             self._headers_met.add((name, value))
             if name in _COOKIES:
                 self._learn_cookies(value, attributes=name != "cookie")
@@ -134,8 +134,10 @@ class Secrets:
 
     def _replace(self, walk: Walk, exchange: Exchange, sighted: bool) -> None:
         self._here = {"URL credentials": None} if exchange.userinfo else {}
-        for side, headers in ("request", exchange.request_headers), ("response", exchange.headers):
-            self._here.update((f"{side} header {name}", None) for name in headers if self._is_credential(name))
+        for side, sent in ("request", exchange.request_headers), ("response", exchange.headers):
+            self._here.update((f"{side} header {name}", None) for name in sent if self._is_credential(name))
+        asked = headers.of_request(exchange.request_headers, exchange.headers)
+        exchange.request_headers = {n: v for n, v in asked.items() if not self._is_credential(n)}
         exchange.headers = {n: v for n, v in sorted(exchange.headers.items()) if not self._is_credential(n)}
         if self._known:
             self._replace_values(walk, exchange, sighted)
@@ -149,9 +151,10 @@ class Secrets:
         exchange.query = tuple(self._parameter(walk, name, value) for name, value in exchange.query)
         self._part = "request body"
         exchange.request = self._body(walk, exchange.request, sighted)
-        for name, value in exchange.headers.items():
-            self._part = f"response header {name}"
-            exchange.headers[name] = walk.string(value, walk.sign(name))
+        for side, kept in ("request", exchange.request_headers), ("response", exchange.headers):
+            for name, value in kept.items():
+                self._part = f"{side} header {name}"
+                kept[name] = walk.string(value, walk.sign(name))
         walk.status, self._part = exchange.status, "response body"
         exchange.response = self._body(walk, exchange.response, sighted)
 
