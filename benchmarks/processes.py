@@ -17,7 +17,7 @@ RECORDS = (5_000, 50_000)
 # Imports come before the clock starts: a fixed cost on both sides would flatter the ratio.
 _BUILD = """
 import re, sys, time
-import rea_sim.capture, rea_sim.study, rea_sim.serve.environment
+import rea_sim.capture, rea_sim.study, rea_sim.episodes.environment
 
 def peak():
     return int(re.search(r"VmHWM:\\s*([0-9]+)", open("/proc/self/status").read())[1]) / 1024

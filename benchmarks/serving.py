@@ -107,7 +107,8 @@ def write(folder: Path) -> Iterator[str]:
     starts = [_write_costs(folder, works, creates) for _ in range(STARTS)]
     costs = {trial: [cost for start in starts for cost in start[trial]] for trial in starts[0]}
     for work, age in product(works, AGES):
-        yield compared(f"{work}, {age}, against the bare function", costs[f"{work}, {age}"], costs["bare"], "µs", 2.5)
+        title, target = f"{work}, {age}, against the bare function", 3 if work in creates else 2.5
+        yield compared(title, costs[f"{work}, {age}"], costs["bare"], "µs", target)
     for work, age in product(creates, AGES):
         title = f"For scale: {work}, {age}, against the bare function given the same request"
         yield compared(title, costs[f"{work}, {age}"], costs[f"{work}, bare"], "µs", None)

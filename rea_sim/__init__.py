@@ -5,13 +5,12 @@ Start with `rea_sim.load(path)`. Each name is imported when it is first used, so
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from rea_sim.episodes.catalog import ToolDefinition
+    from rea_sim.episodes.diff import Change, Diff, DocumentChange
+    from rea_sim.episodes.environment import Environment, Episode, load
+    from rea_sim.episodes.trace import TracedCall
     from rea_sim.errors import CaptureError, ReaSimError, Refused, StateError
     from rea_sim.model.tools import Answer
-    from rea_sim.serve.catalog import ToolDefinition
-    from rea_sim.serve.diff import Change, Diff, DocumentChange
-    from rea_sim.serve.environment import Environment, load
-    from rea_sim.serve.episode import Episode
-    from rea_sim.serve.trace import TracedCall
 
 __all__ = [
     "Answer",
@@ -32,11 +31,10 @@ __all__ = [
 _HOMES = {
     "errors": ("CaptureError", "ReaSimError", "Refused", "StateError"),
     "model.tools": ("Answer",),
-    "serve.catalog": ("ToolDefinition",),
-    "serve.diff": ("Change", "Diff", "DocumentChange"),
-    "serve.environment": ("Environment", "load"),
-    "serve.episode": ("Episode",),
-    "serve.trace": ("TracedCall",),
+    "episodes.catalog": ("ToolDefinition",),
+    "episodes.diff": ("Change", "Diff", "DocumentChange"),
+    "episodes.environment": ("Environment", "Episode", "load"),
+    "episodes.trace": ("TracedCall",),
 }
 
 

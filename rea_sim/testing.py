@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from rea_sim.episodes.environment import Environment, Episode
     from rea_sim.serve.app import App
     from rea_sim.serve.background import BackgroundServer
-    from rea_sim.serve.environment import Environment
-    from rea_sim.serve.episode import Episode
 
 _MARKER = "rea_capture"
 
@@ -42,8 +41,8 @@ def _rea_server() -> Iterator["BackgroundServer"]:
 @pytest.fixture
 def rea_environment(request: pytest.FixtureRequest, _rea_environments: dict[str, "Environment"]) -> "Environment":
     """The environment of the test's capture. Each capture is learned once in a session."""
+    from rea_sim.episodes.environment import load
     from rea_sim.errors import ReaSimError
-    from rea_sim.serve.environment import load
 
     marker, root = request.node.get_closest_marker(_MARKER), request.config.rootpath
     options = dict(marker.kwargs) if marker else {}
@@ -73,9 +72,9 @@ def _rea_app(rea_environment: "Environment") -> Iterator["App"]:
 @pytest.fixture
 def rea_episode(_rea_app: "App") -> "Episode":
     """A fresh episode, at the capture's initial state."""
-    from rea_sim.serve.episode import Episode
+    from rea_sim.episodes.environment import Episode
 
-    return Episode(_rea_app.host.default.branch)
+    return Episode(_rea_app.environment, _rea_app.host.default.branch)
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import Final
 
+from rea_sim.episodes.arguments import Signature
 from rea_sim.events.effects import DocumentWritten, Effect, EntityCreated, EntityUpdated
 from rea_sim.model.state import Key
-from rea_sim.serve.arguments import Signature
 from rea_sim.values import paths
 from rea_sim.values.json import Json, Object, as_text, differences, is_key
 from rea_sim.values.pointers import Pointer, leaves, replace_at, spell

@@ -7,11 +7,11 @@ from typing import Final
 from attrs import frozen
 
 from rea_sim.bundle.files import BundleError
+from rea_sim.episodes.arguments import Signature
+from rea_sim.episodes.environment import Environment
+from rea_sim.episodes.journal import DEFAULT, read_journal
+from rea_sim.episodes.requests import parse_bounded
 from rea_sim.projections.base import state_document
-from rea_sim.serve.arguments import Signature
-from rea_sim.serve.environment import Environment
-from rea_sim.serve.journal import DEFAULT, read_journal
-from rea_sim.serve.requests import parse_bounded
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind, show
 from rea_sim.values.pointers import at

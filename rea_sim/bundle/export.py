@@ -10,7 +10,7 @@ from rea_sim.bundle.manifest import CAPTURE_FILE, MANIFEST_FILE, Manifest
 from rea_sim.bundle.smoke import smoke_files
 from rea_sim.bundle.wheel import own_wheel
 from rea_sim.capture.stored import write_capture
-from rea_sim.serve.environment import Environment
+from rea_sim.episodes.environment import Environment
 from rea_sim.values.text import printable
 
 _DOCKERFILE: Final = """\

@@ -14,12 +14,12 @@ from rea_sim.bundle.counterparts import Counterparts
 from rea_sim.bundle.demonstration import Demonstration, Step, resolved
 from rea_sim.bundle.files import BundleError
 from rea_sim.engine.serving import decide
+from rea_sim.episodes.environment import Environment
 from rea_sim.errors import Refused
 from rea_sim.events.effects import Commit, Effect
 from rea_sim.model.tools import Answer
 from rea_sim.projections.base import Base, state_document
 from rea_sim.projections.store import Store
-from rea_sim.serve.environment import Environment
 from rea_sim.values.json import Json, Object, show
 
 _SEQUENCE_SHIFT: Final = 7_340_000

@@ -9,9 +9,9 @@ from typing import Final
 
 from rea_sim.bundle.demonstration import arguments_of
 from rea_sim.bundle.steps import task_files
+from rea_sim.episodes.environment import Environment
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
-from rea_sim.serve.environment import Environment
 from rea_sim.values.json import ABSENT, Object, dumps
 
 _VERIFIER: Final = '''\

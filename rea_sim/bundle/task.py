@@ -12,8 +12,8 @@ from rea_sim.bundle.files import BundleError
 from rea_sim.bundle.patterns import as_received, expectation
 from rea_sim.bundle.rehearsal import Rehearsal
 from rea_sim.bundle.steps import task_files
-from rea_sim.serve.environment import Environment
-from rea_sim.serve.state import base_of
+from rea_sim.episodes.environment import Environment
+from rea_sim.episodes.state import base_of
 from rea_sim.values.json import show
 from rea_sim.values.pointers import walk
 

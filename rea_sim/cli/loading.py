@@ -13,7 +13,7 @@ import click
 from rea_sim.values.collector import collector_paused
 
 if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -56,7 +56,7 @@ def load_environment(
     """`rea_sim.load`, with progress on stderr if it takes long. Inspect the result's `study` and `capture`."""
     from rea_sim.capture import read_capture
     from rea_sim.capture.corrections import options_for
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
     options = options_for(capture, config=config, origin=origin, keep=tuple(keep))
     with _progress("Reading the capture") as say:

@@ -61,7 +61,7 @@ def replay(
 
 
 def _is_journal(path: Path) -> bool:
-    from rea_sim.serve.journal import FILE_NAME
+    from rea_sim.episodes.journal import FILE_NAME
 
     try:
         if not path.is_file():

@@ -148,15 +148,15 @@ def _banner(app: "App", url: str) -> Iterator[str]:
 
 def _example(app: "App") -> str | None:
     """A recorded read that the mirror answers now, from the state if it can."""
-    from rea_sim.serve.episode import Episode
-    from rea_sim.serve.trace import request_line
+    from rea_sim.episodes.environment import Episode
+    from rea_sim.episodes.trace import RequestLine
 
-    environment, episode = app.environment, Episode(app.host.default.branch.fork())
+    environment, episode = app.environment, Episode(app.environment, app.host.default.branch.fork())
     found: dict[str | None, str] = {}
     for tool in environment.offered.values():
         if tool.method == "GET" and tool.ordinals and "item" not in found:
             record = environment.model.records[tool.ordinals[0]]
-            target = request_line(("GET", record.path, None, record.query)).removeprefix("GET ")
+            target = RequestLine("GET", record.path, record.query).target
             if (answer := episode.request("GET", target)).status == 200:
                 found.setdefault(answer.state.get("view"), target)
     return found.get("item") or found.get("list") or next(iter(found.values()), None)

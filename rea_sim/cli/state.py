@@ -10,7 +10,7 @@ from rea_sim.cli.loading import capture_options, load_environment
 from rea_sim.errors import ReaSimError
 
 if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
 
 @click.command()

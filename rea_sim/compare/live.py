@@ -12,11 +12,11 @@ from rea_sim.capture.secrets import Secrets
 from rea_sim.compare.matching import SKEW_SECONDS, Matcher, value_of
 from rea_sim.compare.probes import Probe, secret_places
 from rea_sim.compare.scoring import baseline_of, is_write
+from rea_sim.episodes.environment import Environment
 from rea_sim.events.recorded import ReadRecorded, Record, WriteRecorded
 from rea_sim.record.application import Application
 from rea_sim.record.entries import entry_of
 from rea_sim.record.messages import Headers, Request
-from rea_sim.serve.environment import Environment
 
 PATIENCE_SECONDS: Final = 60
 

@@ -9,10 +9,9 @@ from rea_sim.compare import forms
 from rea_sim.compare.matching import Baseline, Matcher
 from rea_sim.compare.probes import Probe, target_of
 from rea_sim.compare.results import Comparison, Group, Result
+from rea_sim.episodes.environment import Environment, Episode
 from rea_sim.errors import ReaSimError
 from rea_sim.events.recorded import Record, WriteRecorded
-from rea_sim.serve.environment import Environment
-from rea_sim.serve.episode import Episode
 from rea_sim.values.json import ABSENT
 
 

@@ -20,7 +20,7 @@ from rea_sim.projections.verdicts import Verdict
 from rea_sim.values.json import show
 
 if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
 _MOST_READS = 8
 

@@ -12,7 +12,7 @@ from rea_sim.values.clocks import ClockFormat
 from rea_sim.values.json import Object, clone
 
 if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
 VERSION: Final = 1
 

@@ -29,7 +29,7 @@ from rea_sim.values.json import ABSENT, Json, Object, dumps, equal, show
 from rea_sim.values.text import printable
 
 if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
 VERSION: Final = 1
 _LONGEST_VALUE = 400

@@ -11,7 +11,7 @@ from rea_sim.projections.verdicts import Verdict
 from rea_sim.values.text import printable
 
 if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
 VERSION: Final = 1
 OPENING: Final = "# rea-sim verdicts, version "

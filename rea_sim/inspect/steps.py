@@ -25,7 +25,7 @@ from rea_sim.projections.world import World
 from rea_sim.values.json import ABSENT, Json, Object, clone, equal, show
 
 if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
 
 class Change(NamedTuple):
@@ -221,7 +221,7 @@ def replay(environment: "Environment") -> Replay:
 
 def replay_journal(path: str | os.PathLike[str], episode: str = "default") -> Replay:
     """One episode's writes since its last reset or load. Their ordinals count from 1, as `fork` counts steps."""
-    from rea_sim.serve.journal import read_journal
+    from rea_sim.episodes.journal import read_journal
 
     journal = read_journal(path)
     if (segment := journal.episodes.get(episode)) is None:

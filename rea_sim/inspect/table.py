@@ -16,7 +16,7 @@ from rea_sim.model.views import RecordedView
 from rea_sim.projections.verdicts import Verdict
 
 if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
+    from rea_sim.episodes.environment import Environment
 
 
 def call_of(tool: Tool) -> str:

@@ -1,1 +1,1 @@
-"""Episodes, the tool catalog, and the adapters that put them on a wire."""
+"""The adapters that put episodes on a wire: MCP, AgentEnv, the episode API and the HTTP mirror."""

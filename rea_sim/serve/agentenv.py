@@ -3,9 +3,9 @@
 import asyncio
 from typing import Final
 
+from rea_sim.episodes.branch import Branch
+from rea_sim.episodes.environment import Environment
 from rea_sim.errors import ReaSimError, Refused
-from rea_sim.serve.branch import Branch
-from rea_sim.serve.environment import Environment
 from rea_sim.serve.intake import document_in
 from rea_sim.serve.rpc import METHOD_NOT_FOUND, RpcError, decoded, method_and_params, reply
 from rea_sim.serve.settings import Settings

@@ -7,12 +7,11 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from typing import Any, Final
 
+from rea_sim.episodes.branch import Branch
+from rea_sim.episodes.environment import Environment
 from rea_sim.errors import Refused
 from rea_sim.serve.agentenv import CARD_PATH, card, data_plane
 from rea_sim.serve.bodies import Headers, Receive, read_body
-from rea_sim.serve.branch import Branch
-from rea_sim.serve.cohort import Cohort
-from rea_sim.serve.environment import Environment
 from rea_sim.serve.episode_api import API_PATH, EPISODE_PREFIX, episode_api, turned_away
 from rea_sim.serve.guards import Guards, preflight, shared
 from rea_sim.serve.hosting import Host
@@ -48,7 +47,6 @@ class App:
         self.mcp = Mcp(environment, self.settings.name)
         self._guards = Guards(self.settings)
         self._mirror = Mirror(environment.model.origin) if self.settings.mirror else None
-        self._cohort = Cohort()
         self._own = {*OWN_PATHS, *_MCP_PATHS}
         ready = environment.router.match("GET", "/ready")
         if not (self.settings.mirror and ready and ready[0].segments == ("ready",) and environment.keeps(ready[0])):
@@ -88,18 +86,16 @@ class App:
                 branch, root, path = self._under_prefix(root, path)
         if path in _MCP_PATHS and method == "POST":
             data = await read_body(receive, headers, BODY_LIMIT, must_be_json=True)
-            return await self._cohort.response(self.mcp.respond(branch, data, headers))
+            return self.mcp.respond(branch, data, headers)
         if not self._mirror or path in self._own:
             return await self._own_route(branch, method, path, headers, receive)
         has_body = b"content-length" in headers or b"transfer-encoding" in headers
         data = await read_body(receive, headers, BODY_LIMIT) if has_body else b""
-        steps = self._mirror.respond(branch, method, path, scope["query_string"], headers, data, root)
-        return await self._cohort.response(steps)
+        return self._mirror.respond(branch, method, path, scope["query_string"], headers, data, root)
 
     async def _episode_api(self, method: str, path: str, headers: Headers, receive: Receive, root: bytes) -> Response:
         self._guards.check_token(headers)
         data = await read_body(receive, headers, STATE_BODY_LIMIT, must_be_json=True)
-        self._cohort.run()
         return episode_api(self.host, method, path, data, root.decode())
 
     def _under_prefix(self, root: bytes, path: str) -> tuple[Branch, bytes, str]:
@@ -118,7 +114,6 @@ class App:
             self._guards.check_token(headers)
             only(method, "POST")
             data = await read_body(receive, headers, STATE_BODY_LIMIT, must_be_json=True)
-            self._cohort.run()
             return 200, JSON, await data_plane(branch, data, self.settings)
         only(method, "GET", "HEAD")
         return (200, JSON, self._card) if path == CARD_PATH else json_response({"ready": True})

@@ -2,11 +2,11 @@
 
 from typing import Final
 
+from rea_sim.episodes.environment import Episode
+from rea_sim.episodes.requests import parse_bounded
 from rea_sim.errors import ReaSimError, Refused
 from rea_sim.events.codec import encode_commit
-from rea_sim.serve.episode import Episode
 from rea_sim.serve.hosting import Host, Hosted
-from rea_sim.serve.requests import parse_bounded
 from rea_sim.serve.wire import HttpError, Response, json_response, only
 from rea_sim.values.json import Json, Object
 
@@ -50,7 +50,7 @@ def _at_episode(host: Host, hosted: Hosted, method: str, action: str, data: byte
     only(method, "GET")
     if action == "log":
         return json_response({"commits": [encode_commit(commit) for commit in hosted.branch.commits]})
-    episode = Episode(hosted.branch)
+    episode = Episode(host.environment, hosted.branch)
     if action == "diff":
         return json_response(episode.diff().to_json())
     return json_response({"calls": [call.to_json() for call in episode.trace()]})

@@ -7,14 +7,14 @@ from itertools import accumulate
 from time import monotonic
 from typing import Final
 
+from rea_sim.episodes.branch import Branch
+from rea_sim.episodes.environment import Environment
+from rea_sim.episodes.journal import DEFAULT, Journal
+from rea_sim.episodes.journal_writer import JournalWriter, name_of
 from rea_sim.errors import Refused
 from rea_sim.events.effects import Commit
 from rea_sim.model.tools import Call
 from rea_sim.projections.base import Base
-from rea_sim.serve.branch import Branch
-from rea_sim.serve.environment import Environment
-from rea_sim.serve.journal import DEFAULT, Journal
-from rea_sim.serve.journal_writer import JournalWriter, name_of
 from rea_sim.serve.settings import Settings
 from rea_sim.values.json import ABSENT, Json, dumps, show
 

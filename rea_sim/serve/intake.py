@@ -10,8 +10,8 @@ from typing import Final
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from rea_sim.engine.committing import STATE_LIMIT
+from rea_sim.episodes.requests import parse_bounded
 from rea_sim.errors import StateError
-from rea_sim.serve.requests import parse_bounded
 from rea_sim.serve.rpc import invalid_params
 from rea_sim.serve.settings import Settings
 from rea_sim.values.json import Json, Object, kind, show

@@ -10,12 +10,11 @@ import traceback
 from functools import cached_property
 from typing import Final
 
+from rea_sim.episodes.branch import Branch
+from rea_sim.episodes.environment import Environment
 from rea_sim.errors import Refused
-from rea_sim.model.tools import Answer, Call
+from rea_sim.model.tools import Answer
 from rea_sim.serve.bodies import Headers
-from rea_sim.serve.branch import Branch
-from rea_sim.serve.cohort import Steps, finished
-from rea_sim.serve.environment import Environment
 from rea_sim.serve.rpc import (
     INTERNAL_ERROR,
     INVALID_REQUEST,
@@ -59,22 +58,21 @@ class Mcp:
         self._name = name
         self._tools = [tool.to_json() for tool in environment.tools]
 
-    def respond(self, branch: Branch, data: bytes, headers: Headers | None = None) -> Steps:
+    def respond(self, branch: Branch, data: bytes, headers: Headers | None = None) -> Response:
         """The response's body is empty when no reply is due. Only HTTP has `headers`."""
         try:
             message = decoded(data)
         except RpcError as error:
             return _failure(error, None)
         if type(message) is list and 0 < len(message) <= BATCH_LIMIT and _may_batch(headers):
-            return (yield from self._batch(branch, message, headers))
-        return (yield from self._respond(branch, message, headers))
+            return self._batch(branch, message, headers)
+        return self._respond(branch, message, headers)
 
-    def _batch(self, branch: Branch, messages: list[Json], headers: Headers | None) -> Steps:
-        yield  # Read.
-        replies = [text for message in messages if (text := finished(self._respond(branch, message, headers))[2])]
+    def _batch(self, branch: Branch, messages: list[Json], headers: Headers | None) -> Response:
+        replies = [text for message in messages if (text := self._respond(branch, message, headers)[2])]
         return (200, JSON, b"[%b]" % b",".join(replies)) if replies else _NO_REPLY
 
-    def _respond(self, branch: Branch, message: Json, headers: Headers | None) -> Steps:
+    def _respond(self, branch: Branch, message: Json, headers: Headers | None) -> Response:
         try:
             method, params = method_and_params(message)
             if "id" not in message:
@@ -82,11 +80,7 @@ class Mcp:
             modern = _is_modern(method, params, headers)
             if method != "tools/call":
                 return 200, JSON, reply(message, _whole(dumps(self._result(method, params, modern))))
-            name, call = _bound(branch.environment, params)
-            yield  # Read.
-            outcome = _called(branch, name, call)
-            yield  # Decided.
-            return 200, JSON, reply(message, _tool_result(outcome, modern))
+            return 200, JSON, reply(message, _tool_result(_called(branch, params), modern))
         except RpcError as error:
             return _failure(error, message)
         except Exception:  # One call's fault must not end a stdio server, and every episode's state with it.
@@ -124,22 +118,12 @@ def _failure(error: RpcError, message: Json) -> Response:
     return error.status, JSON, _whole(error.reply(message))
 
 
-def _bound(environment: Environment, params: Object) -> tuple[str, Call | Refused]:
+def _called(branch: Branch, params: Object) -> Answer | Refused:
     name, arguments = params.get("name"), params.get("arguments")
     if type(name) is not str or not (arguments is None or type(arguments) is dict):
         raise invalid_params('tools/call needs a string "name", and an object as "arguments"')
     try:
-        return name, environment.signature(name).bind(arguments or {})
-    except Refused as refusal:
-        return name, refusal
-
-
-def _called(branch: Branch, name: str, call: Call | Refused) -> Answer | Refused:
-    if isinstance(call, Refused):
-        branch.note_refusal(name[:64], None, call)
-        return call
-    try:
-        return branch.answer(call)
+        return branch.call(name, arguments or {})
     except Refused as refusal:
         return refusal
 

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Final
 from urllib.parse import quote
 
+from rea_sim.episodes.branch import Branch
+from rea_sim.episodes.requests import Query, answer_request, body_of, query_of
+from rea_sim.episodes.trace import RequestLine
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
 from rea_sim.serve.bodies import Headers
-from rea_sim.serve.branch import Branch
-from rea_sim.serve.cohort import Steps
-from rea_sim.serve.requests import Query, answer_request, body_of, query_of
 from rea_sim.serve.wire import Header, HttpError, Response
 from rea_sim.values.json import ABSENT, dumps
 
@@ -46,18 +46,15 @@ class Mirror:
 
     def respond(
         self, branch: Branch, method: str, path: str, query: bytes, headers: Headers, data: bytes, own: bytes
-    ) -> Steps:
+    ) -> Response:
         """`own` is the URL at which the client found the mirror."""
         pairs = self._query(query, own) if query else ()
         try:
             sent = body_of(moved(data, own, self._recorded), headers.get(b"content-type", b"")) if data else ABSENT
         except Refused as refusal:
-            yield  # Read.
-            branch.note_refusal(None, (method, path, None, pairs), refusal)
+            branch.note_refusal(None, RequestLine(method, path, pairs), refusal)
             raise HttpError(400, str(refusal)) from None
-        yield  # Read.
         answer = answer_request(branch, method, path, pairs, sent)
-        yield  # Decided.
         return self._written(answer, own)
 
     def _written(self, answer: Answer, own: bytes) -> Response:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from rea_sim.serve.requests import parse_bounded
+from rea_sim.episodes.requests import parse_bounded
 from rea_sim.values.json import Json, Object, dumps
 
 PARSE_ERROR: Final = -32700

@@ -7,7 +7,6 @@ from typing import BinaryIO
 
 from rea_sim.errors import ReaSimError
 from rea_sim.serve.app import App
-from rea_sim.serve.cohort import finished
 from rea_sim.serve.mcp import too_large
 from rea_sim.serve.wire import BACKLOG, BODY_LIMIT
 
@@ -61,7 +60,7 @@ def serve_stdio(app: App, source: BinaryIO, sink: BinaryIO) -> None:
                 line = source.readline(BODY_LIMIT)
             reply = too_large(BODY_LIMIT)
         else:
-            reply = finished(app.mcp.respond(app.host.default.branch, line))[2] if line.strip() else b""
+            reply = app.mcp.respond(app.host.default.branch, line)[2] if line.strip() else b""
         if reply:
             sink.write(reply + b"\n")
             sink.flush()

@@ -89,7 +89,7 @@ def test_many_names_are_sampled_and_the_rest_counted():
 
 def test_a_catalog_past_its_budget_is_refused_with_the_way_out(shop, shop_capture, monkeypatch):
     size = sum(len(json.dumps(tool.to_json(), separators=(",", ":"), ensure_ascii=False)) for tool in shop.tools)
-    monkeypatch.setattr("rea_sim.serve.catalog.CATALOG_BUDGET", size - 1)
+    monkeypatch.setattr("rea_sim.episodes.catalog.CATALOG_BUDGET", size - 1)
     with pytest.raises(rea_sim.Refused, match="--include or --exclude"):
         InProcess(rea_sim.load(shop_capture))
     assert rea_sim.load(shop_capture, exclude=["post_books"]).tools

@@ -218,7 +218,7 @@ def test_replay_only_answers_writes_from_recordings_and_holds_no_state(shop_capt
 
 
 def test_a_state_past_the_limit_falls_back_on_recordings(shop_capture, monkeypatch):
-    monkeypatch.setattr("rea_sim.serve.environment.STATE_LIMIT", 100)
+    monkeypatch.setattr("rea_sim.episodes.offer.STATE_LIMIT", 100)
     episode = rea_sim.load(shop_capture).episode()
     assert episode.call("get_books_by_id", id=1).state["reason"] == "state-unavailable"
     with pytest.raises(StateError, match="unavailable"):

@@ -148,7 +148,7 @@ def test_another_captures_journal_is_refused(shop, tmp_path):
 
 
 def test_resets_free_their_lines_and_forks_outlive_them(shop, tmp_path, monkeypatch):
-    monkeypatch.setattr("rea_sim.serve.journal_writer.COMPACT_FROM", 8000)
+    monkeypatch.setattr("rea_sim.episodes.journal_writer.COMPACT_FROM", 8000)
     with InProcess(shop, journal=tmp_path) as server:
         server.create("Kelp")
         forks = [server.episode("/_rea/episodes/default/fork") for _ in range(2)]

@@ -3,70 +3,12 @@ import asyncio
 import httpx
 import pytest
 
-from rea_sim.serve.cohort import Cohort, finished
-
-
-def steps(name, taken, fails=False):
-    taken.append(f"read {name}")
-    yield
-    taken.append(f"decide {name}")
-    if fails:
-        raise ValueError(name)
-    yield
-    taken.append(f"write {name}")
-    return 200, (), name.encode()
-
-
-def at_once():
-    yield from ()
-    return 202, (), b""
-
-
-async def answered(cohort, making, late=False):
-    if late:
-        await asyncio.sleep(0)
-    return await cohort.response(making)
-
 
 def together(*requests):
     async def gathered():
         return await asyncio.gather(*requests, return_exceptions=True)
 
     return asyncio.run(gathered())
-
-
-def test_requests_take_each_step_together_and_one_that_is_a_turn_late_still_joins():
-    cohort, taken = Cohort(), []
-    responses = together(
-        answered(cohort, steps("a", taken)),
-        answered(cohort, at_once()),
-        answered(cohort, steps("b", taken), late=True),
-    )
-    assert responses == [(200, (), b"a"), (202, (), b""), (200, (), b"b")]
-    assert taken == ["read a", "read b", "decide a", "decide b", "write a", "write b"]
-
-
-def test_a_fault_reaches_only_its_own_request():
-    cohort, taken = Cohort(), []
-    first, fault, last = together(*(answered(cohort, steps(name, taken, fails=name == "b")) for name in "abc"))
-    assert (first[2], repr(fault), last[2]) == (b"a", "ValueError('b')", b"c")
-
-
-def test_a_cancelled_request_is_not_run_by_a_later_one():
-    cohort, taken = Cohort(), []
-
-    async def cancelling():
-        task = asyncio.create_task(answered(cohort, steps("a", taken)))
-        await asyncio.sleep(0)
-        task.cancel()
-        await answered(cohort, steps("b", taken))
-
-    asyncio.run(cancelling())
-    assert taken == ["read b", "decide b", "write b"]
-
-
-def test_a_request_alone_needs_no_cohort():
-    assert finished(steps("a", [])) == (200, (), b"a")
 
 
 def message(method, **params):

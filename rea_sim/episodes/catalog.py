@@ -4,23 +4,21 @@ Schemas keep to what the strictest clients take: one type for each value, `items
 every object, a description on every argument, and no empty `required` or `enum`.
 """
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from attrs import frozen
 
+from rea_sim.episodes.arguments import Signature
+from rea_sim.episodes.contracts import body_schema, fixed_query_schema, sentences
+from rea_sim.episodes.descriptions import describe, names, quoted, sample
+from rea_sim.episodes.offer import Offer
+from rea_sim.episodes.schemas import object_schema, schema_of_kind
 from rea_sim.errors import Refused
 from rea_sim.model.contract import Contract, contract
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import SAFE_METHODS, Tool
-from rea_sim.serve.arguments import Signature
-from rea_sim.serve.contracts import body_schema, fixed_query_schema, sentences
-from rea_sim.serve.descriptions import describe, names, quoted, sample
-from rea_sim.serve.schemas import object_schema, schema_of_kind
 from rea_sim.values import paths
 from rea_sim.values.json import Object, clone, dumps, kind
-
-if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
 
 CATALOG_BUDGET: Final = 2 * 1024 * 1024
 """The bytes of all definitions together, as `tools/list` sends them."""
@@ -47,25 +45,25 @@ class ToolDefinition:
         }
 
 
-def catalog(environment: "Environment") -> tuple[ToolDefinition, ...]:
+def catalog(offer: Offer) -> tuple[ToolDefinition, ...]:
     definitions: list[ToolDefinition] = []
     spent = 0
-    for tool in environment.offered.values():
-        definition = _definition(environment, tool)
+    for tool in offer.offered.values():
+        definition = _definition(offer, tool)
         if (spent := spent + len(dumps(definition.to_json())) + 1) > CATALOG_BUDGET:
             raise Refused(
                 f"the catalog passes its budget of 2 MiB at tool {len(definitions) + 1:,} of "
-                f"{len(environment.offered):,}; trim it with --include or --exclude",
+                f"{len(offer.offered):,}; trim it with --include or --exclude",
                 "resource_constraint",
             )
         definitions.append(definition)
     return tuple(definitions)
 
 
-def _definition(environment: "Environment", tool: Tool) -> ToolDefinition:
-    model, signature = environment.model, environment.signature(tool.name)
+def _definition(offer: Offer, tool: Tool) -> ToolDefinition:
+    model, signature = offer.model, offer.signature(tool.name)
     records = [model.records[ordinal] for ordinal in tool.ordinals]
-    plan = None if environment.replay_reason else model.plans.get(tool.name)
+    plan = None if offer.replay_reason else model.plans.get(tool.name)
     terms = contract(plan) if plan else None
     description = describe(tool, records, model.evidence_id) + (f". {' '.join(sentences(terms))}" if terms else "")
     # A fixed value in a schema is the model's own, and callers may change what they are given.

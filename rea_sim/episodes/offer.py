@@ -1,51 +1,22 @@
-"""An environment: everything learned from one capture. It never changes, and all its episodes share it."""
+"""An offer: the tools of a model that are answered, and what answers each."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from rea_sim.engine.committing import STATE_LIMIT
 from rea_sim.engine.router import Router
 from rea_sim.engine.serving import Decider, decider, replaying
+from rea_sim.episodes.arguments import Signature
 from rea_sim.errors import ReaSimError, Refused
-from rea_sim.events.capture import Capture
 from rea_sim.events.effects import StateLoaded
 from rea_sim.model.model import Model
 from rea_sim.model.tools import Tool
 from rea_sim.projections.base import Base
-from rea_sim.serve.arguments import Signature
-from rea_sim.serve.branch import Branch
-from rea_sim.serve.episode import Episode
-from rea_sim.values.json import Object, show
-
-if TYPE_CHECKING:
-    from rea_sim.serve.catalog import ToolDefinition
-    from rea_sim.study import Study
+from rea_sim.values.json import show
 
 
-def load(
-    path: str | os.PathLike[str],
-    *,
-    origin: str | None = None,
-    config: str | os.PathLike[str] | None = None,
-    keep: Sequence[str] = (),
-    replay_only: bool = False,
-    include: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-) -> "Environment":
-    """Learn an environment from a capture. The options are those of `rea-sim serve`."""
-    from rea_sim.capture import read_capture
-    from rea_sim.capture.corrections import options_for
-
-    options = options_for(Path(path), config=Path(config) if config else None, origin=origin, keep=_several(keep))
-    capture = read_capture(Path(path), options)
-    return Environment.learned_from(capture, replay_only=replay_only, include=include, exclude=exclude)
-
-
-class Environment:
+class Offer:
     def __init__(
         self,
         model: Model,
@@ -59,60 +30,9 @@ class Environment:
         self.model = model
         self.base = Base(initial)
         self.withheld = dict(withheld)
-        self._choices = replay_only, _several(include), _several(exclude)
-        self._sources: tuple[Capture, Study] | None = None
+        self._choices = replay_only, several(include), several(exclude)
         self._kept = _trimmed(model.tools.values(), *self._choices[1:])
         self._signatures: dict[str, Signature] = {}
-
-    @classmethod
-    def learned_from(
-        cls, capture: Capture, *, replay_only: bool = False, include: Sequence[str] = (), exclude: Sequence[str] = ()
-    ) -> "Environment":
-        from rea_sim.study import study
-
-        found = study(capture)
-        withheld = {
-            name: f"{verdict.reason}. {verdict.hint}" if verdict.hint else str(verdict.reason)
-            for name, verdict in found.verdicts.items()
-            if not verdict.served
-        }
-        environment = cls(found.model, found.initial, withheld, replay_only, include, exclude)
-        environment._sources = capture, found
-        return environment
-
-    def episode(self, state: Object | None = None) -> Episode:
-        """A new episode, at the capture's initial state or at a state document."""
-        episode = Episode(Branch(self))
-        if state is not None:
-            episode.load(state)
-        return episode
-
-    @cached_property
-    def tools(self) -> tuple["ToolDefinition", ...]:
-        """The catalog: the tools that an episode answers, as an MCP client sees them."""
-        from rea_sim.serve.catalog import catalog
-
-        return catalog(self)
-
-    @property
-    def evidence_id(self) -> str:
-        return self.model.evidence_id
-
-    @property
-    def capture(self) -> Capture:
-        return self._inspected()[0]
-
-    @property
-    def study(self) -> "Study":
-        """How the model was learned: the verdicts, and the gate's log."""
-        return self._inspected()[1]
-
-    def _inspected(self) -> tuple[Capture, "Study"]:
-        if self._sources is None:
-            raise ReaSimError("a pickled environment leaves its capture and study behind; load the capture again")
-        return self._sources
-
-    # What the adapters need
 
     @cached_property
     def replay_reason(self) -> str | None:
@@ -164,16 +84,8 @@ class Environment:
         """Whether `include` and `exclude` leave a tool in."""
         return tool.name in self._kept
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from rea_sim.serve.pickling import reduced
 
-        return reduced(self, (self.model, self.base.loaded, self.withheld, *self._choices))
-
-    def __repr__(self) -> str:
-        return f"<Environment of {self.model.origin}: {len(self.offered)} tools, {len(self.base.entities)} entities>"
-
-
-def _several(values: Sequence[str]) -> tuple[str, ...]:
+def several(values: Sequence[str]) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
 
 

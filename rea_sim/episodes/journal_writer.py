@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import BinaryIO, Final
 from weakref import WeakKeyDictionary
 
+from rea_sim.episodes.journal import FILE_NAME, Entry, Journal, JournalError, header, line, read_journal
 from rea_sim.errors import Refused
 from rea_sim.events.codec import encode_state
 from rea_sim.events.effects import Commit, StateLoaded
 from rea_sim.model.tools import Call
 from rea_sim.projections.base import Base
-from rea_sim.serve.journal import FILE_NAME, Entry, Journal, JournalError, header, line, read_journal
 from rea_sim.values.json import dumps
 
 COMPACT_FROM: Final = 16 * 1024 * 1024

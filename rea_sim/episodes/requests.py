@@ -3,10 +3,10 @@
 from typing import Final
 from urllib.parse import parse_qsl, urlsplit
 
+from rea_sim.episodes.branch import Branch
+from rea_sim.episodes.trace import RequestLine
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer, Call, Tool
-from rea_sim.serve.branch import Branch
-from rea_sim.serve.trace import Request
 from rea_sim.values.json import ABSENT, MAX_DEPTH, Json, parse, show
 
 Query = tuple[tuple[str, str], ...]
@@ -16,19 +16,21 @@ _DEEPEST: Final = 2 * MAX_DEPTH
 
 
 def answer_request(branch: Branch, method: str, path: str, query: Query, body: Json) -> Answer:
-    found = branch.environment.router.match(method, path)
-    if found is None or found[0].name not in branch.deciders:
-        return _unanswered(branch, found[0] if found else None, (method, path, None, query))
+    found = branch.offer.router.match(method, path)
+    if found is None or found[0].name not in branch.offer.offered:
+        return _unanswered(branch, found[0] if found else None, RequestLine(method, path, query))
     try:
         return branch.answer(Call(found[0], found[1], query, body), True)
     except Refused as refusal:
         return problem(refusal)
 
 
-def _unanswered(branch: Branch, tool: Tool | None, request: Request) -> Answer:
-    name = tool.name if tool and branch.environment.keeps(tool) else None
-    unknown = Refused(f"no tool answers {show(' '.join(request[:2]))}; record such a call first", "unknown_tool")
-    refusal = branch.environment.refusal_of(name) if name else unknown
+def _unanswered(branch: Branch, tool: Tool | None, request: RequestLine) -> Answer:
+    name = tool.name if tool and branch.offer.keeps(tool) else None
+    unknown = Refused(
+        f"no tool answers {show(request.method + ' ' + request.path)}; record such a call first", "unknown_tool"
+    )
+    refusal = branch.offer.refusal_of(name) if name else unknown
     branch.note_refusal(name, request, refusal)
     return problem(refusal)
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
+from rea_sim.episodes.descriptions import names, quoted, sample
+from rea_sim.episodes.schemas import object_schema, schema_of_kind
 from rea_sim.model.bodies import Member
 from rea_sim.model.contract import Contract
-from rea_sim.serve.descriptions import names, quoted, sample
-from rea_sim.serve.schemas import object_schema, schema_of_kind
 from rea_sim.values.json import Json, Object, dumps, kind
 from rea_sim.values.pointers import EACH, Pointer, each_at
 

@@ -1,22 +1,19 @@
 """State documents on their way in. A fault is named by its pointer, and is found before anything changes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from rea_sim.engine.committing import STATE_LIMIT
 from rea_sim.errors import StateError
 from rea_sim.events.effects import StateLoaded
+from rea_sim.model.model import Model
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.projections.base import STATE_VERSION, Base
 from rea_sim.values import paths
 from rea_sim.values.json import Json, Object, as_text, clone, inadmissible, is_key, kind, show
 from rea_sim.values.pointers import Pointer, spell
 
-if TYPE_CHECKING:
-    from rea_sim.model.model import Model
 
-
-def base_of(document: Json, model: "Model", initial: StateLoaded) -> Base:
+def base_of(document: Json, model: Model, initial: StateLoaded) -> Base:
     """The state that a document describes, sharing nothing with it. Its types and evidence id are the model's own."""
     at: Pointer = ("rea_state",)
     state = _members(document, (), ("rea_state",))["rea_state"]
@@ -33,7 +30,7 @@ def base_of(document: Json, model: "Model", initial: StateLoaded) -> Base:
     return base
 
 
-def _entities(listed: Json, at: Pointer, model: "Model") -> tuple[Entity, ...]:
+def _entities(listed: Json, at: Pointer, model: Model) -> tuple[Entity, ...]:
     found: dict[Key, Entity] = {}
     for rank, written in enumerate(_typed(listed, at, "array")):
         entity = _entity(written, (*at, rank), rank, model)
@@ -42,7 +39,7 @@ def _entities(listed: Json, at: Pointer, model: "Model") -> tuple[Entity, ...]:
     return tuple(found.values())
 
 
-def _entity(written: Json, at: Pointer, rank: int, model: "Model") -> Entity:
+def _entity(written: Json, at: Pointer, rank: int, model: Model) -> Entity:
     _members(written, at, ("type", "collection", "id", "fields"), ("aside", "record_ordinals"))
     template, collection = (_typed(written[name], (*at, name), "string") for name in ("type", "collection"))
     if template not in model.types:

@@ -7,21 +7,19 @@ and an answer that goes out shares its values with the store.
 from collections import deque
 from collections.abc import Mapping
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from rea_sim.engine.serving import ordered_entities
 from rea_sim.engine.staleness import follows_own_write
+from rea_sim.episodes.offer import Offer
+from rea_sim.episodes.state import base_of
+from rea_sim.episodes.trace import TRACE_LIMIT, TRACED_BODY_LIMIT, Note, RequestLine
 from rea_sim.errors import ReaSimError, Refused, StateError
 from rea_sim.events.effects import Commit
 from rea_sim.model.tools import Answer, Call
 from rea_sim.projections.base import Base, state_document
 from rea_sim.projections.store import Store
-from rea_sim.serve.state import base_of
-from rea_sim.serve.trace import TRACE_LIMIT, TRACED_BODY_LIMIT, Note, Request
 from rea_sim.values.json import ABSENT, Json, Object, dumps
-
-if TYPE_CHECKING:
-    from rea_sim.serve.environment import Environment
 
 
 class Keeper(Protocol):
@@ -33,12 +31,12 @@ class Keeper(Protocol):
 
 
 class Branch:
-    __slots__ = ("commits", "deciders", "environment", "keeper", "lock", "notes", "store")
+    __slots__ = ("commits", "keeper", "lock", "notes", "offer", "store")
 
-    def __init__(self, environment: "Environment", base: Base | None = None, commits: list[Commit] | None = None):
-        self.environment, self.deciders = environment, environment.deciders
+    def __init__(self, offer: Offer, base: Base | None = None, commits: list[Commit] | None = None):
+        self.offer = offer
         self.commits = commits or []
-        self.store = Store.folding(base or environment.base, self.commits)
+        self.store = Store.folding(base or offer.base, self.commits)
         self.notes: deque[Note] = deque(maxlen=TRACE_LIMIT)
         self.keeper: Keeper | None = None
         self.lock = Lock()
@@ -46,7 +44,7 @@ class Branch:
 
     def call(self, name: str, arguments: Mapping[str, Json]) -> Answer:
         try:
-            call = self.environment.signature(name).bind(arguments)
+            call = self.offer.signature(name).bind(arguments)
         except Refused as refusal:
             self.note_refusal(name[:64], None, refusal)
             raise
@@ -58,44 +56,45 @@ class Branch:
         sent = kept = b""
         if body is not ABSENT and len(sent := dumps(body)) <= TRACED_BODY_LIMIT:
             kept = b"%b" % sent  # The copy drops the spare room that the serialiser leaves in its result.
-        request = tool.method, tool.path_template, call.values, call.query
-        self.lock.acquire()  # `with` costs twice as much.
-        try:
-            answer, commit, growth = self.deciders[tool.name](self.store, call)
-            if commit is not None:
-                if self.keeper:
-                    self.keeper.committing(commit, call, len(sent))
-                self.store.commit(commit, growth)
-                self.commits.append(commit)
-            source = answer.state["source"]
-            if source == "recording" and certain and (doubt := _doubt(self.environment, answer)):
-                raise Refused(doubt)
-            self.notes.append((len(self.commits), tool.name, request, kept, answer.status, source, None))
+        request = RequestLine(tool.method, call.path + tool.suffix, call.query)
+        with self.lock:
+            try:
+                answer = self._decided(call, len(sent), certain)
+            except Refused as refusal:
+                self.notes.append(Note(len(self.commits), tool.name, request, kept, refusal=str(refusal)))
+                raise
+            self.notes.append(Note(len(self.commits), tool.name, request, kept, answer.status, answer.state["source"]))
             return answer
-        except Refused as refusal:
-            self.notes.append((len(self.commits), tool.name, request, kept, None, "refusal", str(refusal)))
-            raise
-        finally:
-            self.lock.release()
 
-    def note_refusal(self, tool: str | None, request: Request | None, refusal: Refused) -> None:
+    def _decided(self, call: Call, body_size: int, certain: bool) -> Answer:
+        answer, commit, growth = self.offer.deciders[call.tool.name](self.store, call)
+        if commit is not None:
+            if self.keeper:
+                self.keeper.committing(commit, call, body_size)
+            self.store.commit(commit, growth)
+            self.commits.append(commit)
+        if certain and answer.state["source"] == "recording" and (doubt := _doubt(self.offer, answer)):
+            raise Refused(doubt)
+        return answer
+
+    def note_refusal(self, tool: str | None, request: RequestLine | None, refusal: Refused) -> None:
         """Traces a call that was refused before it reached the engine."""
         with self.lock:
-            self.notes.append((len(self.commits), tool, request, b"", None, "refusal", str(refusal)))
+            self.notes.append(Note(len(self.commits), tool, request, refusal=str(refusal)))
 
     def state(self) -> Object:
         self._need_state()
         with self.lock:
             store = self.store
-            entities = ordered_entities(self.environment.model, store)
+            entities = ordered_entities(self.offer.model, store)
             return state_document(store.base.loaded, entities, {**store.base.loaded.documents, **store.documents})
 
     def load(self, document: Json) -> None:
         self._need_state()
-        self._start(base_of(document, self.environment.model, self.environment.base.loaded))
+        self._start(base_of(document, self.offer.model, self.offer.base.loaded))
 
     def reset(self) -> None:
-        self._start(self.environment.base)
+        self._start(self.offer.base)
 
     def _start(self, base: Base) -> None:
         with self.lock:
@@ -105,36 +104,36 @@ class Branch:
             self.notes.clear()
 
     def _need_state(self) -> None:
-        if self.environment.replay_reason == "replay-only":
+        if self.offer.replay_reason == "replay-only":
             raise StateError("a replay-only environment has no state; serve the capture without that option")
-        if self.environment.replay_reason:
+        if self.offer.replay_reason:
             raise StateError("the state is unavailable, since it is past 32 MiB; leave routes out in rea-sim.toml")
 
     def fork(self, step: int | None = None) -> "Branch":
         with self.lock:
             if step is None:
-                twin = Branch(self.environment)
+                twin = Branch(self.offer)
                 twin.store, twin.commits, twin.notes = self.store.fork(), self.commits.copy(), self.notes.copy()
                 return twin
             if type(step) is not int or not 0 <= step <= len(self.commits):
                 raise ReaSimError(f"the episode has no such step; choose an integer from 0 to {len(self.commits)}")
-            twin = Branch(self.environment, self.store.base, self.commits[:step])
-            twin.notes.extend(note for note in self.notes if note[0] <= step)
+            twin = Branch(self.offer, self.store.base, self.commits[:step])
+            twin.notes.extend(note for note in self.notes if note.step <= step)
             return twin
 
     def __getstate__(self) -> tuple[Any, ...]:
         with self.lock:
-            base = None if self.store.base is self.environment.base else self.store.base
-            return self.environment, base, self.commits.copy(), list(self.notes)
+            base = None if self.store.base is self.offer.base else self.store.base
+            return self.offer, base, self.commits.copy(), list(self.notes)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Branch.__init__(self, *state[:3])
         self.notes.extend(state[3])
 
 
-def _doubt(environment: "Environment", answer: Answer) -> str | None:
+def _doubt(offer: Offer, answer: Answer) -> str | None:
     if answer.doubt:
         return answer.doubt
-    if not environment.replay_reason and follows_own_write(environment.model, answer.record_ordinal):
+    if not offer.replay_reason and follows_own_write(offer.model, answer.record_ordinal):
         return "this call was recorded only after a write to the same thing; record it before any write"
     return None if 200 <= answer.status < 600 else f"the recorded status, {answer.status}, is no final HTTP status"

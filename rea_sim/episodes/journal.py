@@ -1,0 +1,156 @@
+"""The journal's format, and reading it. It stands alone: folding it consults no capture and no model.
+
+A journal is a folder with one file of JSON Lines. A header comes first, and then each line is one whole change:
+
+    state       a state, under a name; written once, however many episodes start from it
+    started     an episode begins, or begins again, at a named state
+    forked      an episode begins with another's first `step` commits
+    committed   one call's commit, with the call
+    dropped     an episode ends
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final
+
+from attrs import define, field, frozen
+
+from rea_sim.errors import ReaSimError
+from rea_sim.events.codec import decode_commit, decode_state, encode_commit, encode_state, member
+from rea_sim.events.effects import Commit, StateLoaded
+from rea_sim.values.json import ABSENT, Json, Object, dumps, parse, show
+
+VERSION: Final = 1
+FILE_NAME: Final = "journal.jsonl"
+DEFAULT: Final = "default"
+"""The episode that a server's own /mcp, /agentenv and mirror act on."""
+
+
+class JournalError(ReaSimError):
+    """A journal cannot be opened. It is left as it was."""
+
+
+@frozen(eq=False)
+class Entry:
+    """One write: what it changed, and the call of `commit.tool` that made it."""
+
+    commit: Commit
+    method: str
+    path: str
+    query: tuple[tuple[str, str], ...] = ()
+    body: Json = ABSENT
+
+    def line(self, episode: str) -> bytes:
+        call: Object = {"method": self.method, "path": self.path, "query": self.query}
+        if self.body is not ABSENT:
+            call["body"] = self.body
+        return line("committed", episode=episode, commit=encode_commit(self.commit), call=call)
+
+
+@define
+class Segment:
+    """An episode since its last reset or load. `Store.folding(Base(start), commits)` is its state."""
+
+    start: StateLoaded
+    entries: list[Entry] = field(factory=list)
+
+    @property
+    def commits(self) -> list[Commit]:
+        return [entry.commit for entry in self.entries]
+
+
+@define
+class Journal:
+    evidence_id: str
+    episodes: dict[str, Segment] = field(factory=dict)
+    """The episodes that were not dropped, by id."""
+    states: dict[str, StateLoaded] = field(factory=dict)
+    size: int = 0
+    """The bytes of its whole lines."""
+    warnings: list[str] = field(factory=list)
+
+    def apply(self, written: Json) -> None:
+        if (event := member(written, "event", "string")) == "state":
+            self.states[member(written, "name", "string")] = decode_state(member(written, "state"))
+            return
+        episode = member(written, "episode", "string")
+        if event == "started":
+            self.episodes[episode] = Segment(self.states[member(written, "state", "string")])
+        elif event == "forked":
+            parent = self.episodes[member(written, "parent", "string")]
+            self.episodes[episode] = Segment(parent.start, parent.entries[: member(written, "step", "number")])
+        elif event == "committed":
+            self.episodes[episode].entries.append(_entry(written))
+        elif event == "dropped":
+            del self.episodes[episode]
+        else:
+            raise ValueError(f"unknown event {show(event)}")
+
+    def lines(self) -> Iterator[bytes]:
+        """The same episodes, with nothing that a reset or a drop has freed. What forks share is written once."""
+        yield header(self.evidence_id)
+        names = {state: name for name, state in self.states.items()}
+        for state in dict.fromkeys(segment.start for segment in self.episodes.values()):
+            yield line("state", name=names[state], state=encode_state(state))
+        holders: dict[Entry, str] = {}
+        for episode, segment in self.episodes.items():
+            shared = sum(entry in holders for entry in segment.entries)
+            if shared:
+                yield line("forked", episode=episode, parent=holders[segment.entries[shared - 1]], step=shared)
+            else:
+                yield line("started", episode=episode, state=names[segment.start])
+            for entry in segment.entries[shared:]:
+                holders[entry] = episode
+                yield entry.line(episode)
+
+
+def header(evidence_id: str) -> bytes:
+    return dumps({"rea_journal": VERSION, "state_evidence_id": evidence_id}) + b"\n"
+
+
+def line(event: str, **members: Json) -> bytes:
+    return dumps({"event": event, **members}) + b"\n"
+
+
+def read_journal(path: str | os.PathLike[str]) -> Journal:
+    """A journal's episodes, from its folder or its file. It only reads, so a running server's will do."""
+    file = Path(path, FILE_NAME) if os.path.isdir(path) else Path(path)
+    try:
+        with file.open("rb") as lines:
+            journal = _opened(file, lines.readline(4096))
+            for number, text in enumerate(lines, 2):
+                if not text.endswith(b"\n"):
+                    journal.warnings.append(f"{file}: line {number} was cut short and is dropped; it was not answered")
+                    break
+                _fold(journal, text, f"{file}: line {number}")
+    except OSError as error:
+        raise JournalError(f"cannot read {file}: {error.strerror}; name a folder that --journal wrote") from None
+    return journal
+
+
+def _opened(file: Path, first: bytes) -> Journal:
+    try:
+        written = parse(first)
+        version, evidence_id = member(written, "rea_journal", "number"), member(written, "state_evidence_id", "string")
+    except ValueError:
+        raise JournalError(f"{file} is not a journal; name a folder that --journal wrote, or an empty one") from None
+    if version != VERSION:
+        raise JournalError(f"{file} is a version {version} journal and this release reads {VERSION}; upgrade rea-sim")
+    return Journal(evidence_id, size=len(first))
+
+
+def _fold(journal: Journal, text: bytes, where: str) -> None:
+    try:
+        journal.apply(parse(text))
+    except (ValueError, KeyError, TypeError) as error:
+        fault = f"it names {error}, which no earlier line made" if isinstance(error, KeyError) else error
+        raise JournalError(f"{where} is damaged ({fault}); restore the file, or cut it before that line") from None
+    journal.size += len(text)
+
+
+def _entry(written: Json) -> Entry:
+    call = member(written, "call", "object")
+    query = tuple((name, value) for name, value in member(call, "query", "array"))
+    method, path = member(call, "method", "string"), member(call, "path", "string")
+    return Entry(decode_commit(member(written, "commit")), method, path, query, call.get("body", ABSENT))
