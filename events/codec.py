@@ -14,6 +14,7 @@ from rea_sim.events.effects import (
 )
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.values.json import Json, Object, kind
+from rea_sim.values.knowledge import restored, stored
 
 # These names and members are a stored format: add to them, and never change one.
 _EFFECTS: Final[dict[str, tuple[type[Effect], dict[str, str | None]]]] = {
@@ -31,14 +32,14 @@ def encode_effect(effect: Effect) -> Object:
     name = _NAMES[type(effect)]
     key = {} if isinstance(effect, DocumentWritten) else dict(zip(_KEY, effect.key, strict=True))
     members = {member: getattr(effect, member) for member in _EFFECTS[name][1]}
-    return {"effect": name, **key, **{m: list(v) if type(v) is tuple else v for m, v in members.items()}}
+    return stored({"effect": name, **key, **{m: list(v) if type(v) is tuple else v for m, v in members.items()}})
 
 
 def decode_effect(written: Json) -> Effect:
     """Raises ValueError, as every decoder here does, for a value that no encoder made."""
     if (name := member(written, "effect", "string")) not in _EFFECTS:
         raise ValueError(f"unknown effect {name!r}")
-    cls, wanted = _EFFECTS[name]
+    (cls, wanted), written = _EFFECTS[name], restored(written)
     members: Object = {
         m: tuple(member(written, m, k)) if k == "array" else member(written, m, k) for m, k in wanted.items()
     }
@@ -67,7 +68,7 @@ def encode_state(loaded: StateLoaded) -> Object:
         "state_evidence_id": loaded.evidence_id,
         "types": loaded.types,
         "entities": [{**entity.document(), "rank": entity.rank} for entity in loaded.entities],
-        "documents": [{"path": path, "value": value} for path, value in loaded.documents.items()],
+        "documents": [stored({"path": path, "value": value}) for path, value in loaded.documents.items()],
     }
 
 
@@ -76,12 +77,13 @@ def decode_state(written: Json) -> StateLoaded:
         member(written, "state_evidence_id", "string"),
         member(written, "types", "array"),
         tuple(map(_entity, member(written, "entities", "array"))),
-        {member(d, "path", "string"): member(d, "value") for d in member(written, "documents", "array")},
+        {member(d, "path", "string"): member(restored(d), "value") for d in member(written, "documents", "array")},
     )
 
 
 def _entity(written: Json) -> Entity:
-    fields = member(written, "fields", "object")
+    member(written, "fields", "object")
+    fields = (written := restored(written))["fields"]
     if "aside" in written:
         fields = fields | {ASIDE + name: value for name, value in member(written, "aside", "object").items()}
     cited = member(written, "record_ordinals", "array") if "record_ordinals" in written else ()

@@ -8,6 +8,7 @@ from rea_sim.events.effects import StateLoaded
 from rea_sim.model.order import Order
 from rea_sim.model.state import Entity
 from rea_sim.values.json import Json, Object, as_text, dumps
+from rea_sim.values.knowledge import stored
 from rea_sim.values.paths import plainest
 from rea_sim.values.pointers import Pointer, each_at
 from rea_sim.values.tokens import sequence_value
@@ -22,7 +23,7 @@ def state_document(loaded: StateLoaded, entities: Iterable[Entity], documents: d
             "state_evidence_id": loaded.evidence_id,
             "types": loaded.types,
             "entities": [entity.document() for entity in entities],
-            "documents": [{"path": path, "value": value} for path, value in documents.items()],
+            "documents": [stored({"path": path, "value": value}) for path, value in documents.items()],
         }
     }
 

@@ -22,6 +22,7 @@ from rea_sim.model.state import Entity, Key
 from rea_sim.projections.base import Base, state_document
 from rea_sim.projections.indexes import Index, OrderIndex, SequenceIndex, ValueIndex
 from rea_sim.values.json import ABSENT, BACKSLASH, Json, Object, as_text, dumps
+from rea_sim.values.knowledge import unknowns
 from rea_sim.values.paths import plainest
 from rea_sim.values.pointers import Pointer
 
@@ -50,7 +51,7 @@ def entity_size(entity: Entity | None) -> int:
     if entity is None:
         return 0
     text = dumps((entity.key, entity.fields))
-    if entity.cited or (BACKSLASH in text and text.find(b"\\u0000") >= 0):  # The escape may be that of ASIDE.
+    if entity.cited or any(unknowns(entity.fields)) or (BACKSLASH in text and text.find(b"\\u0000") >= 0):
         return len(dumps(entity.document())) + 1
     return len(text) + _ENTITY_FRAME
 

@@ -12,7 +12,7 @@ def run(assignments: Iterable[Assignment], scope: Scope, seen: Object) -> None:
     for assignment in assignments:
         if (rule := assignment.rule_for(scope.members)) is not None:
             scope.field = name = assignment.field
-            if (value := rule.value(scope, seen.get(name, ABSENT))) is ABSENT:
+            if (value := rule.result(scope, seen.get(name, ABSENT))) is ABSENT:
                 fields.pop(name, None)
             else:
                 fields[name] = value

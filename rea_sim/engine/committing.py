@@ -2,6 +2,7 @@
 
 from typing import Final, TypeAlias
 
+from rea_sim.engine.disclosure import disclosed
 from rea_sim.engine.documents import write_document
 from rea_sim.engine.draft import Draft
 from rea_sim.engine.reading import absence, provenance, reader, state_answer
@@ -43,7 +44,7 @@ class ServedWrite:
         counter = store.counter + 1
         draft, draws = Draft(store, store.ranks), Draws(f"{self._seed}{counter}", self._clock + counter)
         try:
-            answer = self._write(draft, call, draws)
+            answer = disclosed(self._model, self._write(draft, call, draws))
         except (NotHeld, Guarded) as error:
             return self._turned_away(call, error), None, None
         return answer, Commit(self._plan.tool, draft.effects(), counter, draws.marks), _growth(store, draft)
@@ -105,7 +106,7 @@ class ServedWrite:
             body = reader(model, response.read)(scope.state, Call(model.tools[response.read], call.values)).body
             answer = state_answer(model, response.ordinal, body, state, False)
         elif response.rule:
-            answer = state_answer(model, response.ordinal, response.rule.value(scope), state, False)
+            answer = state_answer(model, response.ordinal, response.rule.result(scope), state, False)
         else:
             answer = recorded_answer(model.records[response.ordinal], state, False)
             answer.headers = ()

@@ -31,7 +31,7 @@ def compute(derived: Iterable[Computed], scope: Scope, seen: Object) -> None:
         )
         if moved and computed.holds_for(scope):
             scope.field = computed.field
-            assign(fields, computed.field, computed.rule.value(scope, seen.get(computed.field, ABSENT)))
+            assign(fields, computed.field, computed.rule.result(scope, seen.get(computed.field, ABSENT)))
 
 
 def settle(model: Model, draft: Draft, draws: Draws, before: Entity | None, after: Entity | None) -> None:

@@ -5,6 +5,7 @@ from attrs import asdict, field, frozen
 from rea_sim.model.state import Entity, Key
 from rea_sim.projections.store import Store
 from rea_sim.values.json import ABSENT, Json, Object, clone, equal
+from rea_sim.values.knowledge import plausible
 
 
 @frozen
@@ -57,7 +58,7 @@ def diff_of(store: Store) -> Diff:
             listed.append(_change(key, before, after))
     for path, value in store.documents.items():
         if not equal(held := store.base.loaded.documents.get(path), value):
-            diff.documents.append(DocumentChange(path, clone(held), clone(value)))
+            diff.documents.append(DocumentChange(path, clone(plausible(held)), clone(plausible(value))))
     return diff
 
 

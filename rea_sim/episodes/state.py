@@ -10,6 +10,7 @@ from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.projections.base import STATE_VERSION, Base
 from rea_sim.values import paths
 from rea_sim.values.json import Json, Object, as_text, clone, inadmissible, is_key, kind, show
+from rea_sim.values.knowledge import restored
 from rea_sim.values.pointers import Pointer, spell
 
 
@@ -40,7 +41,8 @@ def _entities(listed: Json, at: Pointer, model: Model) -> tuple[Entity, ...]:
 
 
 def _entity(written: Json, at: Pointer, rank: int, model: Model) -> Entity:
-    _members(written, at, ("type", "collection", "id", "fields"), ("aside", "record_ordinals"))
+    _members(written, at, ("type", "collection", "id", "fields"), ("aside", "record_ordinals", "unknown"))
+    written = _restored(written, at)
     template, collection = (_typed(written[name], (*at, name), "string") for name in ("type", "collection"))
     if template not in model.types:
         raise _unknown((*at, "type"), template, "type", list(model.types))
@@ -68,7 +70,8 @@ def _entity(written: Json, at: Pointer, rank: int, model: Model) -> Entity:
 def _documents(listed: Json, at: Pointer, initial: StateLoaded) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for index, written in enumerate(_typed(listed, at, "array")):
-        _members(written, (*at, index), ("path", "value"))
+        _members(written, (*at, index), ("path", "value"), ("unknown",))
+        written = _restored(written, (*at, index))
         path = _typed(written["path"], (*at, index, "path"), "string")
         if path not in initial.documents:
             raise _unknown((*at, index, "path"), path, "document", list(initial.documents))
@@ -76,6 +79,13 @@ def _documents(listed: Json, at: Pointer, initial: StateLoaded) -> dict[str, Jso
             raise _fault((*at, index, "path"), f"repeats {show(path)}; give each document once")
         found[path] = _admitted(written["value"], (*at, index, "value"))
     return found
+
+
+def _restored(written: Object, at: Pointer) -> Object:
+    try:
+        return restored(written)
+    except ValueError as error:
+        raise _fault((*at, "unknown"), str(error)) from None
 
 
 def _fields(value: Json, at: Pointer) -> Object:

@@ -8,6 +8,7 @@ from rea_sim.learn.observe.observations import Observation
 from rea_sim.model.plans import Assignment, EntityPlan
 from rea_sim.model.state import Entity
 from rea_sim.values.json import ABSENT, equal, show
+from rea_sim.values.knowledge import plausible
 
 _IN_EVERY_CALL = ("increment", "slug", "stamp", "derived", "unique", "renewed", "sequence", "identity")
 """The rules that a single call which departs from them refutes."""
@@ -20,7 +21,7 @@ def departures(plan: EntityPlan, found: Observation, after: Entity, volatile: fr
         if assignment.rule_for(found.members) is None or name in volatile or assignment.label == "reference":
             continue
         recorded, given = (found.after or {}).get(name, ABSENT), after.fields.get(name, ABSENT)
-        if ABSENT in (recorded, given) or equal(recorded, given):
+        if ABSENT in (recorded, given) or equal(recorded, plausible(given)):
             continue
         detail = f"{name!r} should be {assignment.describe()}, and was {show(recorded)}"
         ordinal = found.record.ordinal

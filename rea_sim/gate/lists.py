@@ -11,7 +11,6 @@ from rea_sim.learn.comparing import Mismatch, mismatches
 from rea_sim.learn.structure.sightings import Sighting
 from rea_sim.model.lists import Listing, ListView
 from rea_sim.model.operations import Operation
-from rea_sim.model.queries.conditions import Undecided
 from rea_sim.model.shapes import Incomplete
 from rea_sim.model.state import Entity, Key
 from rea_sim.projections.ledger import Pending
@@ -40,7 +39,7 @@ class ListChecker(Checker):
             if listing.page.request.variant:
                 return skipped(f"serving declines it: {error}")
             found = [Mismatch(view.pointer or (), str(error), view.items_in(record.response.value))]
-        except Undecided as error:
+        except Refused as error:
             return skipped(f"serving declines it: {error}")
         return self._judge(record, view, listing, subject, found)
 

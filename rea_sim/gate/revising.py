@@ -22,7 +22,7 @@ from rea_sim.model.links import Link
 from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.plans import Assignment, EntityPlan, ParentEffect, Plan
-from rea_sim.model.rules.sources import Unknown
+from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.model.state import Key
 from rea_sim.model.views import ItemView, RecordedView
 from rea_sim.values.json import equal
@@ -67,7 +67,7 @@ class Revision:
         if not isinstance(plan, EntityPlan):
             return plan
         effects = tuple(
-            ParentEffect(link, Assignment(name, "unknown", Unknown()))
+            ParentEffect(link, Assignment(name, "unknown", Assumed()))
             for link in _links_up(relations, plan.type)
             for name in sorted(self.fields[link.parent])
         )

@@ -9,6 +9,7 @@ from rea_sim.model.derived import derived
 from rea_sim.model.rules.transforms import tags_of
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind, show, types_of
+from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import Pointer, at
 
 WHOLE: Final = ""
@@ -56,7 +57,7 @@ class Member:
             return
         if self.role == "identity" and as_text(value) != entity.id:
             raise Refused(f"{self._quoted} must be the id that the call names, {show(entity.id)}")
-        if self.role == "held-clock" and not equal(value, held := entity.fields.get(self.name, ABSENT)):
+        if self.role == "held-clock" and not equal(value, held := plausible(entity.fields.get(self.name, ABSENT))):
             raise Refused(f"{self._quoted} must be sent as the entity holds it, {show(held)}")
         for field, found in self.found:
             if not equal(entity.fields.get(field, ABSENT), found):

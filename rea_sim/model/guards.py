@@ -10,6 +10,7 @@ from rea_sim.model.links import PARENT, Link
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.state import ASIDE, State
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
+from rea_sim.values.knowledge import plausible
 from rea_sim.values.tokens import is_digits
 
 
@@ -133,7 +134,7 @@ class Stale(Predicate):
     def holds(self, state: State, type: str, part: Part) -> bool:
         if part.entity is None or self.member not in part.members:
             return False
-        return not equal(part.members[self.member], part.entity.fields.get(self.member, ABSENT))
+        return not equal(part.members[self.member], plausible(part.entity.fields.get(self.member, ABSENT)))
 
     def describe(self) -> str:
         return f"{quoted(self.member)} is not as the entity holds it"

@@ -32,3 +32,5 @@ class Model:
     """By read tool: the write tools that change its answer in a way that is not modelled."""
     touches: dict[str, Object] = Factory(dict)
     """By item read tool: the fields that reading an entity sets."""
+    assumes: bool = False
+    """Whether an unknown value is answered with a plausible one, which the answer names."""

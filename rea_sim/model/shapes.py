@@ -29,7 +29,7 @@ class Shape:
 
     def spelled_as(self, fields: Object, name: str) -> Json:
         rule = dict(self.spelled).get(name)
-        return rule.value(Scope(fields)) if rule else fields.get(name, ABSENT)
+        return rule.result(Scope(fields)) if rule else fields.get(name, ABSENT)
 
     def render(self, fields: Object, scope: Scope | None = None, seen: Json = ABSENT) -> Object:
         if fields.keys() == self.required and self._is_plain:
@@ -41,7 +41,7 @@ class Shape:
         if self.spelled:
             shown, scope = dict(shown), scope or Scope(fields)
             for name, rule in self.spelled:
-                shown[name] = rule.value(scope, at(seen, (name,)))
+                shown[name] = rule.result(scope, at(seen, (name,)))
                 if shown[name] is ABSENT:
                     del shown[name]
         if not self.required <= shown.keys():
@@ -73,7 +73,7 @@ class EachWritten(Rule):
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
         return [
-            self.rule.value(evolve(scope, fields=entity.fields), at(seen, (index,)))
+            self.rule.result(evolve(scope, fields=entity.fields), at(seen, (index,)))
             for index, entity in enumerate(scope.page.entities)
         ]
 

@@ -7,6 +7,7 @@ from attrs import frozen
 
 from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.values.json import Json, Object
+from rea_sim.values.knowledge import stored
 from rea_sim.values.pointers import Pointer
 
 Key: TypeAlias = tuple[str, str, str]
@@ -57,7 +58,7 @@ class Entity:
             written["aside"] = aside
         if self.cited:
             written["record_ordinals"] = list(self.cited)
-        return written
+        return stored(written)
 
 
 def path_of(key: Key) -> str:
@@ -86,6 +87,6 @@ class State(Protocol):
         """A document's value, or ABSENT."""
 
 
-def shown_name(stored: str) -> str:
+def shown_name(name: str) -> str:
     """The name under which answers show a stored value."""
-    return stored[1:].partition("@")[0] if stored[:1] == ASIDE else stored
+    return name[1:].partition("@")[0] if name[:1] == ASIDE else name

@@ -75,6 +75,11 @@ class Answer:
     """An anti-hijacking prefix to restore over HTTP."""
 
     @property
+    def assumed(self) -> tuple[str, ...]:
+        """JSON pointers to the values of the body that are plausible, not known. `*` stands for any array index."""
+        return tuple(self.state.get("assumed", ()))
+
+    @property
     def doubt(self) -> str | None:
         """Why a client that reads no labels must not be given this answer, if so."""
         if self.state["source"] != "recording":

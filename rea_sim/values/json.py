@@ -10,6 +10,8 @@ from typing import Any, Final, TypeAlias
 
 import orjson
 
+from rea_sim.values.unknown import Unknown
+
 Json: TypeAlias = Any
 Object: TypeAlias = dict[str, Any]
 
@@ -100,6 +102,8 @@ def _pieces(value: Json, sort: bool) -> Iterator[str]:
             yield "," if index else ""
             yield from _pieces(element, sort)
         yield "]"
+    elif type(value) is Unknown:
+        yield from _pieces(None if value.plausible is ABSENT else value.plausible, sort)
     else:
         yield value.text if isinstance(value, Inexact) else json.dumps(value, ensure_ascii=False)
 
@@ -219,6 +223,8 @@ def inadmissible(value: Json, depth: int = MAX_DEPTH) -> Fault | None:
         return None
     if sort is dict or sort is list:
         return (), f"nests deeper than {MAX_DEPTH} levels"
+    if sort is Unknown:
+        return None if value.plausible is ABSENT else inadmissible(value.plausible, depth)
     if sort is Inexact or (sort is float and not math.isfinite(value)):
         return (), "is a number that cannot be stored exactly"
     return None if sort in _KINDS else ((), f"is a {sort.__name__}, which is not JSON")

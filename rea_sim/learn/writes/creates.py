@@ -16,7 +16,8 @@ from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Template
 from rea_sim.model.rules.lookups import Known, Resolved
-from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue, Sent, Unexplained, Unknown
+from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue, Sent, Unexplained
+from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.values import paths, words
 from rea_sim.values.json import ABSENT, as_text, equal, show
 from rea_sim.values.pointers import replace_at
@@ -150,7 +151,7 @@ class CreateFitter:
             None,
         )
         if wrong and self._may_go_without(name, calls):
-            return Assignment(name, "unknown", Unknown(), ordinals=ordinals(calls))
+            return Assignment(name, "unknown", Assumed(), ordinals=ordinals(calls))
         if wrong and found.label in ("clock", *create_rules.GENERATED):
             recorded = show((wrong.after or {}).get(name, ABSENT))
             detail = f"{name!r} should be {found.describe()}, and was {recorded}"

@@ -12,6 +12,7 @@ from rea_sim.model.rules.base import named
 from rea_sim.model.state import ASIDE
 from rea_sim.values.clocks import instant_of
 from rea_sim.values.json import Json, Object, as_text, is_empty, show
+from rea_sim.values.knowledge import need_known
 from rea_sim.values.pointers import EACH, Pointer, each_at, generalised, leaves
 
 Condition: TypeAlias = Callable[[Object], bool]
@@ -82,6 +83,7 @@ class Test:
         if self.operator == "eq" and EACH in self.pointer and type(value) is str and "," in value:
             raise Undecided("the capture does not show whether several values must all match, or any")
         held = each_at(fields, self.pointer)
+        need_known(held or fields.get(str(self.pointer[0])), "this filter")
         if held and type(held[0]) in (list, dict) and self.operator not in ("set", "unset"):
             raise Undecided(f"the capture shows no filter on {named(self.pointer)} as a whole")
         if not held and self.operator in ("eq", "ne") and len(self.pointer) == 1 and as_text(value) in ("false", "0"):

@@ -13,6 +13,7 @@ from rea_sim.model.state import Entity, State
 from rea_sim.model.tools import Call
 from rea_sim.values import words
 from rea_sim.values.json import Json
+from rea_sim.values.knowledge import need_known
 
 
 @define(eq=False)
@@ -140,6 +141,7 @@ class Query:
             found = source.entities(STATE_ORDER if request.sort else order)
             matches = [entity for entity in found if all(holds(entity.fields) for holds in request.conditions)]
             if request.sort:
+                need_known([entity.fields.get(field) for entity in matches for field, _ in request.sort], "this sort")
                 matches.sort(key=order.key)
             page.entities, page.total, page.matches = matches[page.start : stop], len(matches), lambda: matches
         else:

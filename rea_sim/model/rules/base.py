@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from attrs import define
+from attrs import Factory, define
 
 from rea_sim.model.generators import Draws
 from rea_sim.model.state import ASIDE, State
 from rea_sim.values.json import ABSENT, Json, Object
-from rea_sim.values.pointers import Pointer, spell
+from rea_sim.values.knowledge import unknown
+from rea_sim.values.pointers import Pointer, at, spell
+from rea_sim.values.unknown import Cause, Unknown
 
 _NOTHING: Any = {}
 
@@ -32,6 +34,16 @@ class Scope:
     position: int = 0
     page: Any = None
     """The Page, when an answer is about several entities."""
+    doubts: list[Cause] = Factory(list)
+    """The cause of each unknown value that the rule at hand has read."""
+
+    def read(self, root: Json, pointer: Pointer) -> Json:
+        """The stored value at a pointer. An unknown one gives its plausible value, and makes the result unknown."""
+        for step in pointer:
+            if type(root := at(root, (step,))) is Unknown:
+                self.doubts.append(root.cause)
+                root = root.plausible
+        return root
 
 
 class Rule:
@@ -48,6 +60,14 @@ class Rule:
         it has the form that the rule would have given.
         """
         raise NotImplementedError
+
+    def result(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        """The value to store or show: unknown, if it was made from an unknown one."""
+        earlier, value = len(scope.doubts), self.value(scope, seen)
+        if len(scope.doubts) > earlier:
+            value = unknown(scope.doubts[earlier], value if seen is ABSENT else seen)
+            del scope.doubts[earlier:]
+        return value
 
     def describe(self) -> str:
         raise NotImplementedError

@@ -47,7 +47,7 @@ class Patched(Rule):
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
         built = self.base
         for pointer, rule in self.places:
-            built = replace_at(built, pointer, rule.value(scope, at(seen, pointer)))
+            built = replace_at(built, pointer, rule.result(scope, at(seen, pointer)))
         return built
 
     def describe(self) -> str:

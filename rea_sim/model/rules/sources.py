@@ -34,20 +34,6 @@ class Unexplained(Constant):
 
 
 @frozen
-class Unknown(Rule):
-    """No rule gives the field, so the entity goes without it, and a read that would show it is declined."""
-
-    name = "unknown"
-    generates = True
-
-    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return seen
-
-    def describe(self) -> str:
-        return "unknown, so reads that show it are declined"
-
-
-@frozen
 class Sent(Rule):
     """A value in the body: an echo under the field's own name, a copy under another."""
 
@@ -79,7 +65,7 @@ class Field(Rule):
     name = "field"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return at(scope.fields, self.pointer)
+        return scope.read(scope.fields, self.pointer)
 
     def describe(self) -> str:
         return f"its {named(self.pointer)}"
@@ -91,7 +77,7 @@ class Before(Rule):
     name = "before"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return at(scope.before, self.pointer)
+        return scope.read(scope.before, self.pointer)
 
     def describe(self) -> str:
         return f"its former {named(self.pointer)}"
@@ -105,7 +91,7 @@ class Element(Rule):
     name = "element"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return at(scope.element, self.pointer)
+        return scope.read(scope.element, self.pointer)
 
     def describe(self) -> str:
         return f"the element's {named(self.pointer)}" if self.pointer else "the element"
@@ -137,7 +123,7 @@ class Linked(Rule):
             raise Refused(
                 f"the state holds no {self.link.parent} entity for this one to take {named(self.pointer)} from"
             )
-        return at(parents[0].fields, self.pointer)
+        return scope.read(parents[0].fields, self.pointer)
 
     def describe(self) -> str:
         return f"{named(self.pointer)} of its {self.link.parent} entity"

@@ -1,0 +1,33 @@
+"""The last step of every answer: one that shows an unknown value is declined, or says what it assumes."""
+
+from rea_sim.errors import Refused
+from rea_sim.model.model import Model
+from rea_sim.model.tools import Answer
+from rea_sim.values.json import ABSENT, Json
+from rea_sim.values.knowledge import unknowns
+from rea_sim.values.pointers import Pointer, each_at, generalised, replace_at, spell
+from rea_sim.values.unknown import Unknown
+
+_MOST_POINTERS = 24
+"""Past this many, `*` stands for array indexes, so that the header stays short however long a list is."""
+
+
+def disclosed(model: Model, answer: Answer) -> Answer:
+    """The answer, as plain JSON. Raises Refused if it shows an unknown value that may not be assumed."""
+    if not (found := list(unknowns(answer.body))):
+        return answer
+    for pointer, unknown in found:
+        value = _plausible(model, answer, pointer, unknown)
+        if value is ABSENT or not model.assumes:
+            way_out = "" if value is ABSENT else "; --assume answers with a plausible value"
+            raise Refused(f"{spell(pointer) or 'the body'} of this answer is unknown: {unknown.cause}{way_out}")
+        answer.body = replace_at(answer.body, pointer, value)
+    pointers = [generalised(pointer) if len(found) > _MOST_POINTERS else pointer for pointer, _ in found]
+    answer.state = {**answer.state, "assumed": list(dict.fromkeys(map(spell, pointers)))}
+    return answer
+
+
+def _plausible(model: Model, answer: Answer, pointer: Pointer, unknown: Unknown) -> Json:
+    if unknown.plausible is not ABSENT or answer.record_ordinal is None:
+        return unknown.plausible
+    return next(iter(each_at(model.records[answer.record_ordinal].response.value, generalised(pointer))), ABSENT)
