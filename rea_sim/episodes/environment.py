@@ -148,7 +148,10 @@ class Episode:
         except Refused as refusal:
             self._branch.note_refusal(None, RequestLine(method, path, query), refusal)
             return problem(refusal)
-        return _given(answer_request(self._branch, method, path, query, sent))
+        answer = answer_request(self._branch, method, path, query, sent)
+        if method == "HEAD" and answer.state["source"] != "refusal":
+            answer = evolve(answer, body=None, kind="none")
+        return _given(answer)
 
     def state(self) -> Object:
         """The state document, as `data/get` gives it."""

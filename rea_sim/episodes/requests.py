@@ -16,6 +16,8 @@ _DEEPEST: Final = 2 * MAX_DEPTH
 
 
 def answer_request(branch: Branch, method: str, path: str, query: Query, body: Json) -> Answer:
+    if method == "HEAD" and branch.offer.router.match("GET", path):  # A recorded HEAD would not follow the state.
+        return answer_request(branch, "GET", path, query, body)
     found = branch.offer.router.match(method, path)
     if found is None or found[0].name not in branch.offer.offered:
         return _unanswered(branch, found[0] if found else None, RequestLine(method, path, query))

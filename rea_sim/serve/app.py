@@ -3,15 +3,14 @@
 It is a bare function of ASGI, since a framework would cost more for each request than the simulator does.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
-from typing import Any, Final
+from typing import Final
 
 from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.environment import Environment
 from rea_sim.errors import Refused
 from rea_sim.serve.agentenv import CARD_PATH, card, data_plane
-from rea_sim.serve.bodies import Headers, Receive, read_body
+from rea_sim.serve.bodies import read_body
 from rea_sim.serve.episode_api import API_PATH, EPISODE_PREFIX, episode_api, turned_away
 from rea_sim.serve.guards import Guards, preflight, shared
 from rea_sim.serve.hosting import Host
@@ -19,26 +18,27 @@ from rea_sim.serve.mcp import Mcp
 from rea_sim.serve.mirror import Mirror
 from rea_sim.serve.settings import Settings
 from rea_sim.serve.wire import (
+    BODILESS,
     BODY_LIMIT,
     JSON,
     STATE_BODY_LIMIT,
     Header,
+    Headers,
     HttpError,
+    Message,
+    Receive,
     Response,
+    Send,
     json_response,
     not_allowed,
     only,
 )
 from rea_sim.values.json import dumps
 
-Scope = Mapping[str, Any]
-Send = Callable[[dict[str, Any]], Awaitable[None]]
-
 OWN_PATHS: Final = ("/mcp", "/agentenv", CARD_PATH)
 """These are the server's, even where the application has them too."""
 
 _MCP_PATHS: Final = frozenset({"/mcp", "/mcp/"})
-_BODILESS: Final = frozenset({204, 304})
 
 
 class App:
@@ -53,7 +53,7 @@ class App:
             self._own.add("/ready")
         self.host = Host(environment, self.settings)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
         headers = dict(scope["headers"])
@@ -70,14 +70,14 @@ class App:
         except HttpError as error:
             response = error.response()
         status, labels, body = shared(response, cors) if cors else response
-        if status in _BODILESS:
+        if status in BODILESS:
             body = b""
         else:
             labels = [*labels, (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": status, "headers": labels})
         await send({"type": "http.response.body", "body": body})
 
-    async def _route(self, scope: Scope, headers: Headers, receive: Receive, root: bytes) -> Response:
+    async def _route(self, scope: Message, headers: Headers, receive: Receive, root: bytes) -> Response:
         method, path, branch = scope["method"], scope["raw_path"].decode(), self.host.default.branch
         if path[:6] == "/_rea/":
             if path.startswith(API_PATH):

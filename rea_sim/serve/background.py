@@ -1,13 +1,13 @@
-"""A server on a thread of this process. It outlives the applications that it serves, since stopping one is slow."""
+"""A server on a thread of this process. It serves one application after another at the same URL."""
 
+import asyncio
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rea_sim.serve import transports
-from rea_sim.serve.app import App, Scope, Send
-from rea_sim.serve.bodies import Receive
-from rea_sim.serve.connections import server_for
+from rea_sim.serve import connections, transports
+from rea_sim.serve.app import App
+from rea_sim.serve.wire import HttpError, Message, Receive, Send
 
 
 class BackgroundServer:
@@ -15,9 +15,8 @@ class BackgroundServer:
         self._app: App | None = None
         self._socket = transports.bind("127.0.0.1", 0)
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
-        # The process is not ours, so its logging, its collector and its event loop policy are left alone.
-        self._server = server_for(self._answer, loop="asyncio", log_config=None)
-        self._thread = threading.Thread(target=self._server.run, args=([self._socket],), daemon=True)
+        self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
 
     def __enter__(self) -> "BackgroundServer":
         transports.listen(self._socket)
@@ -25,9 +24,13 @@ class BackgroundServer:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._server.should_exit = True
+        self._loop.call_soon_threadsafe(self._stop.set)
         self._thread.join()
         self._socket.close()
+
+    def _run(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(connections.serve(self._answer, self._socket, self._stop))
 
     @contextmanager
     def serving(self, app: App) -> Iterator[None]:
@@ -37,9 +40,7 @@ class BackgroundServer:
         finally:
             self._app = None
 
-    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if app := self._app:
-            await app(scope, receive, send)
-        else:
-            await send({"type": "http.response.start", "status": 503, "headers": []})
-            await send({"type": "http.response.body", "body": b"the test that was given this URL has ended"})
+    async def _answer(self, scope: Message, receive: Receive, send: Send) -> None:
+        if not (app := self._app):
+            raise HttpError(503, "the test that was given this URL has ended")
+        await app(scope, receive, send)

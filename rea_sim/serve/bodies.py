@@ -1,46 +1,46 @@
-"""Reading a request's body from the server, within a limit."""
+"""Reading a request's body, within a limit."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Final
+import zlib
+from typing import Final
 
-from rea_sim.serve.wire import HttpError
-
-Message = Mapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Headers = Mapping[bytes, bytes]
+from rea_sim.serve.wire import Headers, HttpError, Receive
 
 _JSON: Final = b"application/json"
+_WINDOWS: Final = {b"gzip": (31,), b"x-gzip": (31,), b"deflate": (15, -15)}
+"""zlib's name for each coding. Clients send `deflate` both with its header and bare."""
 
 
 async def read_body(receive: Receive, headers: Headers, limit: int, *, must_be_json: bool = False) -> bytes:
-    declared = headers.get(b"content-length", b"")
-    if len(declared) > 6 and int(declared) > (limit if b"expect" in headers else 2 * limit):
+    if int(headers.get(b"content-length", 0)) > limit:
         raise _too_large(limit)
-    message = await receive()
-    data: bytes | None = message.get("body")
-    if data is None or message.get("more_body") or len(data) > limit:
-        data = await _in_chunks(message, receive, limit)
-    labelled = headers.get(b"content-type", _JSON) if must_be_json else _JSON
-    if labelled != _JSON and data and not labelled.lower().startswith(_JSON):
-        raise HttpError(415, "send the body with `Content-Type: application/json`")
-    return data
-
-
-async def _in_chunks(message: Message, receive: Receive, limit: int) -> bytes:
-    """A body that is too large is read and thrown away, within reason: a client that is still sending cannot hear."""
-    chunks, size = [], 0
-    while True:
-        if message["type"] != "http.request":
+    data, more = bytearray(), True
+    while more:
+        if (message := await receive())["type"] != "http.request":
             raise HttpError(400, "the connection closed before the body ended")
-        size += len(chunk := message.get("body", b""))
-        if size <= limit:
-            chunks.append(chunk)
-        if size > 2 * limit or not message.get("more_body"):
-            break
-        message = await receive()
-    if size > limit:
-        raise _too_large(limit)
-    return b"".join(chunks)
+        data += message.get("body", b"")
+        more = message.get("more_body", False)
+        if len(data) > limit:
+            raise _too_large(limit)
+    if must_be_json and data and not headers.get(b"content-type", _JSON).lower().startswith(_JSON):
+        raise HttpError(415, "send the body with `Content-Type: application/json`")
+    coding = headers.get(b"content-encoding", b"").lower()
+    return _expanded(bytes(data), coding, limit) if data and coding not in (b"", b"identity") else bytes(data)
+
+
+def _expanded(data: bytes, coding: bytes, limit: int) -> bytes:
+    if coding not in _WINDOWS:
+        raise HttpError(415, "send the body plain, or in gzip or deflate", (b"accept-encoding", b"gzip, deflate"))
+    for window in _WINDOWS[coding]:
+        expander = zlib.decompressobj(window)
+        try:
+            plain = expander.decompress(data, limit + 1)
+        except zlib.error:
+            continue
+        if len(plain) > limit:
+            raise _too_large(limit)
+        if expander.eof and not expander.unused_data:
+            return plain
+    raise HttpError(400, f"the body is not one whole {coding.decode()} stream, as its Content-Encoding says")
 
 
 def _too_large(limit: int) -> HttpError:

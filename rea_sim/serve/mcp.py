@@ -14,7 +14,6 @@ from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.environment import Environment
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
-from rea_sim.serve.bodies import Headers
 from rea_sim.serve.rpc import (
     INTERNAL_ERROR,
     INVALID_REQUEST,
@@ -25,7 +24,7 @@ from rea_sim.serve.rpc import (
     method_and_params,
     reply,
 )
-from rea_sim.serve.wire import JSON, Response
+from rea_sim.serve.wire import JSON, Headers, Response
 from rea_sim.values.json import BACKSLASH, Json, Object, dumps, show
 
 HANDSHAKE_REVISIONS: Final = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")

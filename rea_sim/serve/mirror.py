@@ -12,8 +12,7 @@ from rea_sim.episodes.requests import Query, answer_request, body_of, query_of
 from rea_sim.episodes.trace import RequestLine
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
-from rea_sim.serve.bodies import Headers
-from rea_sim.serve.wire import Header, HttpError, Response
+from rea_sim.serve.wire import Header, Headers, HttpError, Response
 from rea_sim.values.json import ABSENT, dumps
 
 _NEVER_SERVED: Final = ("set-cookie", "content-type", "content-length", "content-encoding", "transfer-encoding")

@@ -1,14 +1,18 @@
-"""Running the application: on a port under uvicorn, or as MCP over stdin and stdout."""
+"""Running the application: on a port, or as MCP over stdin and stdout."""
 
+import asyncio
 import errno
 import gc
+import signal
 import socket
+import sys
 from typing import BinaryIO
 
 from rea_sim.errors import ReaSimError
+from rea_sim.serve import connections
 from rea_sim.serve.app import App
 from rea_sim.serve.mcp import too_large
-from rea_sim.serve.wire import BACKLOG, BODY_LIMIT
+from rea_sim.serve.wire import BACKLOG, BODY_LIMIT, Application
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -42,14 +46,23 @@ def _cannot_listen(host: str, port: int, error: Exception) -> ReaSimError:
     return ReaSimError(f"cannot listen on {host}:{port}: {getattr(error, 'strerror', error)}; check --host and --port")
 
 
-def serve_http(app: App, bound: socket.socket) -> None:
+def serve_http(app: Application, bound: socket.socket) -> None:
     """Serves until a signal says to stop."""
-    from rea_sim.serve.connections import server_for
-
-    server = server_for(app, log_level="warning")
     gc.freeze()  # The model lives as long as the server, so the collector need never walk it.
     gc.set_threshold(20_000)  # Writes pile up objects and make no cycles, so frequent collections find nothing.
-    server.run([bound])
+    if sys.platform == "win32":
+        asyncio.run(_until_signalled(app, bound))
+    else:
+        import uvloop
+
+        uvloop.run(_until_signalled(app, bound))
+
+
+async def _until_signalled(app: Application, bound: socket.socket) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
+    await connections.serve(app, bound, stop)
 
 
 def serve_stdio(app: App, source: BinaryIO, sink: BinaryIO) -> None:

@@ -1,14 +1,22 @@
-"""HTTP responses as the adapters hand them to the application."""
+"""What passes between a connection, the application and its adapters."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from http import HTTPStatus
-from typing import Final, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from rea_sim.values.json import Json, dumps
 
 Header: TypeAlias = tuple[bytes, bytes]
 Response: TypeAlias = tuple[int, Sequence[Header], bytes]
+Headers: TypeAlias = Mapping[bytes, bytes]
 
+Message: TypeAlias = Mapping[str, Any]
+Receive: TypeAlias = Callable[[], Awaitable[Message]]
+Send: TypeAlias = Callable[[Message], Awaitable[None]]
+Application: TypeAlias = Callable[[Message, Receive, Send], Awaitable[None]]
+"""Of ASGI."""
+
+BODILESS: Final = frozenset({204, 304})
 JSON: Final[Sequence[Header]] = ((b"content-type", b"application/json"),)
 
 BACKLOG: Final = 2048

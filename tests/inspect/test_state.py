@@ -87,7 +87,7 @@ def test_a_capture_of_reads_alone_has_a_table(tmp_path):
 
 
 def test_a_pipe_gets_plain_text_without_the_cost_of_rich_or_the_server(capture):
-    code = "import sys, rea_sim.cli as c; c.main(standalone_mode=False); print({'rich', 'uvicorn'} & set(sys.modules))"
+    code = "import sys, rea_sim.cli as c; c.main(standalone_mode=False); print({'rich', 'asyncio'} & set(sys.modules))"
     output = subprocess.check_output([sys.executable, "-c", code, "state", capture], text=True)
 
     assert output.endswith("set()\n")
