@@ -25,11 +25,18 @@ _NO_OPTIONS: Final = Options()
 
 @collector_paused()
 def read_capture(
-    path: str | Path, options: Options = _NO_OPTIONS, progress: Callable[[float], None] | None = None
+    path: str | Path,
+    options: Options = _NO_OPTIONS,
+    progress: Callable[[float], None] | None = None,
+    *,
+    series: str = "",
 ) -> Capture:
-    """Read a HAR, a folder of HARs or a stored capture. `progress` is told the share read, up to 1."""
+    """Read a HAR, a folder of HARs or a stored capture. `progress` is told the share read, up to 1.
+
+    `series` is as for `Secrets`.
+    """
     try:
-        capture = _read(Path(path), options, progress or (lambda share: None))
+        capture = _read(Path(path), options, progress or (lambda share: None), Secrets(options.keep, series=series))
     except CaptureError as error:
         raise CaptureError(printable(str(error))) from None
     if progress:
@@ -37,7 +44,7 @@ def read_capture(
     return capture
 
 
-def _read(path: Path, options: Options, progress: Callable[[float], None]) -> Capture:
+def _read(path: Path, options: Options, progress: Callable[[float], None], secrets: Secrets) -> Capture:
     files = sources.files_of(path)
     exchanges: list[Exchange] = []
     warnings = sources.passed_over(path, files)
@@ -56,7 +63,7 @@ def _read(path: Path, options: Options, progress: Callable[[float], None]) -> Ca
             if source.misencoded:
                 warnings.append(f"{file.name} has bytes that are not UTF-8; they were read as Windows-1252.")
         done += size
-    return _capture(path, exchanges, options, warnings)
+    return _capture(path, exchanges, options, warnings, secrets)
 
 
 def _check_limits(path: Path, entries: int, held: int) -> None:
@@ -68,7 +75,7 @@ def _check_limits(path: Path, entries: int, held: int) -> None:
         )
 
 
-def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: list[str]) -> Capture:
+def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: list[str], secrets: Secrets) -> Capture:
     selection.resolve_not_modified(exchanges)
     for pattern in selection.skip_ignored(exchanges, options.ignore):
         warnings.append(f"The ignore pattern {pattern!r} matches no entry.")
@@ -77,7 +84,6 @@ def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: 
     if others and options.origin is None:
         warnings.append(f"Simulating {origin}. JSON also came from {', '.join(others)}; --origin chooses another.")
     selection.skip_all_but(origin, exchanges)
-    secrets = Secrets(options.keep)
     secrets.scrub(exchanges)
     timed = all(exchange.start is not None for exchange in exchanges if not exchange.skip)
     sessions = selection.sessions(exchanges) if timed else {}

@@ -53,9 +53,11 @@ def is_random(text: str) -> bool:
     """A UUID, or a run whose cases and digits alternate more than those of words and numbers do."""
     if tokens.is_uuid(text):
         return True
-    if len(text) < _SHORTEST_RANDOM or not _TOKEN.fullmatch(text):
-        return False
-    return len(_CHANGE_OF_CLASS.findall(text)) >= (3 if text.isalnum() else 6)
+    return is_token(text) and len(_CHANGE_OF_CLASS.findall(text)) >= (3 if text.isalnum() else 6)
+
+
+def is_token(text: str) -> bool:
+    return len(text) >= _SHORTEST_RANDOM and _TOKEN.fullmatch(text) is not None
 
 
 def same_form(left: str, right: str) -> bool:

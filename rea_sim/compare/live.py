@@ -9,8 +9,9 @@ from attrs import evolve
 
 from rea_sim.capture.exchanges import WRITE_METHODS, Exchange, exchange_of
 from rea_sim.capture.secrets import Secrets
+from rea_sim.compare.calls import call_of
 from rea_sim.compare.matching import SKEW_SECONDS, Matcher, value_of
-from rea_sim.compare.probes import Probe, secret_places
+from rea_sim.compare.probes import SERIES, Probe, secret_places
 from rea_sim.compare.scoring import baseline_of, is_write
 from rea_sim.episodes.environment import Environment
 from rea_sim.events.recorded import ReadRecorded, Record, WriteRecorded
@@ -26,7 +27,7 @@ def rerun(environment: Environment, probes: Sequence[Probe], application: Applic
     now = time.time()
     baseline = evolve(baseline_of(environment), origin=application.origin, began=now - SKEW_SECONDS, now=now)
     runs = [asyncio.run(_run(environment, probe, Matcher(probe, baseline), application, headers)) for probe in probes]
-    secrets = Secrets(environment.capture.options.keep)
+    secrets = Secrets(environment.capture.options.keep, series=SERIES)
     secrets.scrub([exchange for run in runs for exchange in run])
     places = secret_places(secrets.replaced)
     return [
@@ -50,7 +51,7 @@ async def _run(
         request = Request.made(step.method, target, Headers.of(usual).updated(headers), body)
         entry = entry_of(application.origin, await application.call(request, PATIENCE_SECONDS))
         exchanges.append(exchange := exchange_of(step.ordinal, entry, lambda name: None))
-        if exchange.status < 400:
+        if not call_of(step).failed(exchange.status, exchange.response.value):
             matcher.differences(step, value_of(exchange.response), writes)  # For the ids that it pairs.
     return exchanges
 

@@ -1,6 +1,6 @@
 """Whether two answers say the same, given that each side draws its own ids and reads its own clock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 from attrs import frozen
@@ -73,6 +73,12 @@ class Matcher:
             self._pair_created(step, expected, got)
         return list(self._compare(expected, got, ()))
 
+    def take_assumed(self, differences: Iterable[Difference]) -> None:
+        """A client sends back the token that it was given, such as a revision, though it was only assumed."""
+        for _, expected, got in differences:
+            if type(expected) is type(got) is str and forms.is_token(expected):
+                self.mapping.tokens[expected] = got
+
     def _pair_created(self, step: Record, expected: Json, got: Json) -> None:
         """Counted ids look like any number, so they are paired only where a create hands them out."""
         segments = paths.split(step.path)
@@ -127,12 +133,18 @@ class Matcher:
         if self._clocks(expected, got, name):
             return True
         if type(expected) is str:
-            secret = pointers.spell(pointers.generalised(at)) in self._probe.secret_places
-            return self._texts(expected, got, name) or (secret and expected not in self._chosen)
+            return self._texts(expected, got, name) or self._secrets(expected, got, at)
         if equal(expected, got):
             return True
         refers = not name or words.is_key_name(words.singular(name)) or self._names_a_collection(name)
         return refers and type(expected) is type(got) is int and self.mapping.pairs_number(expected, got)
+
+    def _secrets(self, expected: str, got: str, at: Pointer) -> bool:
+        """A client goes on with the secret that it was handed, whichever that is."""
+        if expected in self._chosen or pointers.spell(pointers.generalised(at)) not in self._probe.secret_places:
+            return False
+        self.mapping.tokens[expected] = got
+        return True
 
     def _names_a_collection(self, name: str) -> bool:
         return any(noun == noun_of(name) for noun, _ in self.mapping.numbers)

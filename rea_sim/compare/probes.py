@@ -12,6 +12,8 @@ from rea_sim.errors import CaptureError
 from rea_sim.events.capture import Capture
 from rea_sim.events.recorded import Record
 
+SERIES = "probe "
+"""A client knows the real password and never the capture's stand-in for it, so a probe must not hit on that."""
 _SECRET_PLACE = re.compile(r"response body(?: (/.*?))? \([A-Z]")
 
 
@@ -28,9 +30,9 @@ class Probe:
 def read_probe(path: Path, capture: Capture) -> Probe:
     """A probe's calls to the capture's origin or, if it has none, to its own main one."""
     try:
-        read = read_capture(path, evolve(capture.options, origin=capture.origin))
+        read = read_capture(path, evolve(capture.options, origin=capture.origin), series=SERIES)
     except CaptureError:
-        read = read_capture(path, evolve(capture.options, origin=None))
+        read = read_capture(path, evolve(capture.options, origin=None), series=SERIES)
     return Probe(str(path), read.origin, read.timeline.records(), secret_places(read.replaced), read.warnings)
 
 

@@ -12,8 +12,8 @@ from rea_sim.values.pointers import spell
 
 VERSION: Final = 1
 
-Outcome: TypeAlias = Literal["agree", "declined", "downstream", "wrong"]
-OUTCOMES: Final[tuple[Outcome, ...]] = ("agree", "declined", "downstream", "wrong")
+Outcome: TypeAlias = Literal["agree", "flagged", "declined", "downstream", "wrong"]
+OUTCOMES: Final[tuple[Outcome, ...]] = ("agree", "flagged", "declined", "downstream", "wrong")
 Group: TypeAlias = Literal["writes", "reads_after_writes", "reads_before_writes"]
 GROUPS: Final[tuple[Group, ...]] = ("writes", "reads_after_writes", "reads_before_writes")
 

@@ -6,12 +6,15 @@ from functools import partial
 from attrs import evolve
 
 from rea_sim.compare import forms
-from rea_sim.compare.matching import Baseline, Matcher
+from rea_sim.compare.calls import call_of
+from rea_sim.compare.excuses import Flags, Missed
+from rea_sim.compare.matching import Baseline, Difference, Matcher, value_of
 from rea_sim.compare.probes import Probe, target_of
-from rea_sim.compare.results import Comparison, Group, Result
+from rea_sim.compare.results import Comparison, Group, Outcome, Result
 from rea_sim.episodes.environment import Environment, Episode
 from rea_sim.errors import ReaSimError
-from rea_sim.events.recorded import Record, WriteRecorded
+from rea_sim.events.recorded import Record
+from rea_sim.model.tools import Answer
 from rea_sim.values.json import ABSENT
 
 
@@ -42,8 +45,9 @@ def baseline_of(environment: Environment) -> Baseline:
 
 
 def is_write(environment: Environment, step: Record) -> bool:
-    found = environment.router.match(step.method, step.path)
-    return found[0].writes if found else isinstance(step, WriteRecorded)
+    """The simulator's word counts only against it: a call that it takes for a read excuses nothing when declined."""
+    call, found = call_of(step), environment.router.match(step.method, step.path)
+    return call.writes and (call.enveloped or found is None or found[0].writes)
 
 
 def _joined(probes: Sequence[Probe]) -> Probe:
@@ -58,16 +62,18 @@ class _Run:
         self._episode = episode
         self._matcher = Matcher(probe, baseline)
         self._written = False
-        self._behind = False
-        """Whether the application has applied a write that the simulator has not."""
+        self._missed, self._flags = Missed(probe.steps), Flags()
 
     def results(self, probe: Probe) -> Iterator[Result]:
         for step in probe.steps:
             writes = is_write(self._episode.environment, step)
+            applied = writes and not call_of(step).failed(step.status, step.response.value)
+            if applied:
+                self._flags.stored(step.request.value, self._matcher.mapping.tokens)
             result = None if step.request.kind == "missing" else self._result(probe, step, writes)
             self._written |= writes
-            if writes and step.status < 400:
-                self._behind |= result is None or result.outcome == "declined"
+            if applied and (result is None or result.outcome == "declined"):
+                self._missed.add(step)
             if result and step.status and step.response.kind != "missing" and not step.cached:
                 yield result
 
@@ -77,16 +83,25 @@ class _Run:
         found = self._episode.environment.router.match(step.method, step.path)
         group: Group = "writes" if writes else "reads_after_writes" if self._written else "reads_before_writes"
         request = f"{step.method} {target_of(step.path, step.query)}"
-        tool = found[0].name if found else f"{step.method} {step.path}"
+        call, expected = call_of(step), value_of(step.response)
+        tool = call.name if call.enveloped else found[0].name if found else f"{step.method} {step.path}"
         result = partial(
             Result, probe.name, step.ordinal, request, tool, group, expected_status=step.status, status=answer.status
         )
         if answer.state["source"] == "refusal":
             return result("declined", reason=answer.body["detail"])
-        differences = []
-        # Errors are compared by status alone: their wording is seldom what a client acts on.
-        if answer.status == step.status < 400:
-            differences = self._matcher.differences(step, ABSENT if answer.kind == "none" else answer.body, writes)
-        if answer.status == step.status and not differences:
-            return result("agree")
-        return result("downstream" if self._behind else "wrong", differences=tuple(differences))
+        got, failed = ABSENT if answer.kind == "none" else answer.body, call.failed(step.status, expected)
+        if answer.status != step.status or failed != call.failed(answer.status, got):
+            whole = (Difference((), expected, got),) if answer.status == step.status else ()
+            return result("downstream" if self._missed.explains(step, ()) else "wrong", differences=whole)
+        # The wording of an error is seldom what a client acts on.
+        differences = () if failed else tuple(self._matcher.differences(step, got, writes))
+        return result(self._outcome(step, answer, differences), differences=differences)
+
+    def _outcome(self, step: Record, answer: Answer, differences: Sequence[Difference]) -> Outcome:
+        if not differences:
+            return "agree"
+        if self._flags.excuse(answer.assumed, value_of(step.response), differences):
+            self._matcher.take_assumed(differences)
+            return "flagged"
+        return "downstream" if self._missed.explains(step, differences) else "wrong"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from rea_sim.compare.matching import Difference
-from rea_sim.compare.results import OUTCOMES, Comparison, Result, Tally
+from rea_sim.compare.results import OUTCOMES, Comparison, Result
 from rea_sim.values.json import show
 from rea_sim.values.pointers import spell
 
@@ -20,16 +20,18 @@ def lines(comparison: Comparison, verbose: bool) -> Iterator[str]:
     groups = {name.replace("_", " "): tally for name, tally in comparison.groups.items()}
     tables = {"tool": comparison.tools, "probe": comparison.probes, "calls": {**groups, "all": comparison.total}}
     width = min(_WIDEST, max(len(name) for table in tables.values() for name in table))
+    total = comparison.total
+    outcomes = [outcome for outcome in OUTCOMES if outcome != "flagged" or total.counts[outcome]]
     for title, table in tables.items():
-        yield _row(title, width, ["steps", *OUTCOMES])
+        yield _row(title, width, ["steps", *outcomes])
         for name, tally in table.items():
-            yield _row(name, width, [str(tally.steps), *(str(tally.counts[outcome]) for outcome in OUTCOMES)])
+            yield _row(name, width, [str(tally.steps), *(str(tally.counts[outcome]) for outcome in outcomes)])
         yield ""
-    yield _summary(comparison.total)
+    yield f"{total.steps} steps: {', '.join(f'{total.share(outcome):.1%} {outcome}' for outcome in outcomes)}."
     if comparison.uncompared:
         yield f"Not compared, since the probe lacks their request or answer: {comparison.uncompared}."
-    if not verbose and (comparison.total.counts["declined"] or comparison.total.counts["downstream"]):
-        yield "--verbose lists the declined and downstream steps too."
+    if not verbose and total.counts["agree"] + total.counts["wrong"] < total.steps:
+        yield "--verbose lists every step that does not agree."
 
 
 def _step(result: Result, verbose: bool) -> Iterator[str]:
@@ -54,8 +56,3 @@ def _difference(difference: Difference) -> str:
 def _row(name: str, width: int, cells: list[str]) -> str:
     fitted = name if len(name) <= width else "…" + name[1 - width :]
     return fitted.ljust(width) + "".join(cell.rjust(12) for cell in cells)
-
-
-def _summary(total: Tally) -> str:
-    shares = ", ".join(f"{total.share(outcome):.1%} {outcome}" for outcome in OUTCOMES)
-    return f"{total.steps} steps: {shares}."

@@ -174,7 +174,7 @@ def test_every_call_of_a_scripted_capture_is_a_record_with_its_answer_unchanged(
                     recorded = pointers.replace_at(recorded, pointer, value)
             assert record.response.value == recorded
     said = {place.split()[2] for place in capture.replaced if place.startswith("response body")}
-    assert changed == said == ({"/user/api_key"} if path.parent.name == "redmine" else set())
+    assert changed == said == {"redmine": {"/user/api_key"}, "jupyterhub": {"/token"}}.get(path.parent.name, set())
 
 
 def test_a_browser_session_keeps_its_calls_and_counts_the_rest():

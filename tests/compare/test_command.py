@@ -5,7 +5,9 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from rea_sim.capture import read_capture
 from rea_sim.cli import main
+from rea_sim.compare.probes import read_probe
 from support.probing import REEFS, TIDES, library_capture, probe
 from support.recording import Library, application
 from support.story import ORIGIN
@@ -20,7 +22,7 @@ def counts(tally):
 def mixed():
     story = probe().get("/api/books/1", TIDES).get("/api/books/2", {"id": 2, "title": "Reefs \x1b[2J", "isbn": "7"})
     story.post("/api/books", CAVES, {"id": 3, **CAVES}).get("/api/books/3", {"id": 3, **CAVES})
-    return story.post("/api/shredder", {"all": True}, {}).get("/api/books", [])
+    return story.post("/api/shredder", {"all": "/api/books"}, {}).get("/api/books", [])
 
 
 def creating(id=3):
@@ -51,6 +53,50 @@ def test_each_difference_has_its_pointer_and_both_values(report):
         {"pointer": "/pages", "got": 80},
     ]
     assert "no tool answers" in declined["reason"]
+
+
+def test_a_declined_write_excuses_only_what_it_was_about(report):
+    story = probe().post("/api/reviews", {"text": "A slow start"}, {"id": 1}).get("/api/books/1", REEFS)
+    story.get("/api/books/1", {**TIDES, "review_count": 1}).get("/api/books/1", {**TIDES, "quote": "A slow start"})
+
+    found = report(library_capture(), story)["disagreements"]
+
+    assert [step["outcome"] for step in found] == ["declined", "wrong", "downstream", "downstream"]
+
+
+@pytest.mark.parametrize(
+    ("target", "sent", "answer"),
+    [
+        ("/api/reviews/search", {"stars": 5}, []),
+        ("/graphql", {"query": "{ reviews { id } }"}, {"data": {"reviews": []}}),
+        ("/graphql", {"query": "mutation { addReview { id } }"}, {"errors": [{"message": "no"}]}),
+        ("/rpc", {"jsonrpc": "2.0", "id": 1, "method": "review.create"}, {"id": 1, "error": {"code": -32602}}),
+    ],
+)
+def test_a_declined_call_that_changed_nothing_excuses_nothing(report, target, sent, answer):
+    story = probe().post(target, sent, answer, 200).get("/api/books/1", {**TIDES, "review_count": 1})
+
+    assert counts(report(library_capture(), story)) == [0, 1, 0, 1]
+
+
+def test_an_error_under_status_200_agrees_with_any_error_and_with_no_result(report):
+    sent, error = {"jsonrpc": "2.0", "id": 1, "method": "tide.get", "params": {}}, {"code": -1, "message": "closed"}
+    capture, story = library_capture(), probe()
+    for _ in range(2):
+        capture.post("/rpc/search", sent, {"jsonrpc": "2.0", "id": 1, "error": error}, 200)
+    story.post("/rpc/search", sent, {"jsonrpc": "2.0", "id": 1, "error": {"code": -1, "message": "shut"}}, 200)
+    story.post("/rpc/search", sent, {"jsonrpc": "2.0", "id": 1, "result": []}, 200)
+
+    assert counts(report(capture, story)) == [1, 0, 0, 1]
+
+
+def test_a_probe_does_not_know_the_stand_ins_of_the_capture(tmp_path):
+    story = library_capture().post("/api/login", {"password": "made-up-Pw-1"}, {"ok": True}, 200)
+    capture = read_capture(story.write(tmp_path / "capture.har"))
+
+    probed = read_probe(tmp_path / "capture.har", capture)
+
+    assert probed.steps[-1].request.value != capture.timeline.records()[-1].request.value
 
 
 def test_the_text_shows_wrong_steps_and_obeys_nothing_in_them(run):

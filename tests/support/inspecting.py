@@ -5,10 +5,14 @@ from click.testing import CliRunner
 from rea_sim.cli import main
 from support.story import CORPUS, Story
 
+_APPLICATIONS = (
+    "directus ghost gitea json-server kinto label-studio mailpit mlflow n8n node-red parse-server prefect redmine"
+)
 CAPTURES = {
-    **{path.parent.name: path for path in sorted(CORPUS.glob("*/capture.har.gz"))},
-    **{f"browser-{path.name.split('.')[0]}": path for path in sorted(CORPUS.parent.glob("browser/*.har.gz"))},
+    **{name: CORPUS / name / "capture.har.gz" for name in _APPLICATIONS.split()},
+    **{f"browser-{name}": CORPUS.parent / "browser" / f"{name}.har.gz" for name in ("mailpit", "prefect")},
 }
+"""The examples that every command is tried on. The rest would slow the suite, and `make fidelity` covers them."""
 HOSTILE = "</script><img src=x onerror=alert(1)>\x1b[2J\x9b31m[bold]@DATA@"
 
 

@@ -47,11 +47,11 @@ _BLOCK: Final = 4096
 
 
 class Known:
-    def __init__(self, key: bytes | None) -> None:
+    def __init__(self, key: bytes | None, series: str = "") -> None:
         self.values: set[str] = set()
         self.identities: set[str] = set()
         self.cursors: set[str] = set()
-        self._key = key
+        self._key, self._series = key, series
         self._possible: set[str] = set()
         self._spellings: dict[str, tuple[str, Spelling]] = {}
         self._lengths: dict[str, set[int]] = defaultdict(set)
@@ -118,7 +118,7 @@ class Known:
     def _seed(self, value: str) -> str:
         """The order of first use, which says nothing of the value; or a keyed hash, which outlasts a process."""
         if self._key is None:
-            return f"stand-in {len(self._stand_ins)}"
+            return f"{self._series}stand-in {len(self._stand_ins)}"
         import hmac
 
         return hmac.digest(self._key, value.encode("utf-8", "surrogatepass"), "sha256").hex()

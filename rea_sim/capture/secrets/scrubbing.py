@@ -29,11 +29,12 @@ class Secrets:
     `keep` names members to leave alone. Without a `key`, a stand-in depends only on its secret's shape and on the
     order of first use. With one, every `Secrets` that has that key gives the same stand-ins, so a recording can be
     continued later. Keep the key away from the recording: with both, a weak password could be guessed.
+    Files scrubbed under different names of `series` share no stand-in.
     """
 
-    def __init__(self, keep: Iterable[str] = (), key: bytes | None = None) -> None:
+    def __init__(self, keep: Iterable[str] = (), key: bytes | None = None, *, series: str = "") -> None:
         self._keep = tuple(keep)
-        self._known = Known(key)
+        self._known = Known(key, series)
         self._learner = Walk(self._known, self._keep)
         self._headers_met: set[tuple[str, str]] = set()
         self._credential_headers: dict[str, bool] = {}
