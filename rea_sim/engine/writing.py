@@ -8,7 +8,7 @@ from rea_sim.engine.refusals import Guarded, OutsideCollection
 from rea_sim.engine.settling import compute, settle
 from rea_sim.engine.side_effects import follow, remove
 from rea_sim.errors import Refused
-from rea_sim.model.addresses import ByArgument, ByQuery, Part, is_bulk, path_values
+from rea_sim.model.addresses import Part, is_bulk, path_values
 from rea_sim.model.generators import Draws
 from rea_sim.model.model import Model
 from rea_sim.model.plans import EntityPlan
@@ -51,17 +51,10 @@ class Writer:
                     raise Guarded(guard)
             form.check(part.members, part.entity)
             if call.query or form.needs_query:
-                form.check_query(self._query(call), part.members)
+                form.check_query(plan.address.unread(call.query), part.members)
         if self._draws_once and len(parts) > 1:
             raise Refused("this write draws new values once a call, so name one entity at a time")
         return parts
-
-    def _query(self, call: Call) -> tuple[tuple[str, str], ...]:
-        """The query, less what the address has read."""
-        address = self.plan.address
-        if isinstance(address, ByArgument) and address.in_query:
-            return tuple(pair for pair in call.query if pair[0] != address.name)
-        return () if isinstance(address, ByQuery) else call.query
 
     def perform(self, draft: Draft, call: Call, part: Part, draws: Draws, seen: Object) -> Written:
         """Write one entity into the draft, with all that follows from it."""

@@ -5,8 +5,9 @@ from typing import Final
 
 from rea_sim.episodes.descriptions import names, quoted, sample
 from rea_sim.episodes.schemas import object_schema, schema_of_kind
-from rea_sim.model.bodies import Member
+from rea_sim.model.bodies import Member, sketch
 from rea_sim.model.contract import Contract
+from rea_sim.model.slots import Slot
 from rea_sim.values.json import Json, Object, dumps, kind
 from rea_sim.values.pointers import EACH, Pointer, each_at
 
@@ -31,6 +32,8 @@ def sentences(contract: Contract) -> Iterator[str]:
     yield f"Applies its effect to the served state: {_EFFECTS[contract.effect]} {quoted(contract.target)}{upsert}."
     if layout := _layout(contract):
         yield layout
+    if keys := [label for pointer, _ in contract.keys if (label := Slot(pointer).label)]:
+        yield f"The body names what to write in {names(keys)}."
     yield from _members(contract.members, "body members")
     yield from _members(contract.beside, "members beside the envelope")
     if contract.open:
@@ -47,13 +50,13 @@ def _layout(contract: Contract) -> str:
     if contract.root == "none":
         return "It takes no body."
     if contract.many:
-        place = f"The body's member {quoted(contract.envelope[0])}" if contract.envelope else "The body"
+        array = Slot(contract.envelope).label
+        place = f"The body's member {quoted(array)}" if array else "The body"
         return f"{place} is an array of objects, one for each entity."
-    if contract.root == "array":
-        return f"The body is an array{f' of ids, each a {contract.element_kind}' if contract.element_kind else ''}."
+    if contract.root == "array" and not contract.envelope:
+        return f"The body is an array{''.join(f' of ids, each a {kind}' for _, kind in contract.keys if kind)}."
     if contract.envelope:
-        wrapped = "[{…}]" if len(contract.envelope) == 2 else "{…}"
-        return f"The body wraps one object, as in {{{quoted(contract.envelope[0])}: {wrapped}}}."
+        return f"The body wraps one object, as in {sketch(contract.envelope, '{…}')}."
     return "The body may be left out." if contract.optional else ""
 
 
@@ -91,39 +94,41 @@ def body_schema(contract: Contract, sent: Sequence[Json]) -> Object | None:
     """`sent` holds the recorded bodies, which show what the elements of an array are."""
     if contract.root == "none":
         return None
-    if contract.root == "array" and not contract.many:
-        ids = {"type": "array", "items": {"type": contract.element_kind}}
-        schema = ids if contract.element_kind else schema_of_kind("array", next(filter(None, sent), None))
+    if contract.root == "array" and not (contract.envelope or contract.keys):
+        schema = schema_of_kind("array", next(filter(None, sent), None))
     else:
-        schema = _wrapped(contract, sent)
+        schema = _nested(contract, dict(_places(contract, sent)), ())
     return {**schema, "description": "The JSON request body."}
 
 
-def _wrapped(contract: Contract, sent: Sequence[Json]) -> Object:
-    inside: Pointer = (*contract.envelope, EACH) if contract.many else contract.envelope
-    schema = _object(contract, contract.members, [found for body in sent for found in each_at(body, inside)])
-    for depth in reversed(range(len(inside))):
-        if isinstance(step := inside[depth], int):
-            schema = {"type": "array", "items": schema, "minItems": 1, **({} if step == EACH else {"maxItems": 1})}
-        else:
-            outer = _object(contract, () if depth else contract.beside, sent)
-            schema = object_schema({step: schema, **outer["properties"]}, [step, *outer.get("required", ())])
-    return schema
+def _places(contract: Contract, sent: Sequence[Json]) -> Iterator[tuple[Pointer, tuple[Object, bool]]]:
+    """The schema at each place in the body, and whether a value is required there."""
+    keys = [(at, Member("", frozenset({kind} - {""}), required=True)) for at, kind in contract.keys]
+    inside = [((*contract.envelope, member.name), member) for member in contract.members]
+    yield contract.envelope, (object_schema({}, []), True)
+    for pointer, member in (*keys, *inside, *((contract.place_beside(m), m) for m in contract.beside)):
+        example = next((value for body in sent for value in each_at(body, pointer) if value), None)
+        yield pointer, (_member_schema(member, example), member.required)
 
 
-def _object(contract: Contract, members: Sequence[Member], sent: Sequence[Json]) -> Object:
-    properties = {}
-    for member in members:
-        example = next((value for body in sent for value in each_at(body, (member.name,)) if value), None)
-        properties[member.name] = _member_schema(contract, member, example)
-    return object_schema(properties, [member.name for member in members if member.required])
+def _nested(contract: Contract, places: dict[Pointer, tuple[Object, bool]], here: Pointer) -> Object:
+    below = [pointer for pointer in places if pointer[: len(here)] == here and pointer != here]
+    steps = dict.fromkeys(pointer[len(here)] for pointer in below)
+    if not steps:
+        return places[here][0]
+    inner = {step: _nested(contract, places, (*here, step)) for step in steps}
+    if EACH in inner:
+        array = {"type": "array", "items": inner[EACH], "minItems": 1}
+        return {"anyOf": [array, inner[EACH]]} if contract.alone else array
+    if 0 in inner:
+        return {"type": "array", "items": inner[0], "minItems": 1, "maxItems": 1}
+    required = dict.fromkeys(str(pointer[len(here)]) for pointer in below if places[pointer][1])
+    return object_schema({str(step): schema for step, schema in inner.items()}, list(required))
 
 
-def _member_schema(contract: Contract, member: Member, example: Json) -> Object:
+def _member_schema(member: Member, example: Json) -> Object:
     kinds = sorted(set(map(kind, member.choices)) or member.kinds)
     schema = schema_of_kind(kinds[0], example) if len(kinds) == 1 else {}
-    if member.role == "selector" and kinds == ["array"] and contract.element_kind:
-        schema["items"] = {"type": contract.element_kind}
     notes = [_ROLES.get(member.role, "")]
     if literal := _literal(member.choices):
         schema |= literal

@@ -22,7 +22,7 @@ def unmodelled(
 
 def _scopes(survey: Survey, model: Model, state: State, record: Operation) -> Iterator[tuple[str, tuple[str, ...]]]:
     segments = paths.split(record.path)
-    routes = {**survey.classifier.collections, **{p[:-3] + "/": r for p, r in survey.classifier.items.items()}}
+    routes = {**survey.routes.collections, **{p[:-3] + "/": r for p, r in survey.routes.items.items()}}
     for pattern, route in routes.items():
         own = paths.split(pattern)
         if not paths.relates(own, segments):

@@ -9,7 +9,7 @@ from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.learned import invariants
 from rea_sim.inspect.names import field_name, listed, plain, records, sentence
 from rea_sim.inspect.writes import insert_rule
-from rea_sim.model.bodies import WHOLE, BodyForm, Member
+from rea_sim.model.bodies import WHOLE, BodyForm, Member, sketch
 from rea_sim.model.guards import Guard
 from rea_sim.model.model import Model
 from rea_sim.model.plans import Assignment, DocumentPlan, EntityPlan, Plan
@@ -100,8 +100,7 @@ def _limits(plan: EntityPlan, model: Model) -> Iterator[tuple[str, str]]:
 
 def _body(form: BodyForm) -> Iterator[Block]:
     if form.envelope:
-        wrapped = "[{...}]" if len(form.envelope) == 2 else "{...}"
-        yield Text(f"Its members are wrapped, as in {{{show(form.envelope[0])}: {wrapped}}}.", "", 1)
+        yield Text(f"Its members are wrapped, as in {sketch(form.envelope)}.", "", 1)
     yield Table([(_named(m), "required" if m.required else "optional", _acceptance(m)) for m in form.members.values()])
     if form.members or form.open:
         others = "is stored as sent, unless the application decides that field" if form.open else "is refused"

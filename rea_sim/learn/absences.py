@@ -12,7 +12,8 @@ def _latest(survey: Survey, tool: Tool, route: Route) -> int | None:
     for record in reversed(survey.manifest.records_of(tool)):
         if survey.manifest.is_absence(record) and not (tool.writes and record.succeeded):
             values = survey.manifest.calls[record.ordinal].values
-            if not tool.writes or route.key_from is None or route.find(survey.before(record), values) is None:
+            in_path = route.key_from is not None and route.key_from < len(values)
+            if not (tool.writes and in_path) or route.find(survey.before(record), values) is None:
                 return record.ordinal
     return None
 

@@ -1,21 +1,23 @@
 """Addresses: how a write names the entities that it writes."""
 
 from typing import Protocol
+from urllib.parse import quote
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from rea_sim.errors import Refused
-from rea_sim.model.bodies import WHOLE, BodyForm, beside
+from rea_sim.model.bodies import WHOLE, BodyForm
 from rea_sim.model.links import PARENT
 from rea_sim.model.lists import Extent
 from rea_sim.model.queries.query import Query, Source
 from rea_sim.model.queries.syntax import arguments
+from rea_sim.model.slots import Elements, Indexes, Pairs, Slot, remainder
 from rea_sim.model.state import Entity, State
 from rea_sim.model.tools import Call
 from rea_sim.model.types import EntityType, Route
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Json, Object, as_text, is_key, kind, show
-from rea_sim.values.pointers import EACH, Pointer, at, replace_at
+from rea_sim.values.json import ABSENT, Object, is_key, show
+from rea_sim.values.pointers import EACH
 
 
 class NotHeld(Refused):
@@ -34,6 +36,10 @@ class Part:
     """The entity that a create copies."""
     parent: str | None = None
     """The path under which a create lists its entity, when that is not its collection."""
+    values: tuple[str, ...] = ()
+    """The values that its address's route reads."""
+    indexes: Indexes = ()
+    """Which element of the call it is."""
 
 
 class Address(Protocol):
@@ -42,132 +48,98 @@ class Address(Protocol):
 
     def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]: ...
 
+    def unread(self, query: Pairs) -> Pairs:
+        """A query, less what the address reads from it."""
+
     def document(self) -> Object: ...
 
 
-def _elements(body: Json, pointer: Pointer, wanted: str) -> list[Json]:
-    elements = at(body, pointer)
-    if type(elements) is not list or not elements or any(kind(element) != wanted for element in elements):
-        place = f"member {show(pointer[-1])}" if pointer else "the body"
-        raise Refused(f"{place} must be an array of at least one {wanted}", "invalid_arguments")
-    return elements
-
-
-def _each_created(collection: str, body: Json, pointer: Pointer) -> list[Part]:
-    objects = _elements(body, pointer, "object")
-    return [Part(collection, None, {**element, **beside(body, pointer)}) for element in objects]
-
-
 @frozen
-class AtCollection:
+class ByKey:
+    """One entity, or one for each element of an array, under the keys that the call holds."""
+
     route: Route
-    elements: Pointer | None = None
-    """Where the body holds an array of objects, when one call creates several."""
+    """It reads the path's values, followed by those of the slots."""
+    slots: tuple[Slot, ...] = ()
+    each: Elements | None = None
+    creates: bool = False
     copies: Route | None = None
-    """Where the path names an entity to copy."""
-
-    def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
-        route = self.route
-        collection = route.fixed or route.collections(state, call.values, type.spellings)[0]
-        original = None
-        if self.copies and (original := self.copies.find(state, call.values)) is None:
-            raise NotHeld(type.template, self.copies.key(call.values)[2])
-        if self.elements is not None:
-            return _each_created(collection, call.body, self.elements)
-        parent = route.conditions(call.values).get(PARENT) if route.parent_template else None
-        return [Part(collection, None, form.members_of(call.body), original, parent)]
-
-    def document(self) -> Object:
-        return {"by": "collection", **({"collection": self.route.pinned} if self.route.pinned else {})}
-
-
-@frozen
-class AtItem:
-    route: Route
+    """How the same values name the entity that a create copies."""
     segment: str = ""
-    """The literal after the item's path, for an action."""
+    """The literal that says what is done to the entity, for an action."""
 
     def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
-        if (entity := self.route.find(state, call.values)) is None:
-            raise NotHeld(type.template, self.route.key(call.values)[2])
-        return [Part(entity.collection, entity, form.members_of(call.body))]
+        if self.each is None:
+            return [self.part(state, type, form, call, ())]
+        call = self.each.as_array(call)
+        parts = [self.part(state, type, form, call, indexes) for indexes in self.each.indexes(call)]
+        if self.creates or self.each.of_objects:
+            return parts
+        return list({part.entity.key: part for part in parts if part.entity}.values())
+
+    def part(self, state: State, type: EntityType, form: BodyForm, call: Call, indexes: Indexes) -> Part:
+        route, values = self.route, self.values(call, indexes)
+        if not self.creates:
+            entity = _found(state, type, route, values)
+            return Part(
+                entity.collection, entity, self._members(type, form, call, indexes), None, None, values, indexes
+            )
+        collection = route.fixed or route.collections(state, values, type.spellings)[0]
+        original = _found(state, type, self.copies, values) if self.copies else None
+        parent = route.conditions(values).get(PARENT) if route.parent_template else None
+        return Part(collection, None, self._members(type, form, call, indexes), original, parent, values, indexes)
+
+    def values(self, call: Call, indexes: Indexes = ()) -> tuple[str, ...]:
+        if not self.slots:
+            return call.values
+        return (*call.values, *(quote(slot.key(call, indexes), safe="") for slot in self.slots))
+
+    def _members(self, type: EntityType, form: BodyForm, call: Call, indexes: Indexes) -> Object:
+        """What the call sends for one entity. A key that only names it is no member."""
+        each, naming = self.each, [] if self.creates else [slot for slot in self.slots if not slot.name]
+        if each and each.of_objects:
+            return each.members(call, indexes, naming)
+        if not (naming or each):
+            return form.members_of(call.body)
+        rest = remainder(call.body, [*naming, each.slot] if each else naming)
+        members = {} if rest is ABSENT else form.members_of(rest)
+        return {**members, type.id_field: each.slot.value(call, indexes)} if each and self.creates else members
+
+    def unread(self, query: Pairs) -> Pairs:
+        names = {slot.name for slot in self.slots if slot.name}
+        return tuple(pair for pair in query if pair[0] not in names) if names else query
+
+    @property
+    def at_item(self) -> bool:
+        """Whether the call is the plain write of one held entity, whose body says what changes."""
+        return not (self.creates or self.each or self.segment)
 
     def document(self) -> Object:
+        if self.creates:
+            return {"by": "collection", **({"collection": self.route.pinned} if self.route.pinned else {})}
+        if each := self.each:
+            member = each.slot.name or next((step for step in each.slot.pointer if type(step) is str), None)
+            if each.of_objects:
+                return {"by": "elements", "member": member}
+            return {"by": "ids", "member": member, "kind": each.kind}
+        if self.slots:
+            slot = self.slots[-1]
+            return {"by": "argument", "name": slot.label, "in": "query" if slot.name else "body"}
         return {"by": "action", "segment": self.segment} if self.segment else {"by": "path"}
 
 
-def _named(state: State, route: Route, call: Call, name: Json, field: str = "") -> Entity:
-    for collection in route.collections(state, call.values):
-        if field:
-            found = next((e for e in state.having(route.type, (field,), name) if e.collection == collection), None)
-        else:
-            found = state.entity((route.type, collection, as_text(name)))
-        if found:
-            return found
-    raise NotHeld(route.type, as_text(name))
-
-
-@frozen
-class ByIds:
-    route: Route
-    pointer: Pointer
-    kind: str
-    field: str = ""
-    """The field that the ids are values of, when it is not the identity."""
-
-    def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
-        names = _elements(call.body, self.pointer, self.kind)
-        entities = {e.key: e for e in (_named(state, self.route, call, name, self.field) for name in names)}
-        return [Part(entity.collection, entity, self.rest(call.body)) for entity in entities.values()]
-
-    def rest(self, body: Json) -> Object:
-        """The members that apply to every id."""
-        for depth in range(len(self.pointer), 0, -1):
-            body = replace_at(body, self.pointer[:depth], ABSENT)
-            if at(body, self.pointer[: depth - 1]):
-                break
-        return body if self.pointer else {}
-
-    def document(self) -> Object:
-        return {"by": "ids", "member": self.pointer[0] if self.pointer else None, "kind": self.kind}
-
-
-@frozen
-class ByElements:
-    route: Route
-    pointer: Pointer
-
-    def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
-        parts = []
-        for element in _elements(call.body, self.pointer, "object"):
-            if not is_key(element.get(type.id_field)):
-                raise Refused(f"every element must carry {show(type.id_field)}", "invalid_arguments")
-            entity = _named(state, self.route, call, element[type.id_field])
-            parts.append(Part(entity.collection, entity, {**element, **beside(call.body, self.pointer)}))
-        return parts
-
-    def document(self) -> Object:
-        return {"by": "elements", "member": self.pointer[0] if self.pointer else None}
-
-
-@frozen
-class ByArgument:
-    """One entity, named in the query or in the body, as remote procedure calls do."""
-
-    route: Route
-    name: str
-    in_query: bool
-
-    def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
-        members = dict(form.members_of(call.body))
-        name = dict(call.query).get(self.name) if self.in_query else members.pop(self.name, None)
-        if not is_key(name):
-            raise Refused(f"the call must name its entity in {show(self.name)}", "invalid_arguments")
-        entity = _named(state, self.route, call, name)
-        return [Part(entity.collection, entity, members)]
-
-    def document(self) -> Object:
-        return {"by": "argument", "name": self.name, "in": "query" if self.in_query else "body"}
+def _found(state: State, type: EntityType, route: Route, values: tuple[str, ...]) -> Entity:
+    """Where the call does not say in which collection to look, the key must be that of one entity in all of them."""
+    if route.collection_from or route.pinned or not paths.parameter_positions(route.type):
+        entity = route.find(state, values)
+    else:
+        holders = state.having(route.type, (route.key_field or type.id_field,), route.key(values)[2])
+        if len(holders) > 1:
+            raise Refused(f"several {route.type} entities have the key {show(route.key(values)[2])}")
+        entity = holders[0] if holders else None
+    if entity is None:
+        raise NotHeld(type.template, route.key(values)[2])
+    return entity
 
 
 @frozen
@@ -184,6 +156,9 @@ class ByValue:
         if any(is_key(sent) and state.having(type.template, (self.field, EACH), sent) for sent in members.values()):
             raise Refused("the capture does not show what happens when the new value is held already")
         return [Part(entity.collection, entity, members) for entity in holders]
+
+    def unread(self, query: Pairs) -> Pairs:
+        return query
 
     def document(self) -> Object:
         return {"by": "value", "field": self.field}
@@ -216,24 +191,26 @@ class ByQuery:
         source = Source(state, type.template, collection, self.route.conditions(call.values))
         return [Part(collection, entity, members) for entity in self.query.page(source, request).entities]
 
+    def unread(self, query: Pairs) -> Pairs:
+        return ()
+
     def document(self) -> Object:
         return {"by": "query", **self.query.describe()}
 
 
 def naming_only_held(address: Address, state: State, id_field: str, call: Call) -> Call:
-    """A recorded bulk call, less the ids that the state does not hold."""
-    if not isinstance(address, ByIds | ByElements) or type(named := at(call.body, address.pointer)) is not list:
+    """A recorded bulk call, less the elements whose entities the state does not hold."""
+    if not isinstance(address, ByKey) or address.creates or address.each is None:
         return call
+    type, whole = EntityType(address.route.type, id_field), address.each.as_array(call)
 
-    def is_held(element: Json) -> bool:
-        name = element.get(id_field) if type(element) is dict else element
+    def is_held(indexes: Indexes) -> bool:
         try:
-            return bool(_named(state, address.route, call, name, getattr(address, "field", "")))
-        except NotHeld:
+            return bool(_found(state, type, address.route, address.values(whole, indexes)))
+        except Refused:
             return False
 
-    held = list(filter(is_held, named))
-    return evolve(call, body=replace_at(call.body, address.pointer, held)) if held else call
+    return address.each.keeping(whole, is_held) or call
 
 
 def path_values(address: Address, call: Call, collection: str) -> tuple[str, ...]:
@@ -242,12 +219,11 @@ def path_values(address: Address, call: Call, collection: str) -> tuple[str, ...
     if not address.route.pinned:
         held = paths.values_in(address.route.type, collection)
         for index, value in zip(address.route.collection_from, held, strict=False):
-            values[index] = value
+            if index < len(values):
+                values[index] = value
     return tuple(map(paths.decoded, values))
 
 
 def is_bulk(address: Address) -> bool:
     """Whether one call may write several entities."""
-    if isinstance(address, AtCollection):
-        return address.elements is not None
-    return not isinstance(address, AtItem | ByArgument)
+    return not isinstance(address, ByKey) or address.each is not None

@@ -79,13 +79,32 @@ class Member:
 def unwrap(body: Json, envelope: Pointer) -> Object | None:
     """The members of a body, or None when it is not wrapped that way."""
     inner = at(body, envelope)
-    if type(inner) is not dict or (len(envelope) == 2 and len(at(body, envelope[:1])) != 1):
+    arrays = (at(body, envelope[:depth]) for depth, step in enumerate(envelope) if step == 0)
+    if type(inner) is not dict or any(len(array) != 1 for array in arrays):
         return None
     return {**inner, **beside(body, envelope)}
 
 
 def beside(body: Json, envelope: Pointer) -> Object:
-    return {ASIDE + name: value for name, value in body.items() if name != envelope[0]} if envelope else {}
+    """The members that stand next to an envelope, at any of its levels."""
+    levels = ((envelope[:depth], step) for depth, step in enumerate(envelope) if type(step) is str)
+    return {
+        name_beside(holder, name): value
+        for holder, step in levels
+        for name, value in at(body, holder).items()
+        if name != step
+    }
+
+
+def name_beside(holder: Pointer, name: str) -> str:
+    return ASIDE + "/".join((*(step for step in holder if type(step) is str), name))
+
+
+def sketch(envelope: Pointer, inside: str = "{...}") -> str:
+    """A body with this envelope, for a message."""
+    for step in reversed(envelope):
+        inside = f"{{{show(step)}: {inside}}}" if type(step) is str else f"[{inside}]"
+    return inside
 
 
 @frozen
@@ -118,11 +137,10 @@ class BodyForm:
             return {}
         if self.optional and (body is ABSENT or body is None):
             return {}
-        if kind(body) != self.root:
+        if body is ABSENT or (kind(body) != self.root and not self.envelope):
             raise _invalid(f"the body must be a JSON {self.root}")
         if (members := {WHOLE: body} if self.root == "array" else unwrap(body, self.envelope)) is None:
-            wrapped = "[{...}]" if len(self.envelope) == 2 else "{...}"
-            raise _invalid(f"the body must wrap one object, as in {{{show(self.envelope[0])}: {wrapped}}}")
+            raise _invalid(f"the body must wrap one object, as in {sketch(self.envelope)}")
         return members
 
     def unknown(self, members: Object) -> Object:

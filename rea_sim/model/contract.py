@@ -4,11 +4,11 @@ from functools import reduce
 
 from attrs import evolve, frozen
 
-from rea_sim.model.addresses import AtCollection, ByArgument, ByElements, ByIds, ByQuery
-from rea_sim.model.bodies import WHOLE, Member
+from rea_sim.model.addresses import ByKey, ByQuery
+from rea_sim.model.bodies import WHOLE, Member, name_beside
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan
 from rea_sim.model.state import ASIDE
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.pointers import EACH, Pointer
 
 
 @frozen
@@ -22,14 +22,14 @@ class Contract:
     optional: bool = False
     """The body may be left out."""
     envelope: Pointer = ()
-    """Where `members` stand: at the root, in a member, or in a member's array of one object."""
-    many: bool = False
-    """The value at `envelope` is an array of objects, each with `members`."""
+    """Where `members` stand. EACH stands for an array with an object for each entity, and 0 for an array of one."""
+    alone: bool = False
+    """One element may stand in place of the array."""
     members: tuple[Member, ...] = ()
     beside: tuple[Member, ...] = ()
-    """Members of the body's root, next to an envelope."""
-    element_kind: str = ""
-    """The JSON type of the ids, in a root array or in the member whose role is `selector`."""
+    """Members next to the envelope, each named by the members that lead to it, with slashes between."""
+    keys: tuple[tuple[Pointer, str], ...] = ()
+    """The places in the body that name entities, each with its JSON type if it takes only one."""
     open: bool = False
     """Other members are accepted, and stored as sent."""
     query: tuple[tuple[str, str], ...] = ()
@@ -39,6 +39,17 @@ class Contract:
     selects: bool = False
     """The tool's other query parameters name the entities to write."""
     upserts: bool = False
+
+    @property
+    def many(self) -> bool:
+        return EACH in self.envelope
+
+    def place_beside(self, member: Member) -> Pointer:
+        for depth in reversed(range(len(self.envelope))):
+            lead = name_beside(self.envelope[:depth], "")[1:]
+            if type(self.envelope[depth]) is str and member.name.startswith(lead):
+                return (*self.envelope[:depth], member.name.removeprefix(lead))
+        return (member.name,)
 
 
 def contract(plan: Plan) -> Contract:
@@ -84,28 +95,27 @@ def _either(first: tuple[Member, ...], second: tuple[Member, ...]) -> tuple[Memb
 
 
 def _addressed(common: Contract, plan: EntityPlan) -> Contract:
-    match plan.address:
-        case AtCollection(elements=tuple() as pointer) | ByElements(pointer=pointer):
-            return evolve(common, root="object" if pointer else "array", optional=False, envelope=pointer, many=True)
-        case ByIds(pointer=()) as address:
-            return evolve(common, root="array", optional=False, element_kind=address.kind)
-        case ByIds(pointer=pointer) as address:
-            ids = _selector(str(pointer[0]), "array" if len(pointer) == 1 else "object")
-            return evolve(
-                common, root="object", optional=False, members=(ids, *common.members), element_kind=address.kind
-            )
-        case ByArgument(in_query=False, name=name):
-            return evolve(common, root="object", optional=False, members=(_selector(name), *common.members))
-        case ByArgument():
-            return evolve(common, selects=True)
-        case ByQuery(selectors=names) if names:
-            selectors = tuple(evolve(_selector(name), required=False) for name in names)
-            place = "beside" if common.envelope else "members"
-            return evolve(common, root="object", selects=True, **{place: (*selectors, *getattr(common, place))})  # type: ignore[arg-type]
-        case ByQuery():
-            return evolve(common, selects=True)
-    return evolve(common, upserts=any(other.effect != plan.effect for other in plan.alternatives))
+    address = plan.address
+    if isinstance(address, ByKey):
+        return evolve(_keyed(common, address), upserts=any(other.effect != plan.effect for other in plan.alternatives))
+    if not isinstance(address, ByQuery):
+        return common
+    selectors = tuple(Member(name, role="selector") for name in address.selectors)
+    if common.envelope:
+        return evolve(common, selects=True, beside=(*selectors, *common.beside))
+    root = "object" if selectors else common.root
+    return evolve(common, root=root, selects=True, members=(*selectors, *common.members))
 
 
-def _selector(name: str, *kinds: str) -> Member:
-    return Member(name, frozenset(kinds), required=True, role="selector")
+def _keyed(common: Contract, address: ByKey) -> Contract:
+    each, slots = address.each, () if address.creates else address.slots
+    keys = {slot.pointer: "" for slot in slots if not slot.name}
+    found = evolve(common, selects=any(slot.name for slot in address.slots), alone=bool(each and each.alone))
+    if each and each.of_objects:
+        found = evolve(found, envelope=(*each.slot.pointer, *each.within))
+    elif each and not each.slot.name:
+        keys[each.slot.pointer] = each.kind
+    if not (keys or found.many):
+        return found
+    root = "array" if isinstance(next(iter(keys), found.envelope)[0], int) else "object"
+    return evolve(found, root=root, optional=False, keys=tuple(keys.items()))

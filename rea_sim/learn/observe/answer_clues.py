@@ -3,10 +3,8 @@
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.outlets import answer_places
-from rea_sim.model.addresses import AtItem, ByArgument
+from rea_sim.model.addresses import ByKey
 from rea_sim.model.operations import Operation
-from rea_sim.model.state import Key
-from rea_sim.model.tools import Call
 from rea_sim.model.types import Route
 from rea_sim.values import paths
 from rea_sim.values.json import as_text, equal, is_key
@@ -21,23 +19,14 @@ _MOST = 0.75
 def only_marks(extraction: Extraction, target: Target) -> bool:
     """Whether, in several calls, a deleted entity was read back straight after."""
     manifest, address = extraction.manifest, target.address
-    if len(target.calls) < 2 or not isinstance(address, AtItem | ByArgument):
+    if len(target.calls) < 2 or not isinstance(address, ByKey) or address.each:
         return False
     for record in target.calls[:_DELETES_CHECKED]:
-        key = _named_key(address, manifest.calls[record.ordinal])
+        key = address.route.key(address.values(manifest.calls[record.ordinal]))
         seen = next(extraction.sightings.after(key, manifest.step[record.ordinal]), None)
         if seen is None or seen.epoch != manifest.writes_before(record) + 1:
             return False
     return True
-
-
-def _named_key(address: AtItem | ByArgument, call: Call) -> Key:
-    route = address.route
-    if isinstance(address, ByArgument):
-        members = call.body if isinstance(call.body, dict) else {}
-        if (name := {**members, **dict(call.query)}.get(address.name)) is not None:
-            return route.type, route.spelled(call.values), as_text(name)
-    return route.key(call.values)
 
 
 def answers_another(extraction: Extraction, route: Route, call: Operation, fields: set[str]) -> bool:

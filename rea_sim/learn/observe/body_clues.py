@@ -6,7 +6,7 @@ from attrs import evolve
 
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.outlets import entity_places
-from rea_sim.model.addresses import AtCollection, AtItem, ByElements, ByIds
+from rea_sim.model.addresses import ByKey
 from rea_sim.model.operations import Operation
 from rea_sim.values import words
 from rea_sim.values.json import Json, as_text
@@ -55,14 +55,12 @@ def envelope_of(target: Target, fields: set[str]) -> Pointer:
 
 
 def _takes_an_array(target: Target) -> bool:
-    if isinstance(target.address, AtCollection):
-        return target.address.elements is not None
-    return isinstance(target.address, ByIds | ByElements)
+    return isinstance(target.address, ByKey) and target.address.each is not None
 
 
 def split_by_operation(target: Target) -> list[Target]:
     """A bulk update whose body names an operation has one plan for each."""
-    if target.effect != "update" or isinstance(target.address, AtItem):
+    if target.effect != "update" or target.named_by_path:
         return [target]
     by_operation: dict[str, list[Operation]] = defaultdict(list)
     for call in target.calls:

@@ -11,8 +11,9 @@ from rea_sim.learn.observe.linking import linked_collection
 from rea_sim.learn.observe.naming import bulk_addresses
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
-from rea_sim.model.addresses import AtCollection, AtItem, ByArgument, ByElements, ByIds, ByValue
+from rea_sim.model.addresses import ByKey, ByValue
 from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.slots import Elements, Slot
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import DocumentView
@@ -107,9 +108,9 @@ class Classifier:
     def _at_item(self, tool: Tool, calls: list[Operation]) -> Iterator[Target]:
         if (route := self.items.get(paths.pattern(tool.template))) is None:
             return
-        yield Target(tool, _effect_of_method(tool), calls, AtItem(route))
+        yield Target(tool, _effect_of_method(tool), calls, ByKey(route))
         if tool.intent in (Intent.REPLACE, Intent.SUBMIT) and len(calls) > 1:
-            yield Target(tool, "create", calls, AtCollection(route), variant="create")
+            yield Target(tool, "create", calls, ByKey(route, creates=True), variant="create")
 
     def _below_collection(self, tool: Tool, calls: list[Operation]) -> Iterator[Target]:
         """A collection's path, and then a verb."""
@@ -130,7 +131,7 @@ class Classifier:
             return
         segment = tool.segments[depth]
         if field := self._field_written(route, segment, calls):
-            yield Target(tool, "update", calls, AtItem(route, segment), field=field)
+            yield Target(tool, "update", calls, ByKey(route, segment=segment), field=field)
         elif not (names_related or paths.is_parameter(segment) or tool.intent is Intent.REMOVE):
             yield from self._verb_on_item(tool, calls, route, segment)
 
@@ -148,11 +149,13 @@ class Classifier:
         repeated = len(calls) > 1
         if verb in words.DELETE_WORDS:
             if repeated:
-                yield Target(tool, "delete", calls, AtItem(route, verb))
+                yield Target(tool, "delete", calls, ByKey(route, segment=verb))
         elif is_action(self.extraction, route, verb, calls):
-            yield Target(tool, "update", calls, AtItem(route, verb))
+            yield Target(tool, "update", calls, ByKey(route, segment=verb))
         elif repeated and all(self._answers_another(route, call) for call in calls):
-            yield Target(tool, "create", calls, AtCollection(Route(route.type, route.collection_from), copies=route))
+            yield Target(
+                tool, "create", calls, ByKey(Route(route.type, route.collection_from), creates=True, copies=route)
+            )
 
     def _answers_another(self, route: Route, call: Operation) -> bool:
         return answers_another(self.extraction, route, call, self.fields[route.type])
@@ -207,26 +210,28 @@ class Classifier:
 
     def _is_sure(self, target: Target) -> bool:
         """Short ids may be any type's, so then the path must name the type too."""
-        if not isinstance(target.address, ByIds | ByElements | ByArgument):
+        if not isinstance(target.address, ByKey):
             return False
         type = target.route.type
         shortest_id = min((len(key[2]) for key in self.extraction.sightings.by_entity if key[0] == type), default=0)
-        if shortest_id >= _LONG_ID and not isinstance(target.address, ByArgument):
+        if shortest_id >= _LONG_ID and target.address.each:
             return True
         noun = words.stems("".join(paths.split(type)[-1:]))[:1]
         return not set(noun).isdisjoint(words.stems(target.tool.template))
 
     def _linked(self, tool: Tool, calls: list[Operation]) -> Iterator[Target]:
         if tool.intent is Intent.SUBMIT and calls and (found := linked_collection(self.extraction, calls[0])):
-            yield Target(tool, "create", calls, AtCollection(Route(found[0], pinned=found[1])))
+            yield Target(tool, "create", calls, ByKey(Route(found[0], pinned=found[1]), creates=True))
 
     def _create(self, tool: Tool, calls: list[Operation], route: Route) -> Target:
-        return Target(tool, "create", calls, AtCollection(route, created_elements(calls, self.fields[route.type])))
+        array = created_elements(calls, self.fields[route.type])
+        each = None if array is None else Elements(Slot((*array, EACH)))
+        return Target(tool, "create", calls, ByKey(route, each=each, creates=True))
 
     def _bulk(self, tool: Tool, calls: list[Operation], route: Route, effect: str, *, plain: bool) -> Iterator[Target]:
         for variant, address, named in bulk_addresses(self.extraction, route, calls, plain):
             # One bare array of ids says nothing of what an update does to them.
-            sends_only_ids = isinstance(address, ByIds) and not address.pointer
+            sends_only_ids = isinstance(address, ByKey) and address.slots == (Slot((EACH,)),)
             if effect == "delete" or not sends_only_ids or len(named) > 1:
                 yield Target(tool, effect, named, address, variant=variant)
 

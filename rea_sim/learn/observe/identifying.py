@@ -9,7 +9,7 @@ from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.outlets import answer_places
 from rea_sim.learn.structure.windows import returned_ids
-from rea_sim.model.addresses import AtCollection, Part, is_bulk
+from rea_sim.model.addresses import ByKey, Part, is_bulk
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import Key
 from rea_sim.values import paths, words
@@ -51,7 +51,7 @@ class Identifier:
         if route.key_from is not None:
             return route.type, part.collection, route.key(call.values)[2]
         answered = [as_text(shown[identity]) for _, shown in _places(target, record) if is_key(shown.get(identity))]
-        if isinstance(target.address, AtCollection) and target.address.elements is not None:
+        if isinstance(target.address, ByKey) and target.address.each:
             return (route.type, part.collection, answered[index]) if index < len(answered) else None
         may_guess = not answered and not route.pinned
         hinted = [*named_ids(record), *returned_ids(record, identity), *_located(record)]

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 
+from attrs import evolve
+
 from rea_sim.learn.structure.extraction import Extraction
-from rea_sim.model.addresses import Address, ByArgument, ByElements, ByIds, ByQuery
+from rea_sim.model.addresses import Address, ByKey, ByQuery
 from rea_sim.model.operations import Operation
 from rea_sim.model.queries.query import Query
+from rea_sim.model.slots import Elements, Slot
 from rea_sim.model.types import Route
 from rea_sim.values import words
 from rea_sim.values.json import Json, as_text, is_key, kind
-from rea_sim.values.pointers import Pointer, walk
+from rea_sim.values.pointers import EACH, Pointer, walk
 
 _SAMPLE = 2000
 _NO_QUERY = Query()
@@ -23,11 +26,13 @@ def bulk_addresses(
     `plain` marks a path at which one call is evidence enough of the plain ways, by ids and by elements.
     """
     identity = extraction.graph.id_field(route.type)
+    if calls:
+        route = evolve(route, key_from=len(extraction.manifest.calls[calls[0].ordinal].values))
     ways = [_plainly(route, identity, call.request.value) for call in calls]
     if plain and ways and ways[0] and all(way == ways[0] for way in ways):
         return [("", ways[0], calls)]
     if plain and calls and all(call.request.kind == "missing" for call in calls):
-        return [("", ByIds(route, (), "string"), calls)]
+        return [("", _ids(route, (), "string"), calls)]
     if len(calls) < 2:
         return []
     known = _known_values(extraction, route.type)
@@ -41,7 +46,7 @@ def bulk_addresses(
         return []
     unnamed = [call for call in calls if not any(call in named for named in groups.values())]
     if unnamed and plain:
-        groups[ByQuery(route, _NO_QUERY, selects_all=True)] = unnamed
+        groups[ByQuery(evolve(route, key_from=None), _NO_QUERY, selects_all=True)] = unnamed
     return [(str(index or ""), way, named) for index, (way, named) in enumerate(groups.items())]
 
 
@@ -52,9 +57,9 @@ def _plainly(route: Route, identity: str, body: Json) -> Address | None:
     if type(array) is not list or not array:
         return None
     if all(type(element) is dict and is_key(element.get(identity)) for element in array):
-        return ByElements(route, pointer)
+        return ByKey(route, (Slot((*pointer, EACH, identity)),), Elements(Slot((*pointer, EACH))))
     one_kind = all(map(is_key, array)) and len(set(map(kind, array))) == 1
-    return ByIds(route, pointer, kind(array[0])) if one_kind else None
+    return _ids(route, pointer, kind(array[0])) if one_kind else None
 
 
 def _known_values(extraction: Extraction, type: str) -> dict[str, set[str]]:
@@ -72,12 +77,12 @@ def _by_evidence(route: Route, identity: str, known: dict[str, set[str]], call: 
         if type(array) is not list or not array or any(isinstance(step, int) for step in pointer):
             continue
         if len(pointer) < 2 and all(type(x) is dict and as_text(x.get(identity)) in known[identity] for x in array):
-            return ByElements(route, pointer)
+            return ByKey(route, (Slot((*pointer, EACH, identity)),), Elements(Slot((*pointer, EACH))))
         named = {stem for step in pointer for stem in words.stems(str(step))}
         for field, values in known.items():
             related = field == identity or named.issuperset(words.stems(field))
             if related and all(is_key(element) and as_text(element) in values for element in array):
-                return ByIds(route, pointer, kind(array[0]), "" if field == identity else field)
+                return _ids(route, pointer, kind(array[0]), "" if field == identity else field)
     body = call.request.value if type(call.request.value) is dict else {}
     for in_query, pairs in (True, call.query), (False, tuple(body.items())):
         for name, value in pairs:
@@ -86,11 +91,16 @@ def _by_evidence(route: Route, identity: str, known: dict[str, set[str]], call: 
                 and is_key(value)
                 and as_text(value) in known[identity]
             ):
-                return ByArgument(route, name, in_query)
+                return ByKey(route, (Slot((0,), name) if in_query else Slot((name,)),))
     return None
 
 
 def _by_query(route: Route, call: Operation) -> Address | None:
     body = call.request.value if type(call.request.value) is dict else {}
     selectors = tuple(name for name in body if words.squashed(name) in words.SELECTOR_NAMES)
-    return ByQuery(route, _NO_QUERY, selectors) if selectors or call.query else None
+    return ByQuery(evolve(route, key_from=None), _NO_QUERY, selectors) if selectors or call.query else None
+
+
+def _ids(route: Route, pointer: Pointer, kind: str, field: str = "") -> ByKey:
+    slot = Slot((*pointer, EACH))
+    return ByKey(evolve(route, key_field=field), (slot,), Elements(slot, kind))

@@ -11,7 +11,7 @@ from rea_sim.learn.observe.identifying import Identifier, Place
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.sightings import Sighting
-from rea_sim.model.addresses import AtCollection, AtItem, ByValue, Part
+from rea_sim.model.addresses import ByValue, Part
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.model.tools import Call
@@ -148,7 +148,7 @@ class Observer:
     def _must_be_shown(self, found: Observation) -> set[str]:
         """Where the path does not name the entity, only seeing the sent members shows that the call wrote it."""
         target = found.target
-        if isinstance(target.address, AtItem | AtCollection):
+        if target.named_by_path or target.effect == "create":
             return set()
         if target.variant or len(target.calls) > 1:
             return found.members.keys() & self.fields[found.key[0]]

@@ -15,7 +15,7 @@ from rea_sim.learn.observe.observations import Observation, Observer
 from rea_sim.learn.observe.reconciling import reconcile
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
-from rea_sim.model.addresses import Address, ByQuery, Part, naming_only_held
+from rea_sim.model.addresses import ByQuery, Part, naming_only_held
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.links import PARENT
 from rea_sim.model.operations import Operation
@@ -47,6 +47,7 @@ class Survey:
     def __init__(self, extraction: Extraction) -> None:
         self.extraction, self.manifest = extraction, extraction.manifest
         self.classifier = Classifier(extraction)
+        self.routes, self.fields = self.classifier, self.classifier.fields
         self.history = History(extraction.entities)
         self.whole = whole_extents(extraction, self.history)
         self.targets = {
@@ -166,7 +167,7 @@ class Survey:
         type = EntityType(target.route.type, self.extraction.graph.id_field(target.route.type))
         if record.request.kind not in ("none", "json") and target.effect != "delete":
             return None
-        if target.effect == "delete" and not _reads_body(target.address):
+        if target.effect == "delete" and target.named_by_path:
             call = evolve(call, body=ABSENT)
         try:
             if isinstance(target.address, ByQuery):
@@ -187,11 +188,6 @@ class Survey:
         answered = _ids_in(record.response.value, identity)
         chosen = [entity for name in answered for entity in held if entity.id == name] or _suggested(given, held)
         return None if chosen is None else [Part(collection, entity, members) for entity in chosen]
-
-
-def _reads_body(address: Address) -> bool:
-    """Whether the body may say which entities are meant."""
-    return hasattr(address, "pointer") or isinstance(address, ByQuery) or getattr(address, "in_query", True) is False
 
 
 def _ids_in(answer: Json, identity: str) -> list[str]:

@@ -2,12 +2,11 @@
 
 from attrs import define
 
-from rea_sim.model.addresses import Address, AtItem, ByArgument
+from rea_sim.model.addresses import Address, ByKey
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import DocumentView
-from rea_sim.values import words
 from rea_sim.values.pointers import Pointer
 
 
@@ -33,7 +32,17 @@ class Target:
     @property
     def is_action(self) -> bool:
         """Whether its path, rather than its body, says what changes."""
-        if isinstance(self.address, AtItem):
-            return bool(self.address.segment) or (self.tool.intent is Intent.REMOVE and self.effect == "update")
-        verbs = words.ACTION_WORDS | words.DELETE_WORDS
-        return isinstance(self.address, ByArgument) and self.effect == "update" and self.tool.segments[-1] in verbs
+        if not isinstance(self.address, ByKey) or self.effect != "update":
+            return False
+        return bool(self.address.segment) or self.tool.intent is Intent.REMOVE
+
+    @property
+    def named_by_path(self) -> bool:
+        """Whether the path alone says where it writes."""
+        return isinstance(self.address, ByKey) and not (self.address.slots or self.address.each)
+
+    @property
+    def takes_subsets(self) -> bool:
+        """Whether each entity has an object of its own, in which a call may send some fields and leave out others."""
+        address = self.address
+        return isinstance(address, ByKey) and not self.is_action and (not address.each or address.each.of_objects)

@@ -119,7 +119,7 @@ class Views:
         """The route of the entity under whose path a template lies."""
         segments = paths.split(template)
         prefixes = (paths.pattern(paths.join(segments[:depth])) for depth in range(len(segments) - 1, 0, -1))
-        items = self.survey.classifier.items
+        items = self.survey.routes.items
         return next((items[prefix] for prefix in prefixes if prefix in items), None)
 
     def _cover_new_parents(self) -> None:

@@ -28,7 +28,7 @@ def versions(survey: Survey, type: str) -> list[Entity]:
 
 def _item_type(survey: Survey, template: str) -> str | None:
     """The type whose own item path this is."""
-    route = survey.classifier.items.get(paths.pattern(template))
+    route = survey.routes.items.get(paths.pattern(template))
     own = route and paths.pattern(paths.join(paths.split(template)[:-1])) == paths.pattern(route.type)
     return route.type if route and own else None
 

@@ -5,7 +5,7 @@ from rea_sim.learn.structure.documents import BODY_LIMIT
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.update_fit import before_of
 from rea_sim.learn.writes.updates import renames_itself
-from rea_sim.model.addresses import AtCollection, is_bulk
+from rea_sim.model.addresses import ByKey, is_bulk
 from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import equal, kind
@@ -52,7 +52,9 @@ def _needs_body(target: Target) -> bool:
 
 def _path_says_what_to_make(target: Target) -> bool:
     address = target.address
-    return isinstance(address, AtCollection) and (address.copies is not None or address.route.key_from is not None)
+    return (
+        isinstance(address, ByKey) and address.creates and (bool(address.copies) or address.route.key_from is not None)
+    )
 
 
 def _is_sent_as_json(target: Target) -> bool:

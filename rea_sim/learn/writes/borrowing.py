@@ -8,7 +8,7 @@ from rea_sim.learn.writes.evidence import Evidence
 from rea_sim.learn.writes.forms import stands_alone
 from rea_sim.learn.writes.storing import read_members
 from rea_sim.learn.writes.update_fit import before_of
-from rea_sim.model.addresses import AtItem, is_bulk
+from rea_sim.model.addresses import ByKey, is_bulk
 from rea_sim.model.bodies import Member
 from rea_sim.model.plans import Assignment, EntityPlan
 from rea_sim.model.rules.composite import Patched, Template
@@ -22,7 +22,7 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
     `partial` says that some update with this method, anywhere in the application, is called with different members.
     """
     takes_subsets = evidence.varied or evidence.open or (partial and evidence.repeated)
-    at_own_path = isinstance(plan.address, AtItem) and not plan.address.segment
+    at_own_path = isinstance(plan.address, ByKey) and plan.address.at_item
     if not (takes_subsets and at_own_path):
         return plan
     members = dict(plan.form.members)
@@ -46,7 +46,7 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
 def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[tuple[str, Member, Assignment]]:
     """The members that plain writes of one entity store, each with the assignment that stores it."""
     for lender in lenders:
-        below_item = isinstance(lender.address, AtItem) and lender.address.segment
+        below_item = isinstance(lender.address, ByKey) and lender.address.segment
         if below_item or is_bulk(lender.address):
             continue
         for name, member in lender.form.members.items():

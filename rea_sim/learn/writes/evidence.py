@@ -9,7 +9,7 @@ from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.rules.samples import Sample
 from rea_sim.learn.rules.search import Search
 from rea_sim.learn.writes.openness import is_operation
-from rea_sim.model.addresses import Address, ByArgument, ByQuery, ByValue, path_values
+from rea_sim.model.addresses import Address, ByValue, path_values
 from rea_sim.model.generators import Draws
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import ASIDE, Entity
@@ -67,11 +67,7 @@ class Evidence:
 
     def _query_of(self, found: Observation) -> QueryPairs:
         """A call's query, less whatever in it names the entities."""
-        address = self.target.address
-        if isinstance(address, ByQuery):
-            return ()
-        naming = address.name if isinstance(address, ByArgument) else None
-        return query_key(tuple(pair for pair in found.call.query if pair[0] != naming))
+        return query_key(self.address.unread(found.call.query))
 
     def _chosen(self) -> list[Observation]:
         everything = self.survey.by_target[self.target]
@@ -136,7 +132,7 @@ class Evidence:
 
     def is_shown(self, name: str) -> bool:
         """Whether some read shows a field, in the entity or beside it."""
-        if name in self.survey.classifier.fields[self.type]:
+        if name in self.survey.fields[self.type]:
             return True
         return name[:1] == ASIDE and name[1:] in self.survey.extraction.beside[self.type]
 

@@ -10,7 +10,6 @@ from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, ordinals
 from rea_sim.learn.writes.pinning import is_pinned, names_nested
 from rea_sim.learn.writes.storing import read_members
 from rea_sim.learn.writes.update_fit import before_of
-from rea_sim.model.addresses import AtItem, ByArgument, ByElements, is_bulk
 from rea_sim.model.bodies import WHOLE, BodyForm, Member
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
@@ -110,12 +109,12 @@ def update_form(
 
 def delete_form(evidence: Evidence) -> BodyForm:
     """A delete takes a body only where the body may say what to delete."""
-    exemplar, address = evidence.observations[0], evidence.address
-    if exemplar.call.body is ABSENT or not (isinstance(address, ByArgument) or is_bulk(address)):
+    exemplar = evidence.observations[0]
+    if exemplar.call.body is ABSENT or evidence.target.named_by_path:
         return BodyForm(root="none", optional=True, query=evidence.query)
     roles = {name: "identity" if name == evidence.id_field else "fixed" for name in _senders(evidence)}
     members = update_form(evidence, (), roles, replaces=False).members if exemplar.members else {}
-    return BodyForm(members, optional=True, query=evidence.query)
+    return BodyForm(members, evidence.target.envelope, optional=True, query=evidence.query)
 
 
 def _is_required(evidence: Evidence, role: str, senders: Sequence[Observation]) -> bool:
@@ -124,7 +123,7 @@ def _is_required(evidence: Evidence, role: str, senders: Sequence[Observation]) 
     target = evidence.target
     # Calls of a PUT that differ in members, and keep what they leave out, show that it merges.
     sends_whole = target.tool.intent is Intent.REPLACE and not evidence.varied and not evidence.open
-    takes_subsets = isinstance(target.address, AtItem | ByElements) and not target.is_action and not sends_whole
+    takes_subsets = target.takes_subsets and not sends_whole
     return role == "held-clock" or not takes_subsets
 
 

@@ -13,7 +13,7 @@ from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.writes.creates import CreateFitter
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
 from rea_sim.learn.writes.stamping import ParentStamps
-from rea_sim.model.addresses import AtCollection, Part
+from rea_sim.model.addresses import ByKey, Part
 from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link
 from rea_sim.model.plans import ChildrenEffect, FirstChild, SideEffect
@@ -121,7 +121,9 @@ class SideEffects:
     def _first_children(self, evidence: Evidence) -> Iterator[FirstChild]:
         for link in (link for link in self.relations.nesting.values() if link.parent == evidence.type):
             count = len(paths.parameter_positions(link.child))
-            target = Target(evidence.target.tool, "create", [], AtCollection(Route(link.child, tuple(range(count)))))
+            target = Target(
+                evidence.target.tool, "create", [], ByKey(Route(link.child, tuple(range(count))), creates=True)
+            )
             born = [child for found in evidence.observations if (child := self._born_with(link, found, target))]
             if len(born) > 1:
                 own = Evidence(self.survey, self.relations, target, False)

@@ -14,7 +14,7 @@ from rea_sim.learn.writes.evidence import POOLED_WRITES, Unplannable, ordinals
 from rea_sim.learn.writes.references import reference_rule
 from rea_sim.learn.writes.storing import read_members
 from rea_sim.learn.writes.update_fit import Fit, after_of, before_of
-from rea_sim.model.addresses import AtItem, ByValue
+from rea_sim.model.addresses import ByValue
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule
@@ -180,7 +180,7 @@ class UnsentChanges:
 
     def _label_of_constant(self, name: str, value: Json, calls: Sequence[Observation]) -> str | None:
         evidence, target = self.evidence, self.evidence.target
-        acts = target.is_action or (target.variant and not isinstance(target.address, AtItem))
+        acts = target.is_action or (target.variant and not target.named_by_path)
         if acts and type(value) not in (dict, list):
             return "set"
         is_member = any(name in call.members for call in evidence.survey.by_type[evidence.type][:POOLED_WRITES])
