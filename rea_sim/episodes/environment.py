@@ -5,7 +5,7 @@ into an episode or comes out of it is copied, so no caller can reach the state.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
@@ -134,21 +134,23 @@ class Episode:
             raise
         return _given(self._branch.call(tool, copied))
 
-    def request(self, method: str, target: str, body: Json = None) -> Answer:
+    def request(self, method: str, target: str, body: Json = None, headers: Mapping[str, str] | None = None) -> Answer:
         """Send a request as to the HTTP mirror: what the simulator cannot vouch for is a 501 answer.
 
         `target` is a path with its query, or a URL. `body` is a JSON value, or the text or bytes to send.
         """
         method, (path, query) = method.upper(), split_target(target)
+        named = {name.lower(): value for name, value in (headers or {}).items()}
         try:
             if isinstance(body, str | bytes):
-                sent = body_of(body.encode("utf-8", "surrogatepass") if isinstance(body, str) else body)
+                data = body.encode("utf-8", "surrogatepass") if isinstance(body, str) else body
+                sent = body_of(data, named.get("content-type", "").encode())
             else:
                 sent = ABSENT if body is None else _taken({"body": body})["body"]
         except Refused as refusal:
             self._branch.note_refusal(None, RequestLine(method, path, query), refusal)
             return problem(refusal)
-        answer = answer_request(self._branch, method, path, query, sent)
+        answer = answer_request(self._branch, method, path, query, sent, named)
         if method == "HEAD" and answer.state["source"] != "refusal":
             answer = evolve(answer, body=None, kind="none")
         return _given(answer)

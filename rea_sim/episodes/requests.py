@@ -1,5 +1,6 @@
 """Calls that arrive as requests at the application's own paths. Such a client reads no labels, so doubt is a 501."""
 
+from collections.abc import Mapping
 from typing import Final
 from urllib.parse import parse_qsl, urlsplit
 
@@ -15,14 +16,16 @@ PROBLEM: Final = "application/problem+json"
 _DEEPEST: Final = 2 * MAX_DEPTH
 
 
-def answer_request(branch: Branch, method: str, path: str, query: Query, body: Json) -> Answer:
+def answer_request(
+    branch: Branch, method: str, path: str, query: Query, body: Json, headers: Mapping[str, str]
+) -> Answer:
     if method == "HEAD" and branch.offer.router.match("GET", path):  # A recorded HEAD would not follow the state.
-        return answer_request(branch, "GET", path, query, body)
+        return answer_request(branch, "GET", path, query, body, headers)
     found = branch.offer.router.match(method, path)
     if found is None or found[0].name not in branch.offer.offered:
         return _unanswered(branch, found[0] if found else None, RequestLine(method, path, query))
     try:
-        return branch.answer(Call(found[0], found[1], query, body), True)
+        return branch.answer(Call(found[0], found[1], query, body, headers), True)
     except Refused as refusal:
         return problem(refusal)
 

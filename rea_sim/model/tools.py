@@ -1,8 +1,9 @@
 """Tools, calls of them, and the answers that calls get."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from attrs import define, frozen
+from attrs import Factory, define, frozen
 
 from rea_sim.model.derived import derived
 from rea_sim.model.operations import Intent
@@ -48,6 +49,8 @@ class Call:
     """The path parameters, as spelled in the path."""
     query: tuple[tuple[str, str], ...] = ()
     body: Json = ABSENT
+    headers: Mapping[str, str] = Factory(dict)
+    """Of the request, by lower-case name."""
 
     @property
     def path(self) -> str:

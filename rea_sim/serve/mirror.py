@@ -53,7 +53,8 @@ class Mirror:
         except Refused as refusal:
             branch.note_refusal(None, RequestLine(method, path, pairs), refusal)
             raise HttpError(400, str(refusal)) from None
-        answer = answer_request(branch, method, path, pairs, sent)
+        named = {name.decode("latin-1"): value.decode("latin-1") for name, value in headers.items()}
+        answer = answer_request(branch, method, path, pairs, sent, named)
         return self._written(answer, own)
 
     def _written(self, answer: Answer, own: bytes) -> Response:
