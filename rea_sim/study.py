@@ -53,7 +53,7 @@ class Study:
 
 
 @collector_paused()
-def study(capture: Capture) -> Study:
+def study(capture: Capture, assume: bool = False) -> Study:
     operations = [rest.operation(record) for record in capture.timeline.records()]
     survey = Survey(Extraction(Manifest(operations, capture.options), capture.options))
     schemaless = open_types(survey)
@@ -67,7 +67,9 @@ def study(capture: Capture) -> Study:
     found = world.verdicts.all()
     verdicts = {name: _completed(found[name], relations, revision) for name in survey.targets}
     plans = {name: verdict.plan for name, verdict in verdicts.items() if verdict.served and verdict.plan}
-    return Study(_with_spoilers(evolve(model, plans=plans), world, revision), Log(initial, entries), verdicts)
+    return Study(
+        _with_spoilers(evolve(model, plans=plans, assumes=assume), world, revision), Log(initial, entries), verdicts
+    )
 
 
 def _with_spoilers(model: Model, world: World, revision: Revision) -> Model:

@@ -96,7 +96,7 @@ def _counted(number: int, noun: str) -> str:
 
 def _command(manifest: Manifest) -> list[str]:
     trimming = [*(f"--include={glob}" for glob in manifest.include), *(f"--exclude={g}" for g in manifest.exclude)]
-    return ["rea-sim", "serve", CAPTURE_FILE, "--no-mirror", *trimming]
+    return ["rea-sim", "serve", CAPTURE_FILE, "--no-mirror", *["--assume"] * manifest.assume, *trimming]
 
 
 def _stored(environment: Environment) -> bytes:
@@ -110,6 +110,8 @@ def _readme(environment: Environment, names: dict[str, str]) -> str:
         state = "Its state is too large to serve, so every call is answered from recordings and nothing changes."
     else:
         state = "Each deployment starts from the captured state, and the same calls always get the same answers."
+        if environment.model.assumes:
+            state += " Some values are assumed, not known: each answer names them, and verifiers skip them."
     origin = printable(environment.model.origin).replace("`", "%60")
     return _README.format(
         origin=origin, tools=tool_count(environment), state=state, evidence_id=environment.evidence_id, **names

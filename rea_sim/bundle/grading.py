@@ -8,6 +8,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 Key = tuple[str, str]
@@ -43,6 +44,10 @@ class Members(NamedTuple):
     pairs: list[Any]
 
 
+class Assumed(NamedTuple):
+    """A value that the simulator does not know. It is not graded, and no call can send it."""
+
+
 class Change(NamedTuple):
     type: str
     path: str | Text
@@ -63,11 +68,23 @@ class Expectation(NamedTuple):
 
 def contents(document: Any, ignored: Sequence[str]) -> dict[Key, Any]:
     state = document["rea_state"]
-    found = {("", each["path"]): each["value"] for each in state["documents"]}
-    for entity in state["entities"]:
+    found = {("", each["path"]): _marked(each).get("value") for each in state["documents"]}
+    for entity in map(_marked, state["entities"]):
         aside = {f"(aside) {name}": value for name, value in entity.get("aside", {}).items() if name not in ignored}
         found[entity["type"], f"{entity['collection'].rstrip('/')}/{entity['id']}"] = entity["fields"] | aside
     return {key: plain(value, ignored) for key, value in found.items()}
+
+
+def _marked(holder: Any) -> Any:
+    """An entity or a document, with `Assumed` wherever its member `unknown` points."""
+    marked = deepcopy(holder) if "unknown" in holder else holder
+    for pointer in holder.get("unknown", ()):
+        *above, last = (step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:])
+        parent = marked
+        for step in above:
+            parent = parent[int(step) if isinstance(parent, list) else step]
+        parent[int(last) if isinstance(parent, list) else last] = Assumed()
+    return marked
 
 
 def plain(value: Any, ignored: Sequence[str]) -> Any:
@@ -87,6 +104,8 @@ def digest(value: Any) -> str:
 
 
 def misfits(pattern: Any, value: Any, at: str = "") -> Iterator[str]:
+    if Assumed in (type(pattern), type(value)):
+        return
     if type(pattern) is dict and type(value) is dict:
         for name in pattern | value:
             if name in pattern and name in value:
@@ -161,7 +180,9 @@ class Search:
 
     def agreements(self, pattern: Any, value: Any, bound: Bindings) -> Iterator[Bindings]:
         """Each way to extend the bindings. The value is known to fit the pattern."""
-        if isinstance(pattern, Text | Number):
+        if isinstance(value, Assumed):
+            yield bound
+        elif isinstance(pattern, Text | Number):
             found = _generated_in(pattern, value) or []
             extended = dict(found) | bound
             if all(extended[name] == text for name, text in found):

@@ -20,13 +20,15 @@ class Manifest:
     name: str
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    assume: bool = False
 
     @property
     def folder(self) -> str:
         return f"envs/{self.name}"
 
     def text(self) -> str:
-        return json.dumps({"rea_sim_bundle": VERSION, "include": self.include, "exclude": self.exclude}) + "\n"
+        written = {"rea_sim_bundle": VERSION, "include": self.include, "exclude": self.exclude}
+        return json.dumps(written | {"assume": True} if self.assume else written) + "\n"
 
 
 def read_manifest(bundle: Path) -> Manifest:
@@ -41,4 +43,4 @@ def read_manifest(bundle: Path) -> Manifest:
         include, exclude = (tuple(map(str, member(written, name, "array"))) for name in ("include", "exclude"))
     except (OSError, ValueError):
         raise BundleError(f"{found[0]} is damaged; export the bundle again") from None
-    return Manifest(found[0].parent.name, include, exclude)
+    return Manifest(found[0].parent.name, include, exclude, written.get("assume") is True)

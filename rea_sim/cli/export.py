@@ -6,12 +6,13 @@ from pathlib import Path
 
 import click
 
-from rea_sim.cli.loading import capture_options, load_environment, trimming_options
+from rea_sim.cli.loading import assume_option, capture_options, load_environment, trimming_options
 from rea_sim.values.text import printable
 
 
 @click.command()
 @capture_options
+@assume_option
 @click.argument("folder", metavar="DIR", type=Path)
 @click.option("--name", help="The environment's name, if not the folder's.")
 @trimming_options
@@ -20,6 +21,7 @@ def export(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    assume: bool,
     folder: Path,
     name: str | None,
     include: tuple[str, ...],
@@ -30,9 +32,9 @@ def export(
     from rea_sim.bundle.files import chosen_name, create_folder, require_vacant
     from rea_sim.bundle.manifest import Manifest
 
-    manifest = Manifest(chosen_name(name, Path(os.path.abspath(folder)).name, "app"), include, exclude)
+    manifest = Manifest(chosen_name(name, Path(os.path.abspath(folder)).name, "app"), include, exclude, assume)
     require_vacant(folder)  # Nobody should wait for a large capture only to hear this.
-    environment = load_environment(capture, origin, config, keep, include=include, exclude=exclude)
+    environment = load_environment(capture, origin, config, keep, assume=assume, include=include, exclude=exclude)
     create_folder(folder, bundle_files(environment, manifest))
 
     warnings = list(environment.capture.warnings)

@@ -32,6 +32,12 @@ def capture_options(command: Command) -> Command:
     return command
 
 
+def assume_option(command: Command) -> Command:
+    """Adds the parameter `assume`."""
+    text = "Also serve writes that leave a field unknown. It takes a plausible value, which each answer names."
+    return click.option("--assume", is_flag=True, help=text)(command)
+
+
 def trimming_options(command: Command) -> Command:
     """Adds the parameters `include` and `exclude`."""
     for name, text in (
@@ -49,6 +55,7 @@ def load_environment(
     config: Path | None = None,
     keep: Sequence[str] = (),
     *,
+    assume: bool = False,
     replay_only: bool = False,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
@@ -62,7 +69,9 @@ def load_environment(
     with _progress("Reading the capture") as say:
         read = read_capture(capture, options, lambda share: say(f"Reading the capture: {share:.0%}"))
         say(f"Learning from {len(read.timeline):,} records")
-        environment = Environment.learned_from(read, replay_only=replay_only, include=include, exclude=exclude)
+        environment = Environment.learned_from(
+            read, assume=assume, replay_only=replay_only, include=include, exclude=exclude
+        )
     gc.freeze()  # The model lives as long as the command does.
     return environment
 

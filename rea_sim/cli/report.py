@@ -4,23 +4,26 @@ from pathlib import Path
 
 import click
 
-from rea_sim.cli.loading import capture_options, load_environment
+from rea_sim.cli.loading import assume_option, capture_options, load_environment
 from rea_sim.errors import ReaSimError
 from rea_sim.values.text import printable
 
 
 @click.command()
 @capture_options
+@assume_option
 @click.option(
     "-o", "--output", type=Path, default="report.html", show_default=True, metavar="FILE", help="- is stdout."
 )
-def report(capture: Path, origin: str | None, config: Path | None, keep: tuple[str, ...], output: Path) -> None:
+def report(
+    capture: Path, origin: str | None, config: Path | None, keep: tuple[str, ...], assume: bool, output: Path
+) -> None:
     """Write the verdicts and the timeline as one HTML file."""
     from rea_sim.cli.files import write_whole
     from rea_sim.inspect import page
 
     _spare(output)
-    text = page.report(load_environment(capture, origin, config, keep))
+    text = page.report(load_environment(capture, origin, config, keep, assume=assume))
     if str(output) == "-":
         click.echo(text.encode(), nl=False)
     else:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rea_sim.cli.loading import Command, capture_options, load_environment, trimming_options
+from rea_sim.cli.loading import Command, assume_option, capture_options, load_environment, trimming_options
 from rea_sim.values.text import printable
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 
 @click.command()
 @capture_options
+@assume_option
 @_option("--host", default="127.0.0.1", envvar="MCP_HOST", help="The address to listen on.")
 @_option("--port", default=18765, envvar="MCP_PORT", type=click.IntRange(0, 65535), help="0 takes any free port.")
 @_option("--name", default="rea-sim", envvar="ENVIRONMENT_NAME", help="The name on the card and in MCP.")
@@ -76,6 +77,7 @@ def serve(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    assume: bool,
     port: int,
     stdio: bool,
     replay_only: bool,
@@ -94,7 +96,9 @@ def serve(
         # The port comes first: nobody should wait for a large capture only to hear that it is taken.
         bound = None if stdio else stack.enter_context(transports.bind(settings.host, port))
         trimming = {"include": include, "exclude": exclude}
-        environment = load_environment(capture, origin, config, keep, replay_only=replay_only, **trimming)
+        environment = load_environment(
+            capture, origin, config, keep, assume=assume, replay_only=replay_only, **trimming
+        )
         app = stack.enter_context(closing(App(environment, settings)))
         for warning in _warnings(app, stdio):
             click.echo(f"Warning: {printable(warning)}", err=True)

@@ -44,7 +44,7 @@ def task(
         raise BundleError("the prompt is empty; say what the agent is to do")
     name, manifest = chosen_name(name, demonstration.stem, "task"), read_manifest(bundle)
     capture = bundle / manifest.folder / CAPTURE_FILE
-    environment = load_environment(capture, include=manifest.include, exclude=manifest.exclude)
+    environment = load_environment(capture, assume=manifest.assume, include=manifest.include, exclude=manifest.exclude)
     shown = read_demonstration(demonstration, environment, episode, state)
     made = task_from(shown, environment, within=manifest.name, name=name, prompt=prompt, ignored=ignore)
     add_files(bundle, made.files)

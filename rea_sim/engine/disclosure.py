@@ -5,7 +5,7 @@ from rea_sim.model.model import Model
 from rea_sim.model.tools import Answer
 from rea_sim.values.json import ABSENT, Json
 from rea_sim.values.knowledge import unknowns
-from rea_sim.values.pointers import Pointer, each_at, generalised, replace_at, spell
+from rea_sim.values.pointers import Pointer, at, each_at, generalised, leaves, replace_at, spell
 from rea_sim.values.unknown import Unknown
 
 _MOST_POINTERS = 24
@@ -22,6 +22,11 @@ def disclosed(model: Model, answer: Answer) -> Answer:
             way_out = "" if value is ABSENT else "; --assume answers with a plausible value"
             raise Refused(f"{spell(pointer) or 'the body'} of this answer is unknown: {unknown.cause}{way_out}")
         answer.body = replace_at(answer.body, pointer, value)
+    made_up = sum(1 for pointer, _ in found for _ in leaves(at(answer.body, pointer)))
+    if made_up > 1 and 3 * made_up > sum(1 for _ in leaves(answer.body)):
+        raise Refused(
+            f"over a third of this answer would be assumed, beginning with {spell(found[0][0]) or 'its body'}"
+        )
     pointers = [generalised(pointer) if len(found) > _MOST_POINTERS else pointer for pointer, _ in found]
     answer.state = {**answer.state, "assumed": list(dict.fromkeys(map(spell, pointers)))}
     return answer

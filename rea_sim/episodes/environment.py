@@ -37,6 +37,7 @@ def load(
     origin: str | None = None,
     config: str | os.PathLike[str] | None = None,
     keep: Sequence[str] = (),
+    assume: bool = False,
     replay_only: bool = False,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
@@ -47,7 +48,7 @@ def load(
 
     options = options_for(Path(path), config=Path(config) if config else None, origin=origin, keep=several(keep))
     capture = read_capture(Path(path), options)
-    return Environment.learned_from(capture, replay_only=replay_only, include=include, exclude=exclude)
+    return Environment.learned_from(capture, assume=assume, replay_only=replay_only, include=include, exclude=exclude)
 
 
 class Environment(Offer):
@@ -55,11 +56,17 @@ class Environment(Offer):
 
     @classmethod
     def learned_from(
-        cls, capture: Capture, *, replay_only: bool = False, include: Sequence[str] = (), exclude: Sequence[str] = ()
+        cls,
+        capture: Capture,
+        *,
+        assume: bool = False,
+        replay_only: bool = False,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
     ) -> "Environment":
         from rea_sim.study import study
 
-        found = study(capture)
+        found = study(capture, assume)
         withheld = {
             name: f"{verdict.reason}. {verdict.hint}" if verdict.hint else str(verdict.reason)
             for name, verdict in found.verdicts.items()

@@ -62,6 +62,9 @@ class Mirror:
         labels = _labels(answer.content_type, answer.kind, state["source"], state.get("view"), answer.record_ordinal)
         if answer.headers:
             labels = [*labels, *self._headers(answer, own)]
+        if assumed := answer.assumed:
+            pointers = (quote(pointer, "/*~", errors="replace") for pointer in assumed)
+            labels = [*labels, (b"rea-assumed", ", ".join(pointers).encode())]
         if answer.kind == "json":
             body = answer.prefix.encode() + dumps(answer.body) if answer.prefix else dumps(answer.body)
         elif answer.kind == "text":
