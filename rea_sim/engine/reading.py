@@ -59,12 +59,12 @@ def reader(model: Model, tool: str) -> Reader:
 
 
 def _item_reader(model: Model, view: ItemView) -> Reader:
-    plain = view.look(())
-
     def read(state: State, call: Call) -> Answer:
         if (entity := view.find(state, call)) is None:
+            if not all(view.route.values(call)) or (view.look(call) is None and view.route.arguments):
+                return replay(model, call, "unchecked-line")
             return absence(model, call, NotHeld(view.route.type, view.key(call)[2]))
-        if (look := view.look(call.query) if call.query else plain) is None:
+        if (look := view.look(call)) is None:
             return replay(model, call, "unchecked-line")
         exact = look.ordinal in entity.cited
         return state_answer(model, look.ordinal, view.body(entity, look), provenance("item", entity), exact)

@@ -44,7 +44,7 @@ class ItemChecker(Checker):
         call = self.manifest.calls[record.ordinal]
         held = view.find(self.world.store, call)
         key = held.key if held else self._key_asked_for(record, view)
-        look = view.look(call.query)
+        look = view.look(call)
         if look is None or not self._is_comparable(record):
             return [CheckSkipped(record.ordinal, view.tool, "it shows nothing that the state would answer")]
         if self.overlaps(record, key):

@@ -92,7 +92,7 @@ def _item(model: Model, subject: Subject, fields: Object, new: bool) -> str | No
         else subject[2]
     )
     line = _filled(model.tools[view.tool], view, subject, fields, name)
-    return f"{line}?{view.key_name}={name}" if view.key_name else line
+    return f"{line}?{view.route.arguments[-1].label}={name}" if view.route.arguments else line
 
 
 def _list(model: Model, subject: Subject, fields: Object) -> str | None:

@@ -199,7 +199,7 @@ class Causes:
             return False
         record = self.model.records[check.ordinal]
         values = paths.values_in(self.model.tools[check.tool].template, record.path)
-        if isinstance(view, ItemView) and not (view.route.key_field or view.key_name):
+        if isinstance(view, ItemView) and not (view.route.key_field or view.route.arguments):
             return view.route.key(values) == subject
         return view.route.spelled(values) == subject[1]
 

@@ -8,9 +8,12 @@ from rea_sim.model.derived import derived
 from rea_sim.model.invariants import Computed
 from rea_sim.model.links import PARENT, Link
 from rea_sim.model.order import STATE_ORDER, Order
+from rea_sim.model.slots import Pairs, Slot, remainder
 from rea_sim.model.state import Entity, Key, State
+from rea_sim.model.tools import Call
 from rea_sim.values import paths
-from rea_sim.values.json import Object, as_text
+from rea_sim.values.json import ABSENT, Object, as_text, is_key
+from rea_sim.values.pointers import leaves, spell
 
 
 @frozen(eq=False)
@@ -38,6 +41,11 @@ class EntityType:
         }
 
 
+def key_in(slot: Slot, call: Call) -> str:
+    """The key in a slot, as a path would spell it. Empty when the call passes none."""
+    return as_text(value).replace("%", "%25") if is_key(value := slot.value(call)) else ""
+
+
 @frozen
 class Route:
     """How the values in one tool's path name a collection of a type, and perhaps an entity in it."""
@@ -56,6 +64,8 @@ class Route:
     """The part of the path that entities keep as their parent, when no field names it."""
     pinned: str = ""
     """The collection, when the path names none."""
+    arguments: tuple[Slot, ...] = ()
+    """Keys that the query or the body passes. They count as further path values."""
     fixed: str = derived(lambda self: "" if self.collection_from else self.pinned or self.type)
     """The collection, if no path value has a say in it."""
     _direct: bool = derived(
@@ -64,6 +74,21 @@ class Route:
         )
     )
     """Whether the path spells nothing but an identity."""
+
+    def values(self, call: Call) -> tuple[str, ...]:
+        """The path values of a call, and then the keys among its other arguments."""
+        if not self.arguments:
+            return call.values
+        return *call.values, *(key_in(slot, call) for slot in self.arguments)
+
+    def rest(self, call: Call) -> Pairs:
+        """A call's other arguments, as the pairs of a query. Those in its body are named by their pointers."""
+        if not self.arguments and call.body is ABSENT:
+            return call.query
+        keys = {(slot.name, as_text(slot.value(call))) for slot in self.arguments if slot.name}
+        body = remainder(call.body, self.arguments)
+        in_body = [] if body is ABSENT else [(spell(pointer), as_text(value)) for pointer, value in leaves(body)]
+        return *(pair for pair in call.query if pair not in keys), *in_body
 
     def spelled(self, values: Sequence[str]) -> str:
         """The collection as the path spells it."""

@@ -62,22 +62,16 @@ class ItemView:
     beside: tuple[str, ...] = ()
     """Members of the envelope that belong to the entity."""
     per_response: tuple[Pointer, ...] = ()
-    key_name: str = ""
-    """The query parameter that names the entity, when the path does not."""
     shape: ClassVar[str] = "item"
 
-    def _values(self, call: Call) -> tuple[str, ...]:
-        return *call.values, dict(call.query).get(self.key_name, "")
-
     def find(self, state: State, call: Call) -> Entity | None:
-        return self.route.find(state, self._values(call) if self.key_name else call.values)
+        return self.route.find(state, self.route.values(call))
 
     def key(self, call: Call) -> Key:
-        return self.route.key(self._values(call) if self.key_name else call.values)
+        return self.route.key(self.route.values(call))
 
-    def look(self, query: QueryKey) -> Look | None:
-        if self.key_name:
-            query = tuple(pair for pair in query if pair[0] != self.key_name)
+    def look(self, call: Call) -> Look | None:
+        query = self.route.rest(call)
         return self.looks.get(query_key(query)) or (None if query else next(iter(self.looks.values())))
 
     def body(self, entity: Entity, look: Look) -> Json:

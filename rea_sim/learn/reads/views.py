@@ -56,9 +56,7 @@ class Views:
             return RecordedView(outlet.tool.name, "no-identity")
         beside = self.extraction.beside[outlet.route.type] if outlet.kind == "item" else ()
         minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
-        return ItemView(
-            outlet.tool.name, outlet.route, outlet.pointer, looks, outlet.field, beside, minted, outlet.key_name
-        )
+        return ItemView(outlet.tool.name, outlet.route, outlet.pointer, looks, outlet.field, beside, minted)
 
     def _initial(self, outlet: Outlet) -> list[Operation]:
         return [record for record in outlet.records if record.ordinal in self.extraction.initial]
@@ -69,7 +67,7 @@ class Views:
         for record in sorted([*reversed(initial), *outlet.records], key=lambda record: len(record.query)):
             call = self.manifest.calls[record.ordinal]
             spelling = self.extraction.spellings.get((outlet.tool.name, variant_of(outlet, call)))
-            asked = query_key(tuple(pair for pair in call.query if pair[0] != outlet.key_name))
+            asked = query_key(outlet.route.rest(call))
             if spelling and asked not in looks and self.extraction.sightings.by_record[record.ordinal]:
                 envelope = envelope_of(record.response.value, outlet.pointer)
                 looks[asked] = Look(spelling.shape(None if asked or outlet.field else free), record.ordinal, envelope)
@@ -104,7 +102,7 @@ class Views:
             if isinstance(view, ListView):
                 listing = view.listing(state, call)
                 rendered = view.render(listing)[0] if listing else record.response.value
-            elif (entity := view.find(state, call)) and (look := view.look(call.query)):
+            elif (entity := view.find(state, call)) and (look := view.look(call)):
                 rendered = view.body(entity, look)
             else:
                 yield "no-identity"

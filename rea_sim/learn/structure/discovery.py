@@ -1,126 +1,217 @@
-"""Discovery: which reads show entities, and of which types."""
+"""Discovery: from every way in which a read might show entities, to the ones that the other calls bear out."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from attrs import evolve
 
-from rea_sim.learn.structure.field_outlets import add_field_outlets
-from rea_sim.learn.structure.graph import Graph
-from rea_sim.learn.structure.joining import join
+from rea_sim.learn.structure import keys, listings
+from rea_sim.learn.structure.fields import add_field_outlets
+from rea_sim.learn.structure.homes import join
+from rea_sim.learn.structure.likeness import twins
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.learn.structure.outlets import (
-    Outlet,
-    argument_outlet,
-    collection_template,
-    item_outlet,
-    list_outlet,
-    readable,
-)
-from rea_sim.learn.structure.read_only import is_query_path
+from rea_sim.learn.structure.occurrences import Occurrences, flow
+from rea_sim.learn.structure.outlets import Outlet, readable
+from rea_sim.learn.structure.schema import Schema
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.options import Options
 from rea_sim.model.tools import Tool
-from rea_sim.values import paths
+from rea_sim.values import paths, words
 from rea_sim.values.json import Json, as_text, equal
 
-IdFields = dict[str, str]
-"""By the pattern of a collection's path. The first outlet to show a collection settles its id field."""
+_SIBLINGS = 24
+"""A path with more reads directly under it than this is the root of an API, and no collection."""
 
 
-def find_types(manifest: Manifest, options: Options) -> Graph:
-    graph = Graph()
-    for outlet in _outlets(manifest, options):
-        _add(graph, outlet)
-    add_field_outlets(manifest, graph)
-    join(manifest, graph)
-    _keep_posted_lists_that_move(manifest, graph)
-    for template, outlets in list(graph.types.items()):
-        if all(outlet.key_name for outlet in outlets):
-            del graph.types[template]
-    return graph
+def find_schema(manifest: Manifest, options: Options) -> Schema:
+    schema = Schema()
+    named: dict[str, str] = {}
+    for outlet in _Candidates(manifest, options).chosen():
+        # Templates that differ only in the names of their parameters are one type.
+        template = named.setdefault(paths.pattern(outlet.collection), outlet.collection)
+        if template not in schema.types or outlet.id_field == schema.id_field(template):
+            outlet.route = evolve(outlet.route, type=template)
+            schema.types.setdefault(template, []).append(outlet)
+    add_field_outlets(manifest, schema)
+    join(schema)
+    _drop_idle_posts(manifest, schema)
+    return schema
 
 
-def _add(graph: Graph, outlet: Outlet) -> None:
-    """Templates that differ only in the names of their parameters are one type."""
-    pattern = paths.pattern(outlet.route.type)
-    template = next((other for other in graph.types if paths.pattern(other) == pattern), outlet.route.type)
-    if template in graph.types and outlet.id_field != graph.id_field(template):
-        return
-    outlet.route = evolve(outlet.route, type=template)
-    graph.types.setdefault(template, []).append(outlet)
+def _parent(template: str) -> str:
+    return paths.join(paths.split(template)[:-1])
 
 
-def _outlets(manifest: Manifest, options: Options) -> Iterator[Outlet]:
-    """The surest evidence of an id field first: an id in the path, then in an argument, then only in a list."""
-    known = {paths.pattern(template): field for template, field in options.identity.items()}
-    reads = [
-        tool for tool in manifest.tools.values() if not tool.writes and tool.intent in (Intent.READ, Intent.SUBMIT)
-    ]
-    keyed = [tool for tool in reads if tool.segments and paths.is_parameter(tool.segments[-1])]
-    yield from _by_path(manifest, keyed, known)
-    others = [tool for tool in reads if tool not in keyed and not _is_written_whole(manifest, tool)]
-    by_argument = _by_argument(manifest, others, known)
-    verbal = {paths.pattern(outlet.route.type) for outlet in by_argument}
-    yield from by_argument
-    taken = {outlet.tool.name for outlet in by_argument}
-    yield from _lists(manifest, [tool for tool in others if tool.name not in taken], known, verbal)
+def _ends_in_key(tool: Tool) -> bool:
+    return bool(tool.segments) and paths.is_parameter(tool.segments[-1])
 
 
-def _by_path(manifest: Manifest, tools: list[Tool], known: IdFields) -> Iterator[Outlet]:
-    for tool in tools:
-        if tool.intent is Intent.READ and (outlet := item_outlet(manifest, tool, known)):
-            known[paths.pattern(outlet.route.type)] = outlet.id_field
-            yield outlet
+class _Candidates:
+    def __init__(self, manifest: Manifest, options: Options) -> None:
+        self.manifest, self.occurrences = manifest, Occurrences(manifest)
+        self.identities = {paths.pattern(template): field for template, field in options.identity.items()}
+        """By the pattern of a collection's path. The first outlet to show a collection settles its id field."""
+        tools = manifest.tools.values()
+        self.reads = [tool for tool in tools if not tool.writes and tool.intent in (Intent.READ, Intent.SUBMIT)]
+        self.items = {tool.name: outlet for tool in self.reads if (outlet := self._item(tool))}
+        self.arrays = {tool.name: listings.arrays_of(manifest, tool) for tool in self.reads if self._may_list(tool)}
+        self._under: dict[str, list[Outlet]] = defaultdict(list)
+        """By a path's pattern: the candidates at it, and those one word past it."""
+        for outlet in (*self.items.values(), *(outlet for found in self.arrays.values() for outlet in found)):
+            self._under[paths.pattern(outlet.path)].append(outlet)
+            if self._may_end_in_verb(outlet):
+                self._under[paths.pattern(_parent(outlet.path))].append(outlet)
 
+    def _item(self, tool: Tool) -> Outlet | None:
+        positions = paths.parameter_positions(tool.template)
+        collection = paths.pattern(paths.join(tool.segments[: positions[-1]])) if positions else ""
+        found = keys.by_path(self.manifest, tool, self.identities.get(collection))
+        return found if found and _ends_in_key(tool) else keys.by_argument(self.manifest, tool) or found
 
-def _by_argument(manifest: Manifest, tools: list[Tool], known: IdFields) -> list[Outlet]:
-    outlets = [outlet for tool in tools if tool.intent is Intent.READ and (outlet := argument_outlet(manifest, tool))]
-    outlets.sort(key=lambda outlet: -len(outlet.records))
-    for outlet in outlets:
-        identity = known.setdefault(paths.pattern(outlet.route.type), outlet.id_field)
-        if identity != outlet.id_field:
-            outlet.route = evolve(outlet.route, key_field=outlet.id_field)
-            outlet.id_field = identity
-    return outlets
+    def _may_list(self, tool: Tool) -> bool:
+        """An object whose own members are written at its path is a document, though it holds an array."""
+        if _ends_in_key(tool):
+            return False
+        held: Json = next((record.response.value for record in readable(self.manifest, tool)), None)
+        for write in self.occurrences.below(tool.template) if type(held) is dict else ():
+            if write.intent in (Intent.REPLACE, Intent.CHANGE) and write.segments == tool.segments:
+                sent = next((record.request.value for record in self.manifest.successes(write)), None)
+                if type(sent) is dict and any(name in held and type(held[name]) is not list for name in sent):
+                    return False
+        return True
 
+    def chosen(self) -> Iterator[Outlet]:
+        """The surest evidence of an id field first: a key in the path, then in an argument, then only a list."""
+        items = [outlet for outlet in self.items.values() if self._is_plain(outlet)]
+        others = [outlet for outlet in self.items.values() if outlet not in items]
+        items += sorted(filter(self._is_borne_out, others), key=lambda outlet: -len(outlet.records))
+        taken = {outlet.tool.name for outlet in items}
+        tools = [tool for tool in self.reads if tool.name in self.arrays and tool.name not in taken]
+        tools.sort(key=lambda tool: (tool.intent is not Intent.READ, -len(tool.ordinals)))
+        self._strip_verbs([*items, *(outlet for tool in tools for outlet in self.arrays[tool.name])])
+        yield from map(self._keyed, items)
+        lists = [outlet for tool in tools if (outlet := self._list(tool))]
+        # An empty list shows no identity, and so waits for those that do.
+        listed = {outlet.tool.name for outlet in lists}
+        lists += [outlet for tool in tools if tool.name not in listed and (outlet := self._list(tool))]
+        yield from lists
 
-def _lists(manifest: Manifest, tools: list[Tool], known: IdFields, verbal: set[str]) -> Iterator[Outlet]:
-    listing = [tool for tool in tools if tool.intent is Intent.READ or is_query_path(tool)]
-    for tool in sorted(listing, key=lambda tool: (tool.intent is not Intent.READ, -len(tool.ordinals))):
-        template = collection_template(tool, verbal)
-        pattern = paths.pattern(template)
-        if outlet := list_outlet(manifest, tool, template, known.get(pattern), _addressed(manifest, pattern)):
-            known.setdefault(pattern, outlet.id_field)
-            yield outlet
+    @staticmethod
+    def _is_plain(item: Outlet) -> bool:
+        return _ends_in_key(item.tool) and item.tool.intent is Intent.READ and not item.route.arguments
 
-
-def _addressed(manifest: Manifest, collection: str) -> set[str]:
-    """The ids by which writes name the entities of a collection."""
-    item = f"{collection}/{{}}"
-    tools = (tool for tool in manifest.tools.values() if tool.writes and paths.pattern(tool.template) == item)
-    calls = (manifest.calls[record.ordinal] for tool in tools for record in manifest.successes(tool))
-    return {paths.decoded(call.values[-1]) for call in calls}
-
-
-def _is_written_whole(manifest: Manifest, read: Tool) -> bool:
-    """An object whose own members are written at its path is a document, though it holds an array."""
-    held: Json = next((record.response.value for record in readable(manifest, read)), None)
-    if type(held) is not dict:
-        return False
-    for tool in manifest.tools.values():
-        if tool.intent in (Intent.REPLACE, Intent.CHANGE) and tool.segments == read.segments:
-            sent = next((record.request.value for record in manifest.successes(tool)), None)
-            if type(sent) is dict and any(name in held and type(held[name]) is not list for name in sent):
+    def _is_borne_out(self, item: Outlet) -> bool:
+        """A page number is repeated too. A key names entities that another read shows, or that writes name."""
+        collections = dict.fromkeys([item.path, _parent(item.path)] if item.route.arguments else [item.path])
+        in_array, column = 0 in item.pointer, item.column(item.id_field)
+        for collection in collections:
+            others = [other for other in self._near(collection) if other.tool is not item.tool]
+            if any(self._are_alike(item, other) for other in others):
+                return not in_array or len(column) > 1 or not item.route.arguments
+            is_taken = any(other.rows and self._is_at(other, collection) for other in others)
+            if not in_array and not is_taken and self._is_written(item, collection, column):
                 return True
-    return False
+        return False
+
+    def _is_at(self, outlet: Outlet, collection: str) -> bool:
+        is_sure = outlet.kind == "list" or self._is_plain(outlet)
+        return is_sure and paths.pattern(outlet.path) == paths.pattern(collection)
+
+    def _is_written(self, item: Outlet, collection: str, column: dict[str, int]) -> bool:
+        around = [place for place in self.occurrences.around(collection) if place.tool.writes]
+        if not item.route.arguments:
+            return bool(flow(around, "result", column))
+        names = item.id_field, item.route.arguments[-1].label
+        named = [place for place in around if place.pointer and place.pointer[-1] in names]
+        return any(not column.keys().isdisjoint(place.steps) for place in named)
+
+    def _near(self, collection: str) -> list[Outlet]:
+        found = self._under.get(paths.pattern(collection), [])
+        return found if len(found) <= _SIBLINGS else [outlet for outlet in found if self._is_at(outlet, collection)]
+
+    @staticmethod
+    def _are_alike(one: Outlet, other: Outlet) -> bool:
+        """Whether two candidates show the same entities, by a field that tells the rows of any list apart."""
+        lists = [outlet for outlet in (one, other) if outlet.kind == "list"]
+        names = [outlet.id_field for outlet in (one, other) if outlet.kind == "item"]
+        distinct = [list(listings.distinct_fields(outlet)) for outlet in lists]
+        fitting = [name for name in names or distinct[0] if all(name in fields for fields in distinct)]
+        return any(twins(one.rows, other.rows, name) for name in fitting[:3])
+
+    def _may_end_in_verb(self, outlet: Outlet) -> bool:
+        segments = paths.split(outlet.path)
+        if len(segments) < 2 or paths.is_parameter(segments[-1]) or all(map(words.is_base, segments[:-1])):
+            return False
+        # Nothing is written at a verb, and no path goes on from it.
+        depth = len(outlet.tool.segments)
+        return not any(tool.writes or len(tool.segments) > depth for tool in self.occurrences.below(outlet.path))
+
+    def _strip_verbs(self, outlets: list[Outlet]) -> None:
+        """A word that proves to be a verb of two collections is one wherever it ends a path."""
+        possible = list(filter(self._may_end_in_verb, outlets))
+        proved = [outlet for outlet in possible if self._ends_in_verb(outlet)]
+        uses = Counter(paths.split(path)[-1] for path in {outlet.path for outlet in proved})
+        for outlet in possible:
+            *_, noun, last = paths.split(outlet.path)
+            if outlet in proved or (uses[last] > 1 and not paths.is_parameter(noun)):
+                outlet.path = _parent(outlet.path)
+
+    def _ends_in_verb(self, outlet: Outlet) -> bool:
+        """Whether the path before its last word is where the outlet's entities are read or written."""
+        collection, (*_, noun, last) = _parent(outlet.path), paths.split(outlet.path)
+        suggested = not (words.READ_OPERATIONS | words.QUERY_WORDS).isdisjoint(words.words(last))
+        if suggested and outlet.tool.intent is Intent.SUBMIT:
+            return True
+        others = [other for other in self._near(collection) if other.tool is not outlet.tool and other.rows]
+        alike = [other for other in others if self._are_alike(outlet, other)]
+        if any(other.kind == "item" or self._is_at(other, collection) for other in alike):
+            return not paths.is_parameter(noun) or any(self._is_at(other, collection) for other in alike)
+        if not alike and any(other.kind == "list" or self._is_at(other, collection) for other in others):
+            return False
+        around = self.occurrences.around(collection)
+        names = [outlet.id_field] if outlet.id_field else listings.distinct_fields(outlet)
+        columns = [outlet.column(name) for name in names]
+        if any(flow(around, "path", column) for column in columns):
+            return True
+        by_writes = (flow(around, "result", c) + (suggested and flow(around, "argument", c)) for c in columns)
+        return not paths.is_parameter(noun) and any(by_writes)
+
+    def _keyed(self, item: Outlet) -> Outlet:
+        """An item read by another field than its collection's identity finds its entity by that field."""
+        pattern = paths.pattern(item.collection)
+        if pattern not in self.identities:
+            around, own = self.occurrences.around(item.path), item.id_field
+            written = [place for place in around if place.tool.writes]
+            names = [name for name in item.rows[0].fields if flow(written, "path", item.column(name))]
+            is_alias = names and own not in names and not flow(around, "path", item.column(own))
+            self.identities[pattern] = min(names, key=keys.preference) if is_alias else own
+        if (identity := self.identities[pattern]) != item.id_field and all(identity in r.fields for r in item.rows):
+            item.route, item.id_field = evolve(item.route, key_field=item.id_field, also_by=""), identity
+        return item
+
+    def _list(self, tool: Tool) -> Outlet | None:
+        found, arrays = [], self.arrays[tool.name]
+        for outlet in arrays:
+            known, around = self.identities.get(paths.pattern(outlet.path)), self.occurrences.around(outlet.path)
+            identified = listings.identity_of(outlet, known, around)
+            if identified and (outlet.rows or listings.is_expected(outlet) or len(arrays) == 1):
+                outlet.id_field = identified[0]
+                found.append((listings.drawbacks(outlet, identified[1]), outlet))
+        if not found:
+            return None
+        best = min(found, key=lambda pair: pair[0])[1]
+        self.identities.setdefault(paths.pattern(best.path), best.id_field)
+        return best
 
 
-def _keep_posted_lists_that_move(manifest: Manifest, graph: Graph) -> None:
-    """A POST is answered from the state only for a type whose posted lists were seen to follow a write."""
-    for outlets in graph.types.values():
+def _drop_idle_posts(manifest: Manifest, schema: Schema) -> None:
+    """A POST is answered from the state only for a type whose posted reads were seen to follow a write."""
+    for template, outlets in list(schema.types.items()):
         posted = [outlet for outlet in outlets if outlet.tool.intent is Intent.SUBMIT]
         if not any(_moves(manifest, outlet) for outlet in posted):
             outlets[:] = [outlet for outlet in outlets if outlet not in posted]
+        if not outlets:
+            del schema.types[template]
 
 
 def _moves(manifest: Manifest, outlet: Outlet) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from rea_sim.learn.structure.discovery import find_types
+from rea_sim.learn.structure.discovery import find_schema
 from rea_sim.learn.structure.documents import Unlisted, unlisted_view
 from rea_sim.learn.structure.flags import touches
 from rea_sim.learn.structure.manifest import Manifest
@@ -25,8 +25,8 @@ from rea_sim.values.json import Json, Object
 class Extraction:
     def __init__(self, manifest: Manifest, options: Options) -> None:
         self.manifest = manifest
-        self.graph = find_types(manifest, options)
-        self.sightings = Sightings(manifest, self.graph)
+        self.schema = self.graph = find_schema(manifest, options)
+        self.sightings = Sightings(manifest, self.schema)
         self.initial: set[int] = set()
         """The ordinals of the reads that show the initial state."""
         self.volatile: dict[str, frozenset[str]] = {}
@@ -36,7 +36,7 @@ class Extraction:
         """By type: the members of an item's envelope that belong to the entity."""
         self.unlisted: dict[str, Unlisted] = {}
         declared = {paths.pattern(template): names for template, names in options.volatile.items()}
-        for template, outlets in list(self.graph.types.items()):
+        for template, outlets in list(self.schema.types.items()):
             self._extract(template, outlets, declared.get(paths.pattern(template), ()))
         for tool in manifest.tools.values():
             if not tool.writes and tool.name not in self.sightings.outlets:
@@ -73,7 +73,7 @@ class Extraction:
 
     def _drop(self, template: str) -> None:
         """With no initial read, a type has no state."""
-        for outlet in self.graph.types.pop(template):
+        for outlet in self.schema.types.pop(template):
             del self.sightings.outlets[outlet.tool.name]
             for record in outlet.records:
                 del self.sightings.by_record[record.ordinal]
@@ -119,7 +119,7 @@ class Extraction:
 
     def _merged(self, seen: list[Sighting]) -> Object:
         """A plain read wins over a variant, then the type's earlier outlet, then the later read."""
-        outlets = self.graph.types[seen[0].key[0]]
+        outlets = self.schema.types[seen[0].key[0]]
         fields: Object = {}
         for sighting in sorted(seen, key=lambda each: (each.variant != (), outlets.index(each.outlet), -each.step)):
             for name, value in self.stored(sighting).items():
@@ -147,7 +147,7 @@ class Extraction:
 
     def _unsorted_listings(self) -> Iterator[list[Key]]:
         """What the initial lists that asked for no order showed. The outlet that wins comes last."""
-        lists = [outlet for outlet in self.graph.outlets() if outlet.kind == "list"]
+        lists = [outlet for outlet in self.schema.outlets() if outlet.kind == "list"]
         for record in (record for outlet in reversed(lists) for record in outlet.records):
             if record.ordinal not in self.initial:
                 continue
@@ -164,6 +164,6 @@ class Extraction:
 
     def fallback_shape(self, type: str) -> Shape:
         """For a list that never showed an entity: the shape of the type's other views."""
-        looks = ((outlet.tool.name, ()) for outlet in self.graph.types[type] if outlet.kind != "field")
+        looks = ((outlet.tool.name, ()) for outlet in self.schema.types[type] if outlet.kind != "field")
         known = next((self.spellings[look] for look in looks if look in self.spellings), None)
         return known.shape() if known else Shape(frozenset(), frozenset(), hidden=frozenset())

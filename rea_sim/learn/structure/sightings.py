@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rea_sim.learn.structure.graph import Graph
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.outlets import Outlet
+from rea_sim.learn.structure.schema import Schema
 from rea_sim.model.operations import Operation
 from rea_sim.model.queries.syntax import Name
 from rea_sim.model.state import Key
@@ -41,16 +41,16 @@ def variant_of(outlet: Outlet, call: Call) -> Variant:
     """The arguments that may change which fields a call shows."""
     if outlet.kind == "list":
         return tuple(sorted(f"{name}={value}" for name, value in call.query if asks_for_fields((name,))))
-    return tuple(sorted({f"{name}={value}" for name, value in call.query if name != outlet.key_name}))
+    return tuple(sorted({f"{name}={value}" for name, value in outlet.route.rest(call)}))
 
 
 class Sightings:
-    def __init__(self, manifest: Manifest, graph: Graph) -> None:
+    def __init__(self, manifest: Manifest, schema: Schema) -> None:
         self.by_record: dict[int, list[Sighting]] = {}
         self.by_entity: dict[Key, list[Sighting]] = defaultdict(list)
-        self.by_type: dict[str, list[Sighting]] = {template: [] for template in graph.types}
-        self.outlets = {outlet.tool.name: outlet for outlet in graph.outlets()}
-        found = [(manifest.step[r.ordinal], r, outlet) for outlet in graph.outlets() for r in outlet.records]
+        self.by_type: dict[str, list[Sighting]] = {template: [] for template in schema.types}
+        self.outlets = {outlet.tool.name: outlet for outlet in schema.outlets()}
+        found = [(manifest.step[r.ordinal], r, outlet) for outlet in schema.outlets() for r in outlet.records]
         for step, record, outlet in sorted(found, key=lambda triple: triple[0]):
             call, epoch = manifest.calls[record.ordinal], manifest.epoch(record)
             variant = variant_of(outlet, call)

@@ -1,4 +1,4 @@
-"""The types of a capture, each with the outlets that show its entities."""
+"""The schema: the types of a capture, each with the outlets that show its entities."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from rea_sim.learn.structure.outlets import Outlet
 
 
 @define
-class Graph:
+class Schema:
     types: dict[str, list[Outlet]] = Factory(dict)
     """Each type's outlets, the one whose values win first."""
     copies: dict[str, str] = Factory(dict)

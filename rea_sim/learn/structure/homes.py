@@ -1,0 +1,147 @@
+"""One type behind several routes: each collection that shows another's entities moves into that one, its home."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from rea_sim.learn.structure.likeness import Twins, twins
+from rea_sim.learn.structure.outlets import Outlet, Row
+from rea_sim.learn.structure.schema import Schema
+from rea_sim.model.tools import Tool
+from rea_sim.model.types import Route
+from rea_sim.values import paths, words
+from rea_sim.values.json import as_text, is_key
+
+
+def rows_of(outlets: list[Outlet]) -> list[Row]:
+    return [row for outlet in outlets for row in outlet.rows]
+
+
+class Homes:
+    """The types settled so far, by the ids of their entities, so that a guest is compared with few of them."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._rank: dict[str, int] = {}
+        self._holders: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+        self._rows: dict[str, list[Row]] = defaultdict(list)
+
+    def add(self, home: str, outlets: list[Outlet]) -> None:
+        identity = self.schema.id_field(home)
+        self._rank.setdefault(home, len(self._rank))
+        for outlet in outlets:
+            known = len(self._rows[home])
+            for row in outlet.rows:
+                holders = self._holders[identity][as_text(row.fields.get(identity))]
+                if known < _HOSTS or home not in holders:
+                    values = tuple(row.values[index] for index in outlet.route.collection_from)
+                    self._rows[home].append(row._replace(values=values))
+                holders[home] = None
+
+    def of(self, guests: list[Row]) -> Iterator[tuple[str, list[Twins]]]:
+        """The types that hold these entities, the best first. A host's values are those that name its collection."""
+        named = {(name, as_text(row.fields[name])) for row in guests for name in row.fields if self._names(name, row)}
+        sharing = {home for name, id in named for home in self._holders[name].get(id, ())}
+        for home in sorted(sharing, key=self._rank.__getitem__):
+            if found := twins(guests, self._rows[home], self.schema.id_field(home)):
+                yield home, found
+
+    def _names(self, name: str, row: Row) -> bool:
+        return name in self._holders and is_key(row.fields[name])
+
+
+_HOSTS = 1200
+"""Past this many rows, a home keeps only those of new entities."""
+
+
+def join(schema: Schema) -> None:
+    homes = Homes(schema)
+    for template in sorted(schema.types, key=lambda template: _standing(template, schema.types[template])):
+        outlets = schema.types[template]
+        homes.add(_moved(schema, template, homes), outlets)
+    for outlets in schema.types.values():
+        outlets.sort(key=lambda outlet: (outlet.kind != "item", outlet.kind == "field", bool(outlet.route.key_field)))
+
+
+def _standing(template: str, outlets: list[Outlet]) -> tuple[int, int, int, int]:
+    """The best home sorts first: it has an item read, the fewest path values, a list, and the most recordings."""
+    kinds = {outlet.kind for outlet in outlets}
+    records = sum(len(outlet.records) for outlet in outlets)
+    return -("item" in kinds), len(paths.parameter_positions(template)), -("list" in kinds), -records
+
+
+def _moved(schema: Schema, template: str, homes: Homes) -> str:
+    """A type joins the first home that holds its entities, and into which all of its paths lead."""
+    outlets = schema.types[template]
+    guests = rows_of(outlets)
+    for home, pairs in homes.of(guests):
+        identity = schema.id_field(home)
+        routes = [route for outlet in outlets if (route := _route(outlet, home, identity, guests, pairs))]
+        if len(routes) < len(outlets):
+            schema.copies[template] = home
+            continue
+        for outlet, route in zip(outlets, routes, strict=True):
+            outlet.route, outlet.id_field = route, identity
+        schema.types[home] += schema.types.pop(template)
+        schema.copies.pop(template, None)
+        return home
+    return template
+
+
+def _route(outlet: Outlet, home: str, identity: str, guests: list[Row], pairs: list[Twins]) -> Route | None:
+    """The outlet's path as a route into the home type, if every path value has a meaning there."""
+    if outlet.kind == "field" or (collection_from := _collection_from(outlet, home, pairs)) is None:
+        return None
+    own = outlet.route
+    keyed_by = (own.key_field or outlet.id_field) if outlet.kind == "item" else identity
+    route = Route(
+        home, collection_from, own.key_from, "" if keyed_by == identity else keyed_by, arguments=own.arguments
+    )
+    # A value that does not name the collection filters by a field, or else names a parent.
+    free = [index for index in own.collection_from if index not in collection_from]
+    filters = tuple((index, field) for index in free if (field := _filter_field(outlet.tool, index, guests, identity)))
+    if len(filters) == len(free):
+        return evolve(route, filters=filters)
+    depth = len(own.collection_from)
+    if not _each_has_one_parent(guests, identity, collection_from, depth):
+        return None
+    last = paths.parameter_positions(outlet.tool.template)[depth - 1]
+    return evolve(route, parent_template=paths.join(outlet.tool.segments[: last + 1]))
+
+
+def _collection_from(outlet: Outlet, home: str, pairs: list[Twins]) -> tuple[int, ...] | None:
+    """For each path value of the home's collection, which of the outlet's is always the same."""
+    chosen = []
+    for position in range(len(paths.parameter_positions(home))):
+        fitting = [
+            index
+            for index in outlet.route.collection_from
+            if all(pair.guest.values[index] == pair.host.values[position] for pair in pairs)
+        ]
+        if not fitting:
+            return None
+        chosen.append(position if position in fitting else fitting[0])
+    return tuple(chosen)
+
+
+def _each_has_one_parent(guests: list[Row], identity: str, collection_from: tuple[int, ...], depth: int) -> bool:
+    parents = defaultdict(set)
+    for guest in guests:
+        where = (*(guest.values[index] for index in collection_from), as_text(guest.fields[identity]))
+        parents[where].add(guest.values[:depth])
+    return all(len(found) == 1 for found in parents.values())
+
+
+def _filter_field(tool: Tool, index: int, guests: list[Row], identity: str) -> str | None:
+    """The field that always holds a path value. With only one value seen, its name must suggest it too."""
+
+    def holds_value(name: str) -> bool:
+        return all(as_text(guest.fields.get(name)) == paths.decoded(guest.values[index]) for guest in guests)
+
+    fitting = [name for name in guests[0].fields if name != identity and holds_value(name)]
+    noun = words.stems(tool.parameters[index])[0]
+    if related := [name for name in fitting if noun in words.stems(name)]:
+        return related[0]
+    varies = len({guest.values[index] for guest in guests}) > 1
+    return fitting[0] if fitting and varies else None

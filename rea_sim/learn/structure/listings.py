@@ -1,0 +1,108 @@
+"""Lists: which array of an answer holds its entities, and which field tells them apart."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rea_sim.learn.structure.keys import preference
+from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.structure.occurrences import SAMPLE, Place, flow
+from rea_sim.learn.structure.outlets import Outlet, own_route, readable
+from rea_sim.learn.structure.places import array_places, is_usual
+from rea_sim.model.tools import Tool
+from rea_sim.values import paths, words
+from rea_sim.values.clocks import timestamp
+from rea_sim.values.json import Object, as_text, is_key
+from rea_sim.values.pointers import at
+
+_FIRST_FEW = 8
+"""How many of a tool's recordings are searched for arrays."""
+_LABELS = 2
+"""An identity name is a label, such as `name`, when it is among the last this many."""
+
+
+def arrays_of(manifest: Manifest, tool: Tool) -> list[Outlet]:
+    """A candidate for each place at which a tool's answers hold an array of objects. None has an identity yet."""
+    records, template = readable(manifest, tool), paths.join(tool.segments)
+    bodies = [record.response.value for record in records[:SAMPLE]]
+    searched = [*bodies[:_FIRST_FEW], *bodies[_FIRST_FEW:][-_FIRST_FEW:]]
+    return [
+        Outlet(manifest, tool, "list", pointer, "", own_route(template, False), records, path=template)
+        for pointer in dict.fromkeys(place for body in searched for place in array_places(body))
+        if all(type(row) is dict for body in bodies if type(rows := at(body, pointer)) is list for row in rows)
+    ]
+
+
+def _pages(outlet: Outlet) -> list[list[Object]]:
+    return [rows for record in outlet.records[:SAMPLE] if (rows := outlet.objects(record))]
+
+
+def distinct_fields(outlet: Outlet) -> Iterator[str]:
+    """The fields that every row has, and in which no two rows of one answer agree."""
+    pages = _pages(outlet)
+    for name in pages[0][0] if pages else ():
+        if all(len({as_text(row[name]) for row in rows if is_key(row.get(name))}) == len(rows) for rows in pages):
+            yield name
+
+
+class Support(NamedTuple):
+    """What speaks for a field as the identity of a list's rows, the strongest first."""
+
+    known: bool
+    """A keyed read, or a correction, says so."""
+    in_paths: int
+    named_as_id: bool
+    in_writes: int
+    """Writes were answered with its values, or passed them."""
+    named_as_label: bool
+    named_as_reference: bool
+
+    @property
+    def is_sure(self) -> bool:
+        return any(self[:-1])
+
+
+def _support(outlet: Outlet, name: str, known: str | None, around: list[Place]) -> Support:
+    column, several = outlet.column(name), any(len(rows) > 1 for rows in _pages(outlet))
+    is_clock = all(map(timestamp, column))
+    # A lone row's fields are all distinct, so the one that a write passed may as well be a reference.
+    passed = flow(around, "argument", column) if several else 0
+    return Support(
+        known=name == known,
+        in_paths=flow(around, "path", column),
+        named_as_id=name.lower() in words.IDENTITY_NAMES[:-_LABELS],
+        in_writes=0 if is_clock else passed + flow(around, "result", column),
+        named_as_label=is_usual(name),
+        named_as_reference=several and words.is_reference(name),
+    )
+
+
+def identity_of(outlet: Outlet, known: str | None, around: list[Place]) -> tuple[str, Support] | None:
+    if not _pages(outlet):
+        return (known, Support(True, 0, False, 0, False, False)) if known else None
+    names = sorted(distinct_fields(outlet), key=lambda name: preference(name)[0])
+    supported = [(name, support) for name in names if any(support := _support(outlet, name, known, around))]
+
+    def strength(pair: tuple[str, Support]) -> tuple[int, ...]:
+        return pair[1][:3] if pair[1].named_as_id else pair[1]
+
+    return max(supported, key=strength, default=None)
+
+
+class Drawbacks(NamedTuple):
+    """What speaks against an array as the list of an answer, the gravest first."""
+
+    always_empty: bool
+    doubtful_id: bool
+    unexpected_name: bool
+    shortness: int
+
+
+def drawbacks(outlet: Outlet, support: Support) -> Drawbacks:
+    longest = max(map(len, _pages(outlet)), default=0)
+    return Drawbacks(not longest, not support.is_sure, not is_expected(outlet), -longest)
+
+
+def is_expected(outlet: Outlet) -> bool:
+    """Whether an array stands where lists do: at the root, under a usual name, or under its collection's."""
+    name = str(outlet.pointer[-1]) if outlet.pointer else None
+    return name is None or name in words.LIST_MEMBERS or name in paths.split(outlet.path)[-1:]
