@@ -4,7 +4,7 @@ import math
 
 from attrs import evolve, frozen
 
-from rea_sim.dialects import rest
+from rea_sim.dialects.decoding import Decoded, decoded
 from rea_sim.events.capture import Capture
 from rea_sim.events.effects import StateLoaded
 from rea_sim.events.log import Entry, Log
@@ -54,16 +54,16 @@ class Study:
 
 @collector_paused()
 def study(capture: Capture, assume: bool = False) -> Study:
-    operations = [rest.operation(record) for record in capture.timeline.records()]
-    survey = Survey(Extraction(Manifest(operations, capture.options), capture.options))
+    calls = decoded(capture.timeline)
+    survey = Survey(Extraction(Manifest(calls.operations, capture.options), capture.options))
     schemaless = open_types(survey)
     views = Views(survey, capture.origin, schemaless)
     relations = Relations(survey, views.orderings)
     planner = Planner(survey, relations, views.by_tool, schemaless)
-    model = _model(capture, survey, views, relations, planner)
+    model = evolve(_model(capture, survey, views, relations, planner), endpoints=calls.endpoints)
     types = [type.document() for type in model.types.values()]
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
-    world, entries, revision = _gated(capture, model, initial, relations, planner)
+    world, entries, revision = _gated(calls, model, initial, relations, planner)
     found = world.verdicts.all()
     verdicts = {name: _completed(found[name], relations, revision) for name in survey.targets}
     plans = {name: verdict.plan for name, verdict in verdicts.items() if verdict.served and verdict.plan}
@@ -80,14 +80,14 @@ def _with_spoilers(model: Model, world: World, revision: Revision) -> Model:
 
 
 def _gated(
-    capture: Capture, model: Model, initial: StateLoaded, relations: Relations, planner: Planner
+    calls: Decoded, model: Model, initial: StateLoaded, relations: Relations, planner: Planner
 ) -> tuple[World, list[Entry], Revision]:
     """The gate's last run. It is run again for as long as its failures revise the model of the reads."""
     base, revision = Base(initial), Revision()
     plans = {target: draft.plan for target, draft in planner.drafts.items()}
     for attempt in range(1, GATE_RUNS + 1):
         world, revised = World(base), revision.applied(model)
-        entries = Gate(relations.survey, revised, plans, world).run(capture.timeline, planner.events())
+        entries = Gate(relations.survey, revised, plans, world).run(calls.timeline, planner.events())
         if attempt == GATE_RUNS or not revision.extend(relations, revised, entries, plans.values()):
             break
     return world, entries, revision

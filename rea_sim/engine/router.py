@@ -22,6 +22,8 @@ class Router:
         self._root = _Node()
         self._suffix = ""
         for tool in tools.values() if isinstance(tools, Mapping) else tools:
+            if tool.procedure:
+                continue
             node = self._root
             for segment in tool.segments:
                 if paths.is_parameter(segment):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from rea_sim.events.learned import PlanBuilt
 from rea_sim.events.log import Entry, Event
-from rea_sim.events.timeline import Timeline
+from rea_sim.events.recorded import Recorded
 from rea_sim.gate.documents import DocumentChecker
 from rea_sim.gate.items import ItemChecker
 from rea_sim.gate.lists import ListChecker
@@ -29,7 +29,7 @@ class Gate:
         self.lists = ListChecker(survey, model, world)
         self.documents = DocumentChecker(survey, model, world)
 
-    def run(self, timeline: Timeline, learned: Iterable[ModelEvent]) -> list[Entry]:
+    def run(self, timeline: Iterable[Recorded], learned: Iterable[ModelEvent]) -> list[Entry]:
         """What was learned of a tool enters the log at its first call."""
         due: dict[int, list[Event]] = defaultdict(list)
         for event in sorted(learned, key=lambda event: not isinstance(event, PlanBuilt)):

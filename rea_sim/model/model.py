@@ -5,6 +5,7 @@ from attrs import Factory, frozen
 from rea_sim.model.invariants import Invariant
 from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Plan
+from rea_sim.model.procedures import Endpoint
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import EntityType, Route
 from rea_sim.model.views import View
@@ -34,3 +35,5 @@ class Model:
     """By item read tool: the fields that reading an entity sets."""
     assumes: bool = False
     """Whether an unknown value is answered with a plausible one, which the answer names."""
+    endpoints: dict[str, Endpoint] = Factory(dict)
+    """By path: where GraphQL or JSON-RPC is spoken."""

@@ -71,6 +71,12 @@ class Operation:
     """Those that can change an answer, by lower-case name."""
     session: int = 0
     """Between two sessions, anything may have happened to the application."""
+    procedure: str = ""
+    """Its name in GraphQL or JSON-RPC. Its path then only spells that name, and holds no value."""
+    endpoint: str = ""
+    """The path that a procedure was sent to."""
+    http_status: int = 0
+    """The status that the client got, where that is not the outcome: an error under 200, a redirect after a write."""
 
     @property
     def succeeded(self) -> bool:

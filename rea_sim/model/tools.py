@@ -29,6 +29,10 @@ class Tool:
     intent: Intent = Intent.READ
     suffix: str = ""
     """What follows the template in every path, such as `.json`."""
+    procedure: str = ""
+    """Its name in GraphQL or JSON-RPC."""
+    endpoint: str = ""
+    """The path that its procedure is sent to."""
     path_template: str = derived(lambda self: self.template + self.suffix)
 
     @property

@@ -73,6 +73,8 @@ OPERATOR_WORDS = {
 
 PLAIN_OPERATORS = _set("eq lt lte gt gte in")
 MINTED_WORDS = _set("request trace took elapsed duration time")
+ERROR_WORDS = _set("error exception failure problem")
+SUCCESS_NAMES = _set("ok success successful succeeded")
 LACK_WORDS = _set("required missing blank empty")
 UNIQUE_NAMES = _set("name slug email mail login username key code")
 SECRET_WORDS = _set("password passphrase secret token")

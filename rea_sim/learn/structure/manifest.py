@@ -86,17 +86,18 @@ class Manifest:
 
 def _suffixed(records: Sequence[Operation]) -> set[Operation]:
     """Where most paths end in `.json`, that names the format, and is no part of a name or an id."""
-    found = {record for record in records if record.path.endswith(_SUFFIX)}
+    found = {record for record in records if record.path.endswith(_SUFFIX) and not record.procedure}
     return found if 2 * len(found) > len(records) else set()
 
 
 def _tools(records: Sequence[Operation], options: Options, suffixed: set[int]) -> dict[str, Tool]:
-    templates = templates_of(records, options.templates)
+    templates = templates_of([record for record in records if not record.procedure], options.templates)
     grouped: dict[tuple[str, str], list[Operation]] = defaultdict(list)
     for record in records:
-        grouped[record.method, templates[paths.split(record.path)]].append(record)
+        grouped[record.method, record.path if record.procedure else templates[paths.split(record.path)]].append(record)
     routes = sorted(grouped, key=lambda route: (route[1], route[0]))
-    names, tools = names_of(routes, options.names), {}
+    endpoints = {route: grouped[route][0].endpoint for route in routes if grouped[route][0].procedure}
+    names, tools = names_of(routes, options.names, endpoints), {}
     for method, template in routes:
         group = grouped[method, template]
         slash = "/" if group[0].path.endswith("/") and template != "/" else ""
@@ -110,6 +111,8 @@ def _tools(records: Sequence[Operation], options: Options, suffixed: set[int]) -
             writes=group[0].intent.may_write,
             intent=group[0].intent,
             suffix=_SUFFIX if group[0].ordinal in suffixed else "",
+            procedure=group[0].procedure,
+            endpoint=group[0].endpoint,
         )
     return tools
 

@@ -26,14 +26,17 @@ def root_of(segments: Sequence[str], depth: int) -> tuple[str, ...]:
     return tuple(segments[: max([depth, *marked]) + 1])
 
 
-def names_of(routes: Sequence[tuple[str, str]], given: Mapping[str, str]) -> dict[tuple[str, str], str]:
-    """A name for each method and template."""
-    depth = base_depth([template for _, template in routes])
+def names_of(
+    routes: Sequence[tuple[str, str]], given: Mapping[str, str], endpoints: Mapping[tuple[str, str], str]
+) -> dict[tuple[str, str], str]:
+    """A name for each method and template. `endpoints` has the path of each route that stands for a procedure."""
+    depth = base_depth([endpoints.get(route, route[1]) for route in routes])
     chosen = {
         (key.partition(" ")[0].upper(), paths.pattern(key.partition(" ")[2])): name for key, name in given.items()
     }
     fixed = {route: chosen[key] for route in routes if (key := (route[0], paths.pattern(route[1]))) in chosen}
-    names = {route: _name(*route, depth, False) for route in routes} | fixed
+    names = {route: _name(*route, depth, False) for route in routes}
+    names |= {route: _procedure_name(route[1], endpoint) for route, endpoint in endpoints.items()} | fixed
     for route in _unusable(names, fixed):
         names[route] = _name(*route, 0, True) if len(names[route]) <= MAX_LENGTH else names[route]
     for route in _unusable(names, fixed):
@@ -60,6 +63,13 @@ def _name(method: str, template: str, depth: int, explicit: bool) -> str:
             )
     name = "_".join(parts if len(parts) > 1 else [*parts, "root"])
     return name if name[0].isalpha() else f"call_{name}"
+
+
+def _procedure_name(path: str, endpoint: str) -> str:
+    """Its own name. Where an endpoint serves one procedure, the endpoint's last segments say more."""
+    own = path.removeprefix(endpoint + "/")
+    name = "_".join(words.words(paths.decoded(own)) if own != "call" else words.words(endpoint)[-4:])
+    return name if name[:1].isalpha() else f"call_{name}"
 
 
 def _hashed(name: str, route: tuple[str, str]) -> str:

@@ -1,0 +1,1 @@
+"""GraphQL: each root field of a document is one operation."""

@@ -1,0 +1,1 @@
+"""JSON-RPC: each message of a request is one operation."""
