@@ -10,6 +10,7 @@ from rea_sim.bundle.files import BundleError
 from rea_sim.episodes.arguments import Signature
 from rea_sim.episodes.environment import Environment
 from rea_sim.episodes.journal import DEFAULT, read_journal
+from rea_sim.episodes.journal_owner import belongs_to
 from rea_sim.episodes.requests import parse_bounded
 from rea_sim.projections.base import state_document
 from rea_sim.values import paths
@@ -79,7 +80,7 @@ def _step(call: Json, where: str) -> Step:
 
 def _from_journal(path: Path, environment: Environment, episode: str) -> Demonstration:
     journal = read_journal(path)
-    if journal.evidence_id != environment.evidence_id:
+    if not belongs_to(journal, environment):
         raise BundleError(f"{path} belongs to another capture, or to other options; serve the bundle's and do it again")
     if (segment := journal.episodes.get(episode)) is None or not segment.entries:
         others = [name for name, other in journal.episodes.items() if other.entries][:5]

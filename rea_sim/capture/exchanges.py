@@ -59,7 +59,8 @@ def exchange_of(ordinal: int, entry: Json, attachments: Attachments) -> Exchange
     if type(entry) is not dict:
         return Exchange(ordinal, skip="malformed")
     request, response = har.part(entry, "request"), har.part(entry, "response")
-    exchange = Exchange(ordinal, *har.times(entry), receiving=har.receiving(entry))
+    start, end = har.times(entry)
+    exchange = Exchange(ordinal, start, end, receiving=har.receiving(entry))
     exchange.request_headers, exchange.headers = _with_cookies(request, "cookie"), _with_cookies(response, "set-cookie")
     exchange.skip = _address(exchange, request) or _protocol(exchange, entry)
     if not exchange.skip:

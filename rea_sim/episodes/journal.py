@@ -22,6 +22,8 @@ from rea_sim.events.effects import Commit, StateLoaded
 from rea_sim.values.json import ABSENT, Json, Object, dumps, parse, show
 
 VERSION: Final = 1
+READING: Final = 2
+"""Goes up when a release reads some HARs into other records, and so gives them other evidence ids."""
 FILE_NAME: Final = "journal.jsonl"
 DEFAULT: Final = "default"
 """The episode that a server's own /mcp, /agentenv and mirror act on."""
@@ -69,6 +71,7 @@ class Journal:
     size: int = 0
     """The bytes of its whole lines."""
     warnings: list[str] = field(factory=list)
+    reading: int = READING
 
     def apply(self, written: Json) -> None:
         if (event := member(written, "event", "string")) == "state":
@@ -106,7 +109,7 @@ class Journal:
 
 
 def header(evidence_id: str) -> bytes:
-    return dumps({"rea_journal": VERSION, "state_evidence_id": evidence_id}) + b"\n"
+    return dumps({"rea_journal": VERSION, "state_evidence_id": evidence_id, "reading": READING}) + b"\n"
 
 
 def line(event: str, **members: Json) -> bytes:
@@ -137,7 +140,7 @@ def _opened(file: Path, first: bytes) -> Journal:
         raise JournalError(f"{file} is not a journal; name a folder that --journal wrote, or an empty one") from None
     if version != VERSION:
         raise JournalError(f"{file} is a version {version} journal and this release reads {VERSION}; upgrade rea-sim")
-    return Journal(evidence_id, size=len(first))
+    return Journal(evidence_id, size=len(first), reading=READING if "reading" in written else 1)
 
 
 def _fold(journal: Journal, text: bytes, where: str) -> None:

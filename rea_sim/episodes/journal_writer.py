@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import BinaryIO, Final
 from weakref import WeakKeyDictionary
 
+from rea_sim.episodes.environment import Environment
 from rea_sim.episodes.journal import FILE_NAME, Entry, Journal, JournalError, header, line, read_journal
+from rea_sim.episodes.journal_owner import belongs_to
 from rea_sim.errors import Refused
 from rea_sim.events.codec import encode_state
 from rea_sim.events.effects import Commit, StateLoaded
@@ -25,13 +27,13 @@ def name_of(state: StateLoaded) -> str:
 
 
 class JournalWriter:
-    def __init__(self, folder: Path, evidence_id: str) -> None:
+    def __init__(self, folder: Path, environment: Environment) -> None:
         self.path = folder / FILE_NAME
         self._names: WeakKeyDictionary[Base, str] = WeakKeyDictionary()
         self._torn = False
         self._lock = _locked(folder)
         try:
-            self.found = self._read(evidence_id)
+            self.found = self._read(environment)
             """What the journal held when it was opened."""
             self._open(self.found.size, self.found.states)
         except (OSError, JournalError) as error:
@@ -39,15 +41,20 @@ class JournalWriter:
             raise _unwritable(folder, error) if isinstance(error, OSError) else error from None
         self._compact_at = COMPACT_FROM
 
-    def _read(self, evidence_id: str) -> Journal:
+    def _read(self, environment: Environment) -> Journal:
         if not self.path.exists() or not self.path.stat().st_size:
-            self._replace([header(evidence_id)])
+            self._replace([header(environment.evidence_id)])
         found = read_journal(self.path)
-        if found.evidence_id != evidence_id:
+        if not belongs_to(found, environment):
             raise JournalError(
                 f"{self.path} belongs to another capture, or to other options ({found.evidence_id[:15]}…); "
                 "serve that one, or name another folder"
             )
+        if found.evidence_id != environment.evidence_id:
+            found.evidence_id = environment.evidence_id
+            found.size = self._replace(found.lines())
+            used = {segment.start for segment in found.episodes.values()}
+            found.states = {name: state for name, state in found.states.items() if state in used}
         return found
 
     def _open(self, size: int, states: Iterable[str]) -> None:

@@ -61,7 +61,7 @@ class Host:
         self._others: OrderedDict[str, Hosted] = OrderedDict()
         """Least recently used first."""
         self.warnings: list[str] = []
-        self.journal = JournalWriter(settings.journal, environment.evidence_id) if settings.journal else None
+        self.journal = JournalWriter(settings.journal, environment) if settings.journal else None
         if self.journal:
             found, self.journal.found = self.journal.found, Journal("")
             self._restore(found)

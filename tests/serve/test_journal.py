@@ -147,6 +147,23 @@ def test_another_captures_journal_is_refused(shop, tmp_path):
         InProcess(Story().get("/api/me", {"name": "Ada"}).load(), journal=tmp_path)
 
 
+def test_a_journal_from_an_earlier_reading_of_the_same_har_is_resumed_and_no_other(shop, tmp_path):
+    with InProcess(shop, journal=tmp_path) as server:
+        server.create("Kelp")
+    file = tmp_path / "journal.jsonl"
+    file.write_bytes(file.read_bytes().replace(b',"reading":2', b"").replace(shop.evidence_id.encode(), b"ev_earlier"))
+    other = Story().get("/api/books", [{"id": 1, "title": "Moss"}]).get("/api/books/1", {"id": 1, "title": "Moss"})
+
+    with pytest.raises(ReaSimError, match="another capture"):
+        InProcess(other.load(), journal=tmp_path)
+    for title in "Coral", "Sand":
+        with InProcess(shop, journal=tmp_path) as server:
+            server.create(title)
+            titles = server.titles()
+
+    assert titles == ["Tides", "Reefs", "Kelp", "Coral", "Sand"]
+
+
 def test_resets_free_their_lines_and_forks_outlive_them(shop, tmp_path, monkeypatch):
     monkeypatch.setattr("rea_sim.episodes.journal_writer.COMPACT_FROM", 8000)
     with InProcess(shop, journal=tmp_path) as server:
