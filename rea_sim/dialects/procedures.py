@@ -1,7 +1,7 @@
 """What GraphQL and JSON-RPC share: recorded invocations, grouped into procedures and spelled as operations."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Final, NamedTuple
 from urllib.parse import quote
@@ -61,10 +61,11 @@ def procedures_of(exchanges: Sequence[Exchange], base: str) -> tuple[dict[tuple[
     groups: dict[tuple[Verb, str], list[Exchange]] = defaultdict(list)
     for exchange in exchanges:
         groups[exchange.invocation.verb, exchange.invocation.name].append(exchange)
-    procedures, spelled = {}, {}
+    procedures = {}
+    spelled: dict[Exchange, Spelled] = {}
     for (verb, name), group in groups.items():
         chosen = _variants(group, base + _path(name))
-        variants = tuple(variant for variant, _ in Counter(chosen.values()).most_common())
+        variants = tuple(sorted(set(chosen.values()), key=lambda variant: (len(variant.path), variant.path)))
         procedure = Procedure(verb, name, variants, *_argument_forms(group), _type_names(group))
         procedures[verb, name] = procedure
         spelled |= {exchange: _spelled(exchange, procedure, chosen[exchange]) for exchange in group}
@@ -119,7 +120,8 @@ def _variants(group: Sequence[Exchange], path: str) -> dict[Exchange, Variant]:
     ranked = sorted(forms.values(), key=len, reverse=True) or [list(group)]
     if group[0].intent is not Intent.READ:
         ranked = [[exchange for members in ranked for exchange in members]]
-    chosen, alike = {}, {}
+    chosen: dict[Exchange, Variant] = {}
+    alike: dict[frozenset[Place], Variant] = {}
     for number, members in enumerate(ranked, 1):
         first = members[0]
         fixed = _distinguishing(members, group) if _is_summary(first) and len(ranked) > 1 else {}

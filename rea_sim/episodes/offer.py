@@ -5,12 +5,14 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from rea_sim.engine.committing import STATE_LIMIT
+from rea_sim.engine.procedures import Resolver, is_later_variant, procedure_of
 from rea_sim.engine.router import Router
 from rea_sim.engine.serving import Decider, decider, replaying
 from rea_sim.episodes.arguments import Signature
 from rea_sim.errors import ReaSimError, Refused
 from rea_sim.events.effects import StateLoaded
 from rea_sim.model.model import Model
+from rea_sim.model.procedures import Procedure
 from rea_sim.model.tools import Tool
 from rea_sim.projections.base import Base
 from rea_sim.values.json import show
@@ -47,15 +49,28 @@ class Offer:
         return {
             name: tool
             for name, tool in self._kept.items()
-            if self.replay_reason or not tool.writes or name in self.model.plans
+            if (self.replay_reason or not tool.writes or name in self.model.plans)
+            and not is_later_variant(self.model, tool)
         }
 
     @cached_property
     def deciders(self) -> dict[str, Decider]:
         """The decider of each tool that is offered."""
-        if self.replay_reason:
-            return dict.fromkeys(self.offered, replaying(self.model, self.replay_reason))
-        return {name: decider(self.model, self.base, tool) for name, tool in self.offered.items()}
+        return {
+            name: Resolver(self.model, tool, self._decider, bool(self.replay_reason)).decide
+            if tool.procedure
+            else self._decider(tool)
+            for name, tool in self.offered.items()
+        }
+
+    def _decider(self, tool: Tool) -> Decider:
+        return replaying(self.model, self.replay_reason) if self.replay_reason else decider(self.model, self.base, tool)
+
+    @cached_property
+    def procedures(self) -> dict[Procedure, Tool]:
+        """The tool of each procedure, offered or not."""
+        tools = (tool for tool in self.model.tools.values() if not is_later_variant(self.model, tool))
+        return {procedure_of(self.model, tool): tool for tool in tools if tool.procedure}
 
     @cached_property
     def router(self) -> Router:

@@ -4,9 +4,14 @@ from collections.abc import Mapping
 from typing import Final
 from urllib.parse import parse_qsl, urlsplit
 
+from attrs import evolve
+
+from rea_sim.dialects.procedures import JSON
 from rea_sim.episodes.branch import Branch
+from rea_sim.episodes.endpoints import answer_calls
 from rea_sim.episodes.trace import RequestLine
 from rea_sim.errors import Refused
+from rea_sim.model.procedures import Request
 from rea_sim.model.tools import Answer, Call, Tool
 from rea_sim.values.json import ABSENT, MAX_DEPTH, Json, parse, show
 
@@ -19,6 +24,13 @@ _DEEPEST: Final = 2 * MAX_DEPTH
 def answer_request(
     branch: Branch, method: str, path: str, query: Query, body: Json, headers: Mapping[str, str]
 ) -> Answer:
+    if (endpoints := branch.offer.model.endpoints) and (own := "/" + path.strip("/")) in endpoints:
+        request = Request(method, query, body)
+        try:
+            return answer_calls(branch, own, request)
+        except Refused as refusal:
+            answer = problem(refusal)
+            return evolve(answer, content_type=JSON, body=answer.body | endpoints[own].refusal(request, refusal))
     if method == "HEAD" and branch.offer.router.match("GET", path):  # A recorded HEAD would not follow the state.
         return answer_request(branch, "GET", path, query, body, headers)
     found = branch.offer.router.match(method, path)

@@ -48,7 +48,7 @@ class Procedure:
     verb: Verb
     name: str
     variants: tuple[Variant, ...]
-    """The one that was recorded most often comes first."""
+    """The one that was answered most often comes first."""
     arrays: frozenset[Pointer] = frozenset()
     """The arguments that were recorded as arrays. A lone value there stands for an array of one."""
     numerals: frozenset[Pointer] = frozenset()

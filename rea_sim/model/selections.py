@@ -6,7 +6,7 @@ from typing import Final, TypeAlias
 from attrs import evolve, frozen
 
 from rea_sim.errors import Refused
-from rea_sim.values.json import Json, Object
+from rea_sim.values.json import ABSENT, Json, Object
 
 TYPE_NAME: Final = "__typename"
 
@@ -84,23 +84,53 @@ def objects(value: Json, at: Place = ()) -> Iterator[tuple[Place, Object]]:
                 yield from objects(member, (*at, name))
 
 
+Completion: TypeAlias = Callable[[Object, Place], Object]
+"""An object, with whatever else is known of the entity that it shows."""
+
+
 class Projection:
     """Gives a caller what it selected of a value whose members stand under their keys."""
 
-    def __init__(self, applies: Callable[[str, Object], bool]) -> None:
+    def __init__(self, applies: Callable[[str, Object], bool], completed: Completion | None = None) -> None:
         """`applies` says whether an object is of a type."""
-        self._applies = applies
+        self._applies, self._completed = applies, completed
 
-    def of(self, value: Json, selection: Selection) -> Json:
+    def of(self, value: Json, selection: Selection, at: Place = ()) -> Json:
+        """Raises Refused, naming the field, when one is not known."""
         if selection is None or type(value) not in (dict, list):
             return value
         if type(value) is list:
-            return [self.of(element, selection) for element in value]
+            return [self.of(element, selection, at) for element in value]
+        try:
+            return self._members(value, selection, at)
+        except Lacking:
+            if self._completed is None or (fuller := self._completed(value, at)) == value:
+                raise
+        return self._members(fuller, selection, at)
+
+    def _members(self, value: Object, selection: tuple[Field, ...], at: Place) -> Object:
         shown: Object = {}
         for field in selection:
             if all(self._applies(condition, value) for condition in field.conditions):
-                if field.key not in value:
-                    raise Refused(f"the capture never showed the field {field.key} here; leave it out, or record it")
-                member = self.of(value[field.key], field.fields)
+                if (held := _member(value, field)) is ABSENT:
+                    raise Lacking(".".join((*at, field.key)))
+                member = self.of(held, field.fields, (*at, field.key))
                 shown[field.alias] = merged(shown[field.alias], member) if field.alias in shown else member
         return shown
+
+
+class Lacking(Refused):
+    def __init__(self, field: str) -> None:
+        super().__init__(f"the capture does not show the field {field}; leave it out, or record a call that selects it")
+
+
+def _member(value: Object, field: Field) -> Json:
+    """A connection lists its entities twice: as `nodes`, and each as the `node` of one of its `edges`."""
+    if field.key in value:
+        return value[field.key]
+    if field.key == "nodes" and type(edges := value.get("edges")) is list:
+        nodes = [edge.get("node", ABSENT) if type(edge) is dict else ABSENT for edge in edges]
+        return ABSENT if ABSENT in nodes else nodes
+    if field.key == "edges" and type(listed := value.get("nodes")) is list:
+        return [{"node": node} for node in listed]
+    return ABSENT

@@ -7,6 +7,7 @@ from attrs import Factory, define, frozen
 
 from rea_sim.model.derived import derived
 from rea_sim.model.operations import Intent
+from rea_sim.model.selections import Selection
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object
 
@@ -55,6 +56,8 @@ class Call:
     body: Json = ABSENT
     headers: Mapping[str, str] = Factory(dict)
     """Of the request, by lower-case name."""
+    selection: Selection = None
+    """What a procedure's caller asks for of its result."""
 
     @property
     def path(self) -> str:

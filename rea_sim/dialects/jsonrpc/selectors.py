@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Final, TypeAlias
 
 from attrs import Factory, frozen
@@ -70,8 +71,8 @@ def _selection(tree: _Tree | None) -> Selection:
     return None if tree is None else tuple(Field(*names, _selection(below)) for names, below in tree.items())
 
 
-def _names(value: Json) -> list[str] | None:
-    return value if type(value) is list and value and all(type(name) is str for name in value) else None
+def _names(value: Json) -> list[str]:
+    return value if type(value) is list and all(type(name) is str for name in value) else []
 
 
 def _word(value: Json) -> str:
@@ -110,7 +111,7 @@ def selectors_of(calls: Mapping[str, Sequence[Shown]]) -> dict[str, Selectors]:
     for method, shown in calls.items():
         sent = (pair for pair, _ in usual.most_common() if any(pair[0] in call.parameters for call in shown))
         shared = next((pair for pair in sent if any(pair[1] in call.members for call in shown)), None)
-        if places := dict([shared] * bool(shared)) | listing[method]:
+        if places := dict([shared] if shared else []) | listing[method]:
             found[method] = _selectors(places | _adding(shown, places), shown)
     return found
 
@@ -143,7 +144,7 @@ def _adding(shown: Sequence[Shown], listing: Mapping[Pointer, Place]) -> dict[Po
     """The parameters that are named for a member which the rows have just when they are sent."""
     first, rows = next(iter(listing.items()))
     calls = [call for call in shown if rows in call.members]
-    listed = {name for call in calls for name in _names(call.parameters.get(first)) or ()}
+    listed = {name for call in calls for name in _names(call.parameters.get(first))}
     members = dict.fromkeys(name for call in calls for name in call.members[rows] if name not in listed)
     pointers = dict.fromkeys(p for call in calls for p in call.parameters if p not in listing and p[:-1] == first[:-1])
     return {
@@ -170,6 +171,14 @@ def _selectors(places: dict[Pointer, Place], shown: Sequence[Shown]) -> Selector
                 unasked[place].append([name for name in members if name not in names])
             elif pointer == first:
                 wholes[_word(at(call.arguments, first))] = tuple(members)
-    return Selectors(
-        places, wholes, {p: tuple(dict.fromkeys(n for ns in lists for n in ns)) for p, lists in unasked.items()}
-    )
+    for place in places.values():
+        unasked[place].append(_own_id(place, shown))
+    return Selectors(places, wholes, {p: tuple(dict.fromkeys(chain(*lists))) for p, lists in unasked.items()})
+
+
+def _own_id(place: Place, shown: Sequence[Shown]) -> list[str]:
+    """Rows come with their id whether it is asked for or not, unless the capture shows one that came without."""
+    rows = [call.members[place] for call in shown if place in call.members]
+    ids = [name for row in rows[:1] for name in row if name.lower().endswith("id")]
+    own = [name for name in ids if name.lower() == "id"] or ids[:1]
+    return own if all(name in row for row in rows for name in own) else []
