@@ -1,7 +1,13 @@
-"""Effects, commits and loaded states as JSON values. What is encoded shares its values with the event."""
+"""Effects, commits and loaded states as JSON values. What is encoded shares its values with the event.
+
+The names and members here are a stored format: add to them, and never change one.
+"""
 
 from typing import Final
 
+from attrs import Factory, asdict, field, frozen
+
+from rea_sim.events.converter import Closed, decode_tagged
 from rea_sim.events.effects import (
     Commit,
     DocumentWritten,
@@ -10,93 +16,165 @@ from rea_sim.events.effects import (
     EntityDeleted,
     EntityResynchronised,
     EntityUpdated,
+    Progress,
     StateLoaded,
 )
 from rea_sim.model.state import ASIDE, Entity, Key
-from rea_sim.values.json import Json, Object, kind
-from rea_sim.values.knowledge import restored, stored
+from rea_sim.values.json import Json, Object, as_text
+from rea_sim.values.knowledge import stored
 
-# These names and members are a stored format: add to them, and never change one.
-_EFFECTS: Final[dict[str, tuple[type[Effect], dict[str, str | None]]]] = {
-    "created": (EntityCreated, {"fields": "object", "rank": "number"}),
-    "updated": (EntityUpdated, {"changes": "object", "removed": "array"}),
-    "deleted": (EntityDeleted, {}),
-    "resynchronised": (EntityResynchronised, {"fields": "object", "rank": "number"}),
-    "document": (DocumentWritten, {"path": "string", "value": None}),
+
+@frozen(kw_only=True)
+class _Keyed:
+    type: str
+    collection: str
+    id: str
+    unknown: Json = None
+
+    @property
+    def key(self) -> Key:
+        return self.type, self.collection, self.id
+
+    def effect(self) -> Effect:
+        return EntityDeleted(self.key)
+
+
+@frozen(kw_only=True)
+class _Created(_Keyed):
+    fields: Object
+    rank: int
+
+    def effect(self) -> Effect:
+        return EntityCreated(self.key, self.fields, self.rank)
+
+
+@frozen(kw_only=True)
+class _Resynchronised(_Created):
+    def effect(self) -> Effect:
+        return EntityResynchronised(self.key, self.fields, self.rank)
+
+
+@frozen(kw_only=True)
+class _Updated(_Keyed):
+    changes: Object
+    removed: list[str]
+
+    def effect(self) -> Effect:
+        return EntityUpdated(self.key, self.changes, tuple(self.removed))
+
+
+@frozen
+class _Document:
+    path: str
+    value: Json
+    unknown: Json = None
+
+    def effect(self) -> Effect:
+        return DocumentWritten(self.path, self.value)
+
+
+_EFFECTS: Final[dict[type[Effect], tuple[str, type[_Keyed | _Document]]]] = {
+    EntityCreated: ("created", _Created),
+    EntityUpdated: ("updated", _Updated),
+    EntityDeleted: ("deleted", _Keyed),
+    EntityResynchronised: ("resynchronised", _Resynchronised),
+    DocumentWritten: ("document", _Document),
 }
-_NAMES: Final = {cls: name for name, (cls, _) in _EFFECTS.items()}
-_KEY: Final = ("type", "collection", "id")
+_FORMS: Final = dict(_EFFECTS.values())
 
 
 def encode_effect(effect: Effect) -> Object:
-    name = _NAMES[type(effect)]
-    key = {} if isinstance(effect, DocumentWritten) else dict(zip(_KEY, effect.key, strict=True))
-    members = {member: getattr(effect, member) for member in _EFFECTS[name][1]}
-    return stored({"effect": name, **key, **{m: list(v) if type(v) is tuple else v for m, v in members.items()}})
-
-
-def decode_effect(written: Json) -> Effect:
-    """Raises ValueError, as every decoder here does, for a value that no encoder made."""
-    if (name := member(written, "effect", "string")) not in _EFFECTS:
-        raise ValueError(f"unknown effect {name!r}")
-    (cls, wanted), written = _EFFECTS[name], restored(written)
-    members: Object = {
-        m: tuple(member(written, m, k)) if k == "array" else member(written, m, k) for m, k in wanted.items()
+    members = {
+        name: list(held) if type(held) is tuple else held for name, held in asdict(effect, recurse=False).items()
     }
-    if cls is not DocumentWritten:
-        members["key"] = _key(written)
-    return cls(**members)
+    key = dict(zip(("type", "collection", "id"), members.pop("key", ()), strict=False))
+    return stored({"effect": _EFFECTS[type(effect)][0], **key, **members})
 
 
 def encode_commit(commit: Commit) -> Object:
-    effects = [encode_effect(effect) for effect in commit.effects]
-    return {"tool": commit.tool, "effects": effects, "counter": commit.counter, "marks": commit.marks}
+    return {**asdict(commit, recurse=False), "effects": [encode_effect(effect) for effect in commit.effects]}
 
 
-def decode_commit(written: Json) -> Commit:
-    return Commit(
-        member(written, "tool", "string"),
-        tuple(map(decode_effect, member(written, "effects", "array"))),
-        member(written, "counter", "number"),
-        member(written, "marks", "object"),
-    )
+@frozen
+class StoredCommit:
+    tool: str
+    effects: list[Json]
+    counter: int
+    marks: dict[str, int]
+
+    def commit(self) -> Commit:
+        effects = tuple(decode_tagged(effect, "effect", _FORMS).effect() for effect in self.effects)
+        return Commit(self.tool, effects, self.counter, self.marks)
+
+
+@frozen
+class _Entity:
+    type: str
+    collection: str
+    id: Json
+    fields: Object
+    aside: Object = Factory(dict)
+    record_ordinals: list[Json] = Factory(list)
+    unknown: Json = None
+
+    def entity(self, rank: int) -> Entity:
+        fields = self.fields | {ASIDE + name: value for name, value in self.aside.items()}
+        return Entity((self.type, self.collection, as_text(self.id)), fields, rank, tuple(self.record_ordinals))
+
+
+@frozen
+class _Ranked(_Entity):
+    rank: int = field(kw_only=True)
+
+
+@frozen
+class StoredState:
+    """The members of a state document, with each entity's rank, on which later commits depend."""
+
+    state_evidence_id: str
+    types: list[Json]
+    entities: list[_Ranked]
+    documents: list[_Document]
+    progress: Progress | None = None
+
+    def loaded(self) -> StateLoaded:
+        entities = tuple(each.entity(each.rank) for each in self.entities)
+        documents = {each.path: each.value for each in self.documents}
+        return StateLoaded(self.state_evidence_id, self.types, entities, documents, self.progress)
 
 
 def encode_state(loaded: StateLoaded) -> Object:
-    """The members of a state document, with each entity's rank, on which later commits depend."""
     return {
         "state_evidence_id": loaded.evidence_id,
         "types": loaded.types,
         "entities": [{**entity.document(), "rank": entity.rank} for entity in loaded.entities],
         "documents": [stored({"path": path, "value": value}) for path, value in loaded.documents.items()],
+        **({"progress": asdict(loaded.progress)} if loaded.progress else {}),
     }
 
 
-def decode_state(written: Json) -> StateLoaded:
-    return StateLoaded(
-        member(written, "state_evidence_id", "string"),
-        member(written, "types", "array"),
-        tuple(map(_entity, member(written, "entities", "array"))),
-        {member(d, "path", "string"): member(restored(d), "value") for d in member(written, "documents", "array")},
-    )
+@frozen
+class DocumentEntity(_Entity, Closed):
+    pass
 
 
-def _entity(written: Json) -> Entity:
-    member(written, "fields", "object")
-    fields = (written := restored(written))["fields"]
-    if "aside" in written:
-        fields = fields | {ASIDE + name: value for name, value in member(written, "aside", "object").items()}
-    cited = member(written, "record_ordinals", "array") if "record_ordinals" in written else ()
-    return Entity(_key(written), fields, member(written, "rank", "number"), tuple(cited))
+@frozen
+class DocumentValue(_Document, Closed):
+    pass
 
 
-def _key(written: Json) -> Key:
-    type, collection, id = (member(written, name, "string") for name in _KEY)
-    return type, collection, id
+@frozen
+class DocumentState(Closed):
+    version: int
+    entities: list[DocumentEntity]
+    state_evidence_id: str = ""
+    types: list[Json] = Factory(list)
+    documents: list[DocumentValue] = Factory(list)
+    progress: Progress | None = None
 
 
-def member(written: Json, name: str, wanted: str | None = None) -> Json:
-    """A member that an encoded object must have, of the JSON type `wanted`."""
-    if kind(written) != "object" or name not in written or wanted not in (None, kind(written[name])):
-        raise ValueError(f"no {wanted or 'value'} named {name!r}")
-    return written[name]
+@frozen
+class StateDocument(Closed):
+    """As `data/add` takes it."""
+
+    rea_state: DocumentState

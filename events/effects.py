@@ -7,8 +7,24 @@ from typing import TypeAlias
 
 from attrs import field, frozen
 
+from rea_sim.events.converter import Closed
 from rea_sim.model.state import Entity, Key
 from rea_sim.values.json import Json, Object
+
+
+@frozen
+class Progress(Closed):
+    """What the writes that made a state left besides the state. With it, a loaded state goes on as it would have."""
+
+    writes: int = 0
+    """How many there were. The clock and the generators follow from it."""
+    seed: str = ""
+    """Sets the generators apart from those of an episode that began at the capture's state."""
+    sequences: dict[str, int] = field(factory=dict)
+    """The highest value of each sequence, where no entity holds it any more."""
+    tools: list[str] = field(factory=list)
+    paths: list[str] = field(factory=list)
+    """The collections and documents that were written."""
 
 
 @frozen(eq=False)
@@ -21,6 +37,7 @@ class StateLoaded:
     entities: tuple[Entity, ...]
     """In state order."""
     documents: dict[str, Json]
+    progress: Progress | None = None
 
 
 @frozen
@@ -58,6 +75,12 @@ class DocumentWritten:
 
 
 Effect: TypeAlias = EntityCreated | EntityUpdated | EntityDeleted | EntityResynchronised | DocumentWritten
+
+
+def written_by(effect: Effect) -> Json:
+    if isinstance(effect, DocumentWritten):
+        return effect.value
+    return effect.changes if isinstance(effect, EntityUpdated) else getattr(effect, "fields", {})
 
 
 @frozen

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from rea_sim.events.effects import StateLoaded
+from attrs import asdict
+
+from rea_sim.events.effects import Progress, StateLoaded
 from rea_sim.model.order import Order
 from rea_sim.model.state import Entity
 from rea_sim.values.json import Json, Object, as_text, dumps
@@ -16,7 +18,9 @@ from rea_sim.values.tokens import sequence_value
 STATE_VERSION = 1
 
 
-def state_document(loaded: StateLoaded, entities: Iterable[Entity], documents: dict[str, Json]) -> Object:
+def state_document(
+    loaded: StateLoaded, entities: Iterable[Entity], documents: dict[str, Json], progress: Progress | None = None
+) -> Object:
     return {
         "rea_state": {
             "version": STATE_VERSION,
@@ -24,6 +28,7 @@ def state_document(loaded: StateLoaded, entities: Iterable[Entity], documents: d
             "types": loaded.types,
             "entities": [entity.document() for entity in entities],
             "documents": [stored({"path": path, "value": value}) for path, value in documents.items()],
+            **({"progress": asdict(progress)} if progress else {}),
         }
     }
 
@@ -49,12 +54,14 @@ class Base:
         "entities",
         "groups",
         "loaded",
+        "progress",
         "ranks",
         "spellings",
     )
 
-    def __init__(self, loaded: StateLoaded) -> None:
+    def __init__(self, loaded: StateLoaded, inferred: Progress | None = None) -> None:
         self.loaded = loaded
+        self.progress = loaded.progress or inferred or Progress()
         self.entities = {entity.key: entity for entity in loaded.entities}
         self.groups: dict[tuple[str, str | None], list[Entity]] = {}
         self.spellings: dict[tuple[str, str], list[str]] = {}
@@ -71,12 +78,12 @@ class Base:
         self._values: dict[tuple[str, Pointer], dict[str, list[Entity]]] = {}
         self._sequences: dict[tuple[str, str | None, str], list[tuple[int, Entity]]] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[StateLoaded]]:
-        return Base, (self.loaded,)
+    def __reduce__(self) -> tuple[type, tuple[StateLoaded, Progress]]:
+        return Base, (self.loaded, self.progress)
 
     @property
     def size(self) -> int:
-        """The bytes of its state document."""
+        """The bytes of its state document, less the progress."""
         if not self._size:
             self._size = len(dumps(state_document(self.loaded, self.loaded.entities, self.loaded.documents)))
         return self._size

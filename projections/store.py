@@ -78,11 +78,11 @@ class Store:
         self.changes: dict[Key, Entity | None] = {}
         """Each entity written since the base, or None where one of the base was deleted."""
         self.documents: dict[str, Json] = {}
-        self.counter = 0
-        self.marks: dict[str, int] = {}
+        self.counter = base.progress.writes
+        self.marks = dict(base.progress.sequences)
         self.ranks = base.ranks
         """The lowest and highest rank ever held."""
-        self.tools: frozenset[str] = frozenset()
+        self.tools = frozenset(base.progress.tools)
         """The tools that have written."""
         self._growth = 0
         """How many bytes the state document has gained, but for the entities not yet measured."""
@@ -146,8 +146,7 @@ class Store:
         key, rank = entity.key, entity.rank
         self.changes[key], (low, high) = entity, self.ranks
         self.ranks = rank if rank < low else low, rank if rank > high else high
-        if (group := (key[0], key[1])) not in self._counts:
-            self._begin(group)
+        self.touch(group := key[:2])
         self._counts[group] += 1
         for index in self._kept.get(group, ()) + self._kept.get((key[0], None), ()):
             index.add(entity)
@@ -165,8 +164,10 @@ class Store:
             if after:
                 index.add(after)
 
-    def _begin(self, group: tuple[str, str]) -> None:
-        """The first write to a collection. If the base lacks the collection, this is how it is spelled."""
+    def touch(self, group: tuple[str, str]) -> None:
+        """Counts a collection as written. If the base lacks the collection, this is how it is spelled."""
+        if group in self._counts:
+            return
         self._counts[group] = 0
         if group not in self.base.groups:
             self._spellings[group[0], plainest(group[1])] = (*self.spellings(*group), group[1])

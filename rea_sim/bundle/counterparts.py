@@ -10,7 +10,7 @@ from itertools import islice, product
 from typing import Final
 
 from rea_sim.episodes.arguments import Signature
-from rea_sim.events.effects import DocumentWritten, Effect, EntityCreated, EntityUpdated
+from rea_sim.events.effects import DocumentWritten, Effect, EntityCreated, written_by
 from rea_sim.model.state import Key
 from rea_sim.values import paths
 from rea_sim.values.json import Json, Object, as_text, differences, is_key
@@ -20,12 +20,6 @@ from rea_sim.values.words import is_reference, stems
 _UNMISTAKABLE: Final = 8
 """A generated value this long is what it seems to be wherever it stands. A 7 may be a new id, an old id or a price."""
 _READINGS: Final = 64
-
-
-def written_by(effect: Effect) -> Json:
-    if isinstance(effect, DocumentWritten):
-        return effect.value
-    return effect.changes if isinstance(effect, EntityUpdated) else getattr(effect, "fields", {})
 
 
 def noun_of(template: str) -> str:

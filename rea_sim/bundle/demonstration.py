@@ -91,7 +91,9 @@ def _from_journal(path: Path, environment: Environment, episode: str) -> Demonst
         for entry in segment.entries
         for tool in [entry.commit.tool]
     ]
-    start, captured = (state_document(s, s.entities, s.documents) for s in (segment.start, environment.base.loaded))
+    start, captured = (
+        state_document(s, s.entities, s.documents, s.progress) for s in (segment.start, environment.base.loaded)
+    )
     return Demonstration(steps, None if equal(start, captured) else start)
 
 

@@ -7,7 +7,7 @@ from typing import Final
 from attrs import frozen
 
 from rea_sim.bundle.files import BundleError
-from rea_sim.events.codec import member
+from rea_sim.events.converter import decode
 from rea_sim.values.json import parse
 
 VERSION: Final = 1
@@ -31,6 +31,17 @@ class Manifest:
         return json.dumps(written | {"assume": True} if self.assume else written) + "\n"
 
 
+@frozen
+class _Versioned:
+    rea_sim_bundle: int
+
+
+@frozen
+class _Stored:
+    include: list[str]
+    exclude: list[str]
+
+
 def read_manifest(bundle: Path) -> Manifest:
     found = sorted(bundle.glob(f"envs/*/{MANIFEST_FILE}"))
     if len(found) != 1:
@@ -38,9 +49,9 @@ def read_manifest(bundle: Path) -> Manifest:
         raise BundleError(f"{bundle} holds {held}; name a folder as `rea-sim export` wrote it")
     try:
         written = parse(found[0].read_bytes())
-        if member(written, "rea_sim_bundle", "number") != VERSION:
+        if decode(written, _Versioned).rea_sim_bundle != VERSION:
             raise BundleError(f"{bundle} was exported by another version of rea-sim; upgrade, or export it again")
-        include, exclude = (tuple(map(str, member(written, name, "array"))) for name in ("include", "exclude"))
+        stored = decode(written, _Stored)
     except (OSError, ValueError):
         raise BundleError(f"{found[0]} is damaged; export the bundle again") from None
-    return Manifest(found[0].parent.name, include, exclude, written.get("assume") is True)
+    return Manifest(found[0].parent.name, tuple(stored.include), tuple(stored.exclude), written.get("assume") is True)

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from rea_sim.bundle import grading
-from rea_sim.bundle.counterparts import noun_of, written_by
+from rea_sim.bundle.counterparts import noun_of
 from rea_sim.bundle.grading import AnyOrder, Change, Expectation, Members, New, Number, Text
 from rea_sim.bundle.rehearsal import Rehearsal, Run
-from rea_sim.events.effects import DocumentWritten, EntityCreated
+from rea_sim.events.effects import DocumentWritten, EntityCreated, written_by
 from rea_sim.values import tokens
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, dumps

@@ -34,7 +34,7 @@ class _ShiftedStore(Store):
 
     def __init__(self, base: Base, writes: int) -> None:
         super().__init__(base)
-        self.counter = _CLOCK_SHIFT + writes
+        self.counter += _CLOCK_SHIFT + writes
         self._floors: dict[tuple[str, str | None, str], int] = {}
 
     def highest(self, type: str, collection: str | None, field: str, *, ever: bool) -> int | None:

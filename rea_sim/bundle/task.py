@@ -54,7 +54,7 @@ def task_from(
         raise BundleError("the state is past 32 MiB, so nothing can be graded; leave routes out in rea-sim.toml")
     base, start = environment.base, demonstration.start
     if start is not None:
-        base = base_of(start, environment.model, base.loaded)
+        base = base_of(start, environment.model, base)
     rehearsal = Rehearsal(environment, base, demonstration)
     expected = expectation(rehearsal, ignored)
     if not (expected.created or expected.updated or expected.deleted):

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from rea_sim.errors import ReaSimError
+from rea_sim.values.text import printable
 
 COMMANDS = ("state", "serve", "explain", "replay", "report", "compare", "record", "export", "task")
 
@@ -30,9 +31,13 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except ReaSimError as error:
-            from rea_sim.values.text import printable
-
             raise InputError(printable(str(error))) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            path = str(error.filename)
+            shown = path if len(path) <= 200 else f"{path[:100]}…{path[-99:]}"
+            raise InputError(printable(f"cannot use {shown} ({error.strerror}); check the path")) from error
 
 
 @click.group(cls=Commands)

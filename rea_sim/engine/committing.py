@@ -42,7 +42,10 @@ class ServedWrite:
             where = spell(fault[0]) or "the body"
             raise Refused(f"{where} {fault[1]}, so the state cannot hold it", "invalid_arguments")
         counter = store.counter + 1
-        draft, draws = Draft(store, store.ranks), Draws(f"{self._seed}{counter}", self._clock + counter)
+        draft, draws = (
+            Draft(store, store.ranks),
+            Draws(f"{self._seed}{store.base.progress.seed}{counter}", self._clock + counter),
+        )
         try:
             answer = disclosed(self._model, self._write(draft, call, draws))
         except (NotHeld, Guarded) as error:

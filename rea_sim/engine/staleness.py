@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 from rea_sim.events.effects import EntityDeleted, EntityResynchronised
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.plans import EntityPlan
 from rea_sim.model.state import Entity
 from rea_sim.model.tools import Call
 from rea_sim.projections.base import Base
@@ -23,7 +24,7 @@ def is_stale(model: Model, initial: Base, store: Store, call: Call, ordinal: int
     if store.base is initial:
         return False
     if store.base not in _DEPARTURES:
-        _DEPARTURES[store.base] = _departure(initial, store.base)
+        _DEPARTURES[store.base] = departure(model, initial, store.base)
     return _outdates(model, _DEPARTURES[store.base], call, ordinal)
 
 
@@ -49,20 +50,31 @@ def _wrote(write: Operation, segments: tuple[str, ...]) -> bool:
     return any(is_key(value) and as_text(value).rpartition("/")[2] == segments[-1] for value in named)
 
 
-def _departure(initial: Base, loaded: Base) -> Store:
+def departure(model: Model, initial: Base, loaded: Base) -> Store:
     """A loaded state, as writes to the initial one. An entity that changed places with another counts as written."""
-    store = Store(initial)
+    store, written = Store(initial), set(loaded.progress.paths)
     for key in initial.entities.keys() - loaded.entities.keys():
         store.apply(EntityDeleted(key))
     for group, entities in loaded.groups.items():
         kept = (entity for entity in initial.groups.get(group, ()) if entity.key in loaded.entities)
         for entity in entities if group[1] is not None else ():
             first = next(kept) if entity.key in initial.entities else None
-            if first is None or first.key != entity.key or not equal(first.fields, entity.fields):
+            same = first is not None and first.key == entity.key and equal(first.fields, entity.fields)
+            if not same or (group[1] in written and not entity.cited):
                 store.apply(EntityResynchronised(entity.key, entity.fields, entity.rank))
     for path, value in initial.loaded.documents.items():
-        if not equal(value, now := loaded.loaded.documents.get(path, ABSENT)):
+        if not equal(value, now := loaded.loaded.documents.get(path, ABSENT)) or path in written:
             store.documents[path] = now
+    # Where no write is on record the state was edited, which stands for any write that could have done it.
+    edited = {type for type, path in store.touched() if path not in written} | (store.documents.keys() - written)
+    store.tools = frozenset(loaded.progress.tools).union(
+        name
+        for name, plan in model.plans.items()
+        if (plan.type if isinstance(plan, EntityPlan) else plan.path) in edited
+    )
+    for path in written:
+        for type in (type for type in model.types if paths.fits(type, path)):
+            store.touch((type, path))
     return store
 
 

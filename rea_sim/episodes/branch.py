@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from rea_sim.engine.serving import ordered_entities
 from rea_sim.engine.staleness import follows_own_write
 from rea_sim.episodes.offer import Offer
+from rea_sim.episodes.progress import progress_of
 from rea_sim.episodes.state import base_of
 from rea_sim.episodes.trace import TRACE_LIMIT, TRACED_BODY_LIMIT, Note, RequestLine
 from rea_sim.errors import ReaSimError, Refused, StateError
@@ -20,6 +21,8 @@ from rea_sim.model.tools import Answer, Call
 from rea_sim.projections.base import Base, state_document
 from rea_sim.projections.store import Store
 from rea_sim.values.json import ABSENT, Json, Object, dumps
+
+_MISFITS = TypeError, AttributeError, LookupError, ValueError, ArithmeticError
 
 
 class Keeper(Protocol):
@@ -33,10 +36,11 @@ class Keeper(Protocol):
 class Branch:
     __slots__ = ("commits", "keeper", "lock", "notes", "offer", "store")
 
-    def __init__(self, offer: Offer, base: Base | None = None, commits: list[Commit] | None = None):
+    def __init__(self, offer: Offer, store: Store | None = None, commits: list[Commit] | None = None):
         self.offer = offer
+        self.store = store or Store(offer.base)
         self.commits = commits or []
-        self.store = Store.folding(base or offer.base, self.commits)
+        """What the store has folded."""
         self.notes: deque[Note] = deque(maxlen=TRACE_LIMIT)
         self.keeper: Keeper | None = None
         self.lock = Lock()
@@ -67,7 +71,14 @@ class Branch:
             return answer
 
     def _decided(self, call: Call, body_size: int, certain: bool) -> Answer:
-        answer, commit, growth = self.offer.deciders[call.tool.name](self.store, call)
+        try:
+            answer, commit, growth = self.offer.deciders[call.tool.name](self.store, call)
+        except _MISFITS as error:
+            if self.store.base is self.offer.base:
+                raise
+            # What was learned presumes the forms that the capture showed, and a document may hold any.
+            why = "this call meets a value of a form that the capture never showed there; correct the loaded state"
+            raise Refused(why) from error
         if commit is not None:
             if self.keeper:
                 self.keeper.committing(commit, call, body_size)
@@ -87,16 +98,18 @@ class Branch:
         with self.lock:
             store = self.store
             entities = ordered_entities(self.offer.model, store)
-            return state_document(store.base.loaded, entities, {**store.base.loaded.documents, **store.documents})
+            documents = {**store.base.loaded.documents, **store.documents}
+            return state_document(store.base.loaded, entities, documents, progress_of(self.offer.model, store))
 
-    def load(self, document: Json) -> None:
+    def base_of(self, document: Json) -> Base:
+        """It touches nothing of the branch, so any thread may do it."""
         self._need_state()
-        self._start(base_of(document, self.offer.model, self.offer.base.loaded))
+        return base_of(document, self.offer.model, self.offer.base)
 
     def reset(self) -> None:
-        self._start(self.offer.base)
+        self.start(self.offer.base)
 
-    def _start(self, base: Base) -> None:
+    def start(self, base: Base) -> None:
         with self.lock:
             if self.keeper:
                 self.keeper.starting(base)
@@ -110,16 +123,19 @@ class Branch:
             raise StateError("the state is unavailable, since it is past 32 MiB; leave routes out in rea-sim.toml")
 
     def fork(self, step: int | None = None) -> "Branch":
+        """From now it costs a copy. From an earlier step it folds the log again."""
         with self.lock:
-            if step is None:
-                twin = Branch(self.offer)
-                twin.store, twin.commits, twin.notes = self.store.fork(), self.commits.copy(), self.notes.copy()
-                return twin
-            if type(step) is not int or not 0 <= step <= len(self.commits):
-                raise ReaSimError(f"the episode has no such step; choose an integer from 0 to {len(self.commits)}")
-            twin = Branch(self.offer, self.store.base, self.commits[:step])
-            twin.notes.extend(note for note in self.notes if note.step <= step)
-            return twin
+            commits = self.commits[: self.checked(step)]
+            notes = [note for note in self.notes if note.step <= len(commits)]
+            base, store = self.store.base, self.store.fork() if len(commits) == len(self.commits) else None
+        twin = Branch(self.offer, store or Store.folding(base, commits), commits)
+        twin.notes.extend(notes)
+        return twin
+
+    def checked(self, step: int | None) -> int:
+        if step is not None and (type(step) is not int or not 0 <= step <= len(self.commits)):
+            raise ReaSimError(f"the episode has no such step; choose an integer from 0 to {len(self.commits)}")
+        return len(self.commits) if step is None else step
 
     def __getstate__(self) -> tuple[Any, ...]:
         with self.lock:
@@ -127,8 +143,9 @@ class Branch:
             return self.offer, base, self.commits.copy(), list(self.notes)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        Branch.__init__(self, *state[:3])
-        self.notes.extend(state[3])
+        offer, base, commits, notes = state
+        Branch.__init__(self, offer, Store.folding(base or offer.base, commits), commits)
+        self.notes.extend(notes)
 
 
 def _doubt(offer: Offer, answer: Answer) -> str | None:

@@ -169,7 +169,7 @@ class Episode:
 
     def load(self, state: Object) -> None:
         """Replace the whole state with a state document's. Raises StateError, having changed nothing, for a bad one."""
-        self._branch.load(state)
+        self._branch.start(self._branch.base_of(state))
 
     def reset(self) -> None:
         """Return to the capture's initial state. The log, the trace, the clock and the generators start again."""

@@ -10,16 +10,18 @@ A journal is a folder with one file of JSON Lines. A header comes first, and the
 """
 
 import os
+from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Final
 
-from attrs import define, field, frozen
+from attrs import astuple, define, field, frozen
 
 from rea_sim.errors import ReaSimError
-from rea_sim.events.codec import decode_commit, decode_state, encode_commit, encode_state, member
+from rea_sim.events.codec import StoredCommit, StoredState, encode_commit, encode_state
+from rea_sim.events.converter import decode, decode_tagged
 from rea_sim.events.effects import Commit, StateLoaded
-from rea_sim.values.json import ABSENT, Json, Object, dumps, parse, show
+from rea_sim.values.json import ABSENT, Json, Object, dumps, parse
 
 VERSION: Final = 1
 READING: Final = 2
@@ -62,6 +64,60 @@ class Segment:
         return [entry.commit for entry in self.entries]
 
 
+@frozen
+class _Header:
+    rea_journal: int
+    state_evidence_id: str
+
+
+@frozen
+class _State:
+    name: str
+    state: StoredState
+
+
+@frozen
+class _Started:
+    episode: str
+    state: str
+
+
+@frozen
+class _Forked:
+    episode: str
+    parent: str
+    step: int
+
+
+@frozen
+class _Call:
+    method: str
+    path: str
+    query: list[list[str]]
+    body: Json = ABSENT
+
+
+@frozen
+class _Committed:
+    episode: str
+    commit: StoredCommit
+    call: _Call
+
+
+@frozen
+class _Dropped:
+    episode: str
+
+
+_LINES: Final[dict[str, type]] = {
+    "state": _State,
+    "started": _Started,
+    "forked": _Forked,
+    "committed": _Committed,
+    "dropped": _Dropped,
+}
+
+
 @define
 class Journal:
     evidence_id: str
@@ -74,21 +130,26 @@ class Journal:
     reading: int = READING
 
     def apply(self, written: Json) -> None:
-        if (event := member(written, "event", "string")) == "state":
-            self.states[member(written, "name", "string")] = decode_state(member(written, "state"))
-            return
-        episode = member(written, "episode", "string")
-        if event == "started":
-            self.episodes[episode] = Segment(self.states[member(written, "state", "string")])
-        elif event == "forked":
-            parent = self.episodes[member(written, "parent", "string")]
-            self.episodes[episode] = Segment(parent.start, parent.entries[: member(written, "step", "number")])
-        elif event == "committed":
-            self.episodes[episode].entries.append(_entry(written))
-        elif event == "dropped":
-            del self.episodes[episode]
-        else:
-            raise ValueError(f"unknown event {show(event)}")
+        match decode_tagged(written, "event", _LINES):
+            case _State(name, state):
+                self.states.setdefault(name, state.loaded())
+            case _Started(episode, name):
+                self.episodes[episode] = Segment(self.states[name])
+            case _Forked(episode, parent, step):
+                self.episodes[episode] = Segment(self.episodes[parent].start, self.episodes[parent].entries[:step])
+            case _Committed(episode, commit, call):
+                query = tuple((name, value) for name, value in call.query)
+                self.episodes[episode].entries.append(Entry(commit.commit(), call.method, call.path, query, call.body))
+            case _Dropped(episode):
+                del self.episodes[episode]
+
+    def lineage(self) -> Iterator[tuple[str, Segment, str | None, int]]:
+        """Each episode, with the earlier one whose entries it begins with, if any, and how many those are."""
+        holders: dict[Entry, str] = {}
+        for episode, segment in self.episodes.items():
+            shared = bisect_left(segment.entries, True, key=lambda entry: entry not in holders)
+            yield episode, segment, holders[segment.entries[shared - 1]] if shared else None, shared
+            holders.update(dict.fromkeys(segment.entries[shared:], episode))
 
     def lines(self) -> Iterator[bytes]:
         """The same episodes, with nothing that a reset or a drop has freed. What forks share is written once."""
@@ -96,15 +157,12 @@ class Journal:
         names = {state: name for name, state in self.states.items()}
         for state in dict.fromkeys(segment.start for segment in self.episodes.values()):
             yield line("state", name=names[state], state=encode_state(state))
-        holders: dict[Entry, str] = {}
-        for episode, segment in self.episodes.items():
-            shared = sum(entry in holders for entry in segment.entries)
-            if shared:
-                yield line("forked", episode=episode, parent=holders[segment.entries[shared - 1]], step=shared)
-            else:
+        for episode, segment, parent, shared in self.lineage():
+            if parent is None:
                 yield line("started", episode=episode, state=names[segment.start])
+            else:
+                yield line("forked", episode=episode, parent=parent, step=shared)
             for entry in segment.entries[shared:]:
-                holders[entry] = episode
                 yield entry.line(episode)
 
 
@@ -116,13 +174,18 @@ def line(event: str, **members: Json) -> bytes:
     return dumps({"event": event, **members}) + b"\n"
 
 
-def read_journal(path: str | os.PathLike[str]) -> Journal:
-    """A journal's episodes, from its folder or its file. It only reads, so a running server's will do."""
+def read_journal(path: str | os.PathLike[str], *, size: int | None = None) -> Journal:
+    """A journal's episodes, from its folder or its file. It only reads, so a running server's will do.
+
+    With `size`, only the lines within so many bytes are read.
+    """
     file = Path(path, FILE_NAME) if os.path.isdir(path) else Path(path)
     try:
         with file.open("rb") as lines:
             journal = _opened(file, lines.readline(4096))
             for number, text in enumerate(lines, 2):
+                if size is not None and journal.size >= size:
+                    break
                 if not text.endswith(b"\n"):
                     journal.warnings.append(f"{file}: line {number} was cut short and is dropped; it was not answered")
                     break
@@ -135,7 +198,7 @@ def read_journal(path: str | os.PathLike[str]) -> Journal:
 def _opened(file: Path, first: bytes) -> Journal:
     try:
         written = parse(first)
-        version, evidence_id = member(written, "rea_journal", "number"), member(written, "state_evidence_id", "string")
+        version, evidence_id = astuple(decode(written, _Header))
     except ValueError:
         raise JournalError(f"{file} is not a journal; name a folder that --journal wrote, or an empty one") from None
     if version != VERSION:
@@ -150,10 +213,3 @@ def _fold(journal: Journal, text: bytes, where: str) -> None:
         fault = f"it names {error}, which no earlier line made" if isinstance(error, KeyError) else error
         raise JournalError(f"{where} is damaged ({fault}); restore the file, or cut it before that line") from None
     journal.size += len(text)
-
-
-def _entry(written: Json) -> Entry:
-    call = member(written, "call", "object")
-    query = tuple((name, value) for name, value in member(call, "query", "array"))
-    method, path = member(call, "method", "string"), member(call, "path", "string")
-    return Entry(decode_commit(member(written, "commit")), method, path, query, call.get("body", ABSENT))

@@ -2,10 +2,13 @@
 
 import hashlib
 import os
+import subprocess
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import BinaryIO, Final
 from weakref import WeakKeyDictionary
 
@@ -20,6 +23,8 @@ from rea_sim.projections.base import Base
 from rea_sim.values.json import dumps
 
 COMPACT_FROM: Final = 16 * 1024 * 1024
+_CAUGHT_UP: Final = 1024 * 1024
+"""Writes wait while the last lines are copied to the new file, so those must be no more than this."""
 
 
 def name_of(state: StateLoaded) -> str:
@@ -31,6 +36,8 @@ class JournalWriter:
         self.path = folder / FILE_NAME
         self._names: WeakKeyDictionary[Base, str] = WeakKeyDictionary()
         self._torn = False
+        self._writing = threading.Lock()
+        self._compaction: threading.Thread | None = None
         self._lock = _locked(folder)
         try:
             self.found = self._read(environment)
@@ -62,18 +69,34 @@ class JournalWriter:
         self._file.truncate(size)
         self._size, self._states = size, set(states)
 
+    @contextmanager
+    def _draft(self) -> Iterator[BinaryIO]:
+        path = self.path.with_suffix(".new")
+        path.unlink(missing_ok=True)  # The compaction of a server that was killed may still be writing to it.
+        try:
+            with path.open("ab") as draft:
+                yield draft
+        finally:
+            path.unlink(missing_ok=True)
+
     def _replace(self, lines: Iterable[bytes]) -> int:
         """Swaps in a new file, whole or not at all."""
-        draft = self.path.with_suffix(".new")
-        try:
-            with draft.open("wb") as file:
-                size = sum(map(file.write, lines))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with self._draft() as draft:
+            size = sum(map(draft.write, lines))
+            draft.flush()
+            os.fsync(draft.fileno())
+            draft.close()
+            os.replace(draft.name, self.path)
         return size
+
+    def _swap(self, draft: BinaryIO) -> None:
+        draft.close()
+        self._file.close()
+        try:
+            os.replace(draft.name, self.path)
+            self._size, self._torn = self.path.stat().st_size, False
+        finally:
+            self._file = self.path.open("ab", buffering=0)
 
     def started(self, episode: str, base: Base) -> None:
         self._compact_if_due()
@@ -94,6 +117,10 @@ class JournalWriter:
         self._append(line("dropped", episode=episode))
 
     def _append(self, data: bytes) -> None:
+        with self._writing:
+            self._write(data)
+
+    def _write(self, data: bytes) -> None:
         try:
             if self._torn:
                 self._file.truncate(self._size)
@@ -110,17 +137,37 @@ class JournalWriter:
 
     def _compact_if_due(self) -> None:
         """Only resets and drops free anything. Waiting for the file to double keeps the cost per line constant."""
-        if self._size < self._compact_at or self._torn:
-            return
-        with suppress(OSError, JournalError):  # The old file is whole, and goes on serving.
-            journal = read_journal(self.path)
-            used = {segment.start for segment in journal.episodes.values()}
-            size = self._replace(journal.lines())
-            self._file.close()
-            self._open(size, (name for name, state in journal.states.items() if state in used))
+        if self._size >= self._compact_at and not (self._compaction and self._compaction.is_alive()):
+            self._states.clear()  # The new file may lack any of them, so later lines bring their own.
+            self._compaction = threading.Thread(target=self._compact, args=(self._size,))
+            self._compaction.start()
+
+    def _compact(self, size: int) -> None:
+        """Another process rewrites the first `size` bytes, while this one goes on serving and appending."""
+        command = [sys.executable, "-P", "-m", "rea_sim.episodes.compaction", str(self.path), str(size)]
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        # On a failure the old file is whole, and goes on serving.
+        with (
+            suppress(OSError, subprocess.SubprocessError),
+            self._draft() as draft,
+            self.path.open("rb", buffering=0) as old,
+        ):
+            subprocess.run(command, stdin=DEVNULL, stdout=draft, stderr=DEVNULL, env=environment, check=True)
+            old.seek(size)
+            while (behind := self._size - old.tell()) > _CAUGHT_UP:
+                draft.write(old.read(min(behind, COMPACT_FROM)))
+            draft.flush()
+            os.fsync(draft.fileno())
+            with self._writing:
+                draft.write(old.read(self._size - old.tell()))
+                if sys.platform == "win32":  # Elsewhere it stays open, so that the file is freed after the lock.
+                    old.close()
+                self._swap(draft)
         self._compact_at = max(COMPACT_FROM, 2 * self._size)
 
     def close(self) -> None:
+        if self._compaction:
+            self._compaction.join()
         with suppress(OSError), self._lock, self._file:
             os.fsync(self._file.fileno())
 

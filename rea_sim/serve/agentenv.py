@@ -58,9 +58,9 @@ async def _operate(branch: Branch, method: str, params: Object, settings: Settin
         raise RpcError(METHOD_NOT_FOUND, f"there is no method {show(method)}; use {', '.join(OPERATIONS)}")
     try:
         if method == "data/get":
-            return {"parts": [{"kind": "data", "data": branch.state()}]}
+            return {"parts": [{"kind": "data", "data": await asyncio.to_thread(branch.fork().state)}]}
         if method == "data/add":
-            branch.load(await asyncio.to_thread(document_in, params, settings))
+            branch.start(await asyncio.to_thread(lambda: branch.base_of(document_in(params, settings))))
         else:
             branch.reset()
     except ReaSimError as error:

@@ -96,7 +96,7 @@ class App:
     async def _episode_api(self, method: str, path: str, headers: Headers, receive: Receive, root: bytes) -> Response:
         self._guards.check_token(headers)
         data = await read_body(receive, headers, STATE_BODY_LIMIT, must_be_json=True)
-        return episode_api(self.host, method, path, data, root.decode())
+        return await episode_api(self.host, method, path, data, root.decode())
 
     def _under_prefix(self, root: bytes, path: str) -> tuple[Branch, bytes, str]:
         id, _, rest = path[len(EPISODE_PREFIX) :].partition("/")

@@ -1,25 +1,37 @@
 """A server's episodes: their limits, and their journal. One thread uses this, the server's own."""
 
+import asyncio
 import secrets
 from collections import OrderedDict
 from contextlib import suppress
-from itertools import accumulate
 from time import monotonic
 from typing import Final
 
 from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.environment import Environment
-from rea_sim.episodes.journal import DEFAULT, Journal
+from rea_sim.episodes.journal import DEFAULT, Entry, Journal
 from rea_sim.episodes.journal_writer import JournalWriter, name_of
+from rea_sim.episodes.progress import resumed
 from rea_sim.errors import Refused
-from rea_sim.events.effects import Commit
+from rea_sim.events.effects import Commit, written_by
 from rea_sim.model.tools import Call
 from rea_sim.projections.base import Base
+from rea_sim.projections.store import Store
 from rea_sim.serve.settings import Settings
 from rea_sim.values.json import ABSENT, Json, dumps, show
 
-WRITE_CHARGE: Final = 1024
-"""What a write counts for against the log's limit, besides its request body."""
+_WRITE_CHARGE: Final = 1024
+_EFFECT_CHARGE: Final = 256
+_CONTAINER_CHARGE: Final = 64
+
+
+def _charge(commit: Commit, body_size: int) -> int:
+    """About what a write keeps in memory, or its request body, which the journal keeps, if that is more."""
+    kept = _EFFECT_CHARGE * (len(commit.effects) - 1)
+    for effect in commit.effects:
+        text = dumps(written_by(effect))
+        kept += len(text) + _CONTAINER_CHARGE * (text.count(b"{") + text.count(b"["))
+    return _WRITE_CHARGE + max(kept, body_size)
 
 
 class Hosted:
@@ -35,7 +47,7 @@ class Hosted:
         branch.keeper = self
 
     def committing(self, commit: Commit, call: Call, body_size: int) -> None:
-        host, charge = self.host, self.charges[-1] + WRITE_CHARGE + body_size
+        host, charge = self.host, self.charges[-1] + _charge(commit, body_size)
         if charge > host.log_limit:
             limit = f"{host.settings.max_log_mib:g} MiB"
             raise Refused(f"the episode's log is full at {limit}; reset it, or raise --max-log", "resource_constraint")
@@ -60,6 +72,8 @@ class Host:
         self.default = Hosted(self, DEFAULT, Branch(environment), [0])
         self._others: OrderedDict[str, Hosted] = OrderedDict()
         """Least recently used first."""
+        self._folding = 0
+        """The forks that are granted and not yet made."""
         self.warnings: list[str] = []
         self.journal = JournalWriter(settings.journal, environment) if settings.journal else None
         if self.journal:
@@ -72,12 +86,27 @@ class Host:
         self.warnings += journal.warnings
         initial = self.environment.base
         bases = {journal.states.get(name_of(initial.loaded)): initial}
-        for id, segment in journal.episodes.items():
+        lineage = list(journal.lineage())
+        # What forks share is folded once, and the store is copied where one of them leaves.
+        partings: dict[Entry, Store | None] = {
+            each.entries[shared - 1]: None for _, each, _, shared in lineage if shared
+        }
+        for id, segment, parent, shared in lineage:
             if segment.start not in bases:
-                bases[segment.start] = Base(segment.start)
-            sizes = (WRITE_CHARGE + (0 if e.body is ABSENT else len(dumps(e.body))) for e in segment.entries)
-            branch = Branch(self.environment, bases[segment.start], segment.commits)
-            self._others[id] = Hosted(self, id, branch, list(accumulate(sizes, initial=0)))
+                bases[segment.start] = resumed(self.environment.model, initial, segment.start)
+            inherited = partings[segment.entries[shared - 1]] if shared else None
+            store = inherited.fork() if inherited else Store(bases[segment.start])
+            commits = self._others[parent].branch.commits[:shared] if parent else []
+            charges = self._others[parent].charges[: shared + 1] if parent else [0]
+            for entry in segment.entries[shared:]:
+                store.commit(entry.commit)
+                commits.append(entry.commit)
+                charges.append(
+                    charges[-1] + _charge(entry.commit, 0 if entry.body is ABSENT else len(dumps(entry.body)))
+                )
+                if entry in partings:
+                    partings[entry] = store.fork()
+            self._others[id] = Hosted(self, id, Branch(self.environment, store, commits), charges)
         self.default = self._others.pop(DEFAULT, self.default)
 
     def find(self, id: str) -> Hosted:
@@ -97,19 +126,27 @@ class Host:
         self._expire()
         return [self.default, *self._others.values()]
 
-    def create(self, state: Json = None) -> Hosted:
-        id, branch = self._new_id(), Branch(self.environment)
+    async def create(self, state: Json = None) -> Hosted:
+        branch = Branch(self.environment)
         if state is not None:
-            branch.load(state)
+            branch.start(await asyncio.to_thread(branch.base_of, state))
+        id = self._new_id()
         if self.journal:
             self.journal.started(id, branch.store.base)
         return self._others.setdefault(id, Hosted(self, id, branch, [0]))
 
-    def fork(self, parent: Hosted, step: int | None = None) -> Hosted:
-        id, branch = self._new_id(), parent.branch.fork(step)
+    async def fork(self, parent: Hosted, step: int | None = None) -> Hosted:
+        id, steps = self._new_id(), parent.branch.checked(step)
         if self.journal:
-            self.journal.forked(id, parent.held_id(), len(branch.commits))
-        return self._others.setdefault(id, Hosted(self, id, branch, parent.charges[: len(branch.commits) + 1]))
+            self.journal.forked(id, parent.held_id(), steps)
+        branch, charges = parent.branch.fork(), parent.charges[: steps + 1]
+        if steps < len(branch.commits):
+            self._folding += 1
+            try:
+                branch = await asyncio.to_thread(branch.fork, steps)
+            finally:
+                self._folding -= 1
+        return self._others.setdefault(id, Hosted(self, id, branch, charges))
 
     def drop(self, hosted: Hosted) -> None:
         if hosted is self.default:
@@ -121,7 +158,7 @@ class Host:
     def _new_id(self) -> str:
         """Random, since knowing an episode's URL is what lets a client act on it."""
         self._expire()
-        if len(self._others) >= (limit := self.settings.max_episodes):
+        if len(self._others) + self._folding >= (limit := self.settings.max_episodes):
             raise Refused(
                 f"the server holds {limit} episodes; drop one, or raise --max-episodes", "resource_constraint"
             )

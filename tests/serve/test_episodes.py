@@ -251,5 +251,6 @@ def test_folding_the_log_afresh_gives_the_live_state_and_a_refusal_appends_nothi
     folded = Store.folding(Base(shop.study.initial), episode.log()).state_document()["rea_state"]
     live = episode.state()["rea_state"]
     assert sorted(folded.pop("entities"), key=str) == sorted(live.pop("entities"), key=str)
+    assert live.pop("progress", {"writes": 0})["writes"] == episode.steps
     assert folded == live
     assert episode.fork(episode.steps).state() == episode.state()

@@ -174,6 +174,10 @@ def test_resets_free_their_lines_and_forks_outlive_them(shop, tmp_path, monkeypa
             server.create("x" * 500)
             server.data("reset")
         server.create("Sand")
-    assert (tmp_path / "journal.jsonl").stat().st_size < 12_000
+    # Whatever was written while the first compaction ran stays until the next.
     with InProcess(shop, journal=tmp_path) as server:
-        assert [server.titles(under)[2:] for under in ("", *forks)] == [["Sand"], ["Kelp"], ["Kelp", "Coral"]]
+        server.episode()
+        server.create("Silt", forks[0])
+    assert (tmp_path / "journal.jsonl").stat().st_size < 8000
+    with InProcess(shop, journal=tmp_path) as server:
+        assert [server.titles(under)[2:] for under in ("", *forks)] == [["Sand"], ["Kelp", "Silt"], ["Kelp", "Coral"]]

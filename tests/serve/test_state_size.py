@@ -29,7 +29,9 @@ def test_a_write_may_fill_the_state_to_its_limit_and_no_further(episode, monkeyp
     episode.call("delete_books_by_id", id=1)
     episode.call("patch_settings", body={"theme": "sepia"})
     episode = episode.fork(step)
-    monkeypatch.setattr("rea_sim.engine.committing.STATE_LIMIT", len(dumps(episode.state())) + 2)
+    state = episode.state()
+    del state["rea_state"]["progress"]
+    monkeypatch.setattr("rea_sim.engine.committing.STATE_LIMIT", len(dumps(state)) + 2)
 
     episode.call("patch_books_by_id", id=3, body={"title": "Kelps"})
     episode.call("patch_books_by_id", id=3, body={"title": "Kelpie"})
