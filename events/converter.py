@@ -57,7 +57,9 @@ def _converter() -> "Converter":
     from cattrs.gen import make_dict_structure_fn
 
     converter = Converter()
-    converter.register_structure_hook_func(lambda form: form in (str, int, bool, Object), _checked)
+    for scalar in str, int, bool:
+        converter.register_structure_hook(scalar, _checked)
+    converter.register_structure_hook_func(lambda form: form == Object, _checked)
     converter.register_structure_hook_factory(
         lambda form: _container(form) is list, lambda form: _guarded(list_structure_factory(form, converter))
     )

@@ -29,8 +29,9 @@ def progress_of(model: Model, store: Store) -> Progress | None:
     for type, field, per_collection in set(_sequences(model)):
         for collection in {path if per_collection else None for held, path in store.touched() if held == type}:
             ever, now = (store.highest(type, collection, field, ever=ever) for ever in (True, False))
+            sequences.pop(name := mark_name(type, collection, field), None)
             if ever is not None and ever != now:
-                sequences[mark_name(type, collection, field)] = ever
+                sequences[name] = ever
     written = {*earlier.paths, *store.documents, *(collection for _, collection in store.touched())}
     return Progress(store.counter, earlier.seed, dict(sorted(sequences.items())), sorted(store.tools), sorted(written))
 
