@@ -60,7 +60,7 @@ def departure(model: Model, initial: Base, loaded: Base) -> Store:
         for entity in entities if group[1] is not None else ():
             first = next(kept) if entity.key in initial.entities else None
             same = first is not None and first.key == entity.key and equal(first.fields, entity.fields)
-            if not same or (group[1] in written and not entity.cited):
+            if not same or (group[1] in written and first and first.cited != entity.cited):
                 store.apply(EntityResynchronised(entity.key, entity.fields, entity.rank))
     for path, value in initial.loaded.documents.items():
         if not equal(value, now := loaded.loaded.documents.get(path, ABSENT)) or path in written:
