@@ -2,7 +2,7 @@
 
 from typing import Final, TypeAlias
 
-from rea_sim.engine.disclosure import disclosed
+from rea_sim.engine.disclosure import disclosed, laid_out
 from rea_sim.engine.documents import write_document
 from rea_sim.engine.draft import Draft
 from rea_sim.engine.reading import absence, provenance, reader, state_answer
@@ -47,7 +47,7 @@ class ServedWrite:
             Draws(f"{self._seed}{store.base.progress.seed}{counter}", self._clock + counter),
         )
         try:
-            answer = disclosed(self._model, self._write(draft, call, draws))
+            answer = disclosed(self._model, laid_out(self._model, call, self._write(draft, call, draws)))
         except (NotHeld, Guarded) as error:
             return self._turned_away(call, error), None, None
         return answer, Commit(self._plan.tool, draft.effects(), counter, draws.marks), _growth(store, draft)

@@ -2,7 +2,7 @@
 
 from rea_sim.errors import Refused
 from rea_sim.model.model import Model
-from rea_sim.model.tools import Answer
+from rea_sim.model.tools import Answer, Call
 from rea_sim.values.json import ABSENT, Json
 from rea_sim.values.knowledge import unknowns
 from rea_sim.values.pointers import Pointer, at, each_at, generalised, leaves, replace_at, spell
@@ -10,6 +10,14 @@ from rea_sim.values.unknown import Unknown
 
 _MOST_POINTERS = 24
 """Past this many, `*` stands for array indexes, so that the header stays short however long a list is."""
+
+
+def laid_out(model: Model, call: Call, answer: Answer) -> Answer:
+    """A rendered answer, with its entities arranged as the tool's recordings have them."""
+    if (layout := model.layouts.get(call.tool.name)) and answer.record_ordinal is not None:
+        is_recorded = answer.body is model.records[answer.record_ordinal].response.value
+        answer.body = answer.body if is_recorded else layout.restored(answer.body, call.query)
+    return answer
 
 
 def disclosed(model: Model, answer: Answer) -> Answer:

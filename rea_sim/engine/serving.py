@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from rea_sim.engine.committing import Decision, ServedWrite
-from rea_sim.engine.disclosure import disclosed
+from rea_sim.engine.disclosure import disclosed, laid_out
 from rea_sim.engine.draft import changed_fields
 from rea_sim.engine.reading import missing_parent, reader
 from rea_sim.engine.replay import replay
@@ -58,7 +58,7 @@ def _reading(model: Model, initial: Base, name: str) -> Decider:
         if spoilers and answer.state["source"] != "recording" and not store.tools.isdisjoint(spoilers):
             answer = replay(model, call, "unmodelled-change")
         if answer.state["source"] == "state":
-            answer = disclosed(model, answer)
+            answer = disclosed(model, laid_out(model, call, answer))
         if answer.state["source"] == "recording" and is_stale(model, initial, store, call, answer.record_ordinal):
             answer.state["stale"] = True
         if touches and answer.state.get("view") == "item":

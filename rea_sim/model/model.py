@@ -3,6 +3,7 @@
 from attrs import Factory, frozen
 
 from rea_sim.model.invariants import Invariant
+from rea_sim.model.layouts import Layout
 from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Plan
 from rea_sim.model.procedures import Endpoint
@@ -24,6 +25,8 @@ class Model:
     plans: dict[str, Plan] = Factory(dict)
     invariants: dict[str, tuple[Invariant, ...]] = Factory(dict)
     """By the type that they watch."""
+    layouts: dict[str, Layout] = Factory(dict)
+    """By tool: how its answers arrange their entities, where they are not flat objects in an array."""
     initial_reads: frozenset[int] = frozenset()
     absences: dict[str, int] = Factory(dict)
     """By tool: the recording that answers when its entity is not held."""

@@ -10,7 +10,7 @@ from rea_sim.model.state import ASIDE, Entity, Key, State
 from rea_sim.model.tools import Call
 from rea_sim.model.types import Route
 from rea_sim.values import paths
-from rea_sim.values.json import Json
+from rea_sim.values.json import ABSENT, Json, equal
 from rea_sim.values.pointers import Pointer, replace_at
 
 QueryKey: TypeAlias = tuple[tuple[str, str], ...]
@@ -36,10 +36,17 @@ class DocumentView:
     query: QueryKey
     ordinal: int
     per_response: tuple[Pointer, ...] = ()
+    sent: Json = ABSENT
+    """The body of the read, where a protocol passes arguments in one."""
     shape: ClassVar[str] = "document"
 
     def answers(self, call: Call) -> bool:
-        return paths.same_values(call.values, self.values) and query_key(call.query) in (self.query, ())
+        same = paths.same_values(call.values, self.values) and equal(_given(call.body), _given(self.sent))
+        return same and query_key(call.query) in (self.query, ())
+
+
+def _given(body: Json) -> Json:
+    return {} if body is ABSENT or body is None else body
 
 
 class Look(NamedTuple):

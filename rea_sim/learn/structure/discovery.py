@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from attrs import evolve
 
@@ -57,7 +58,9 @@ class _Candidates:
         self.arrays = {tool.name: listings.arrays_of(manifest, tool) for tool in self.reads if self._may_list(tool)}
         self._under: dict[str, list[Outlet]] = defaultdict(list)
         """By a path's pattern: the candidates at it, and those one word past it."""
-        for outlet in (*self.items.values(), *(outlet for found in self.arrays.values() for outlet in found)):
+        self._all = [*self.items.values(), *(outlet for found in self.arrays.values() for outlet in found)]
+        self._by_field: dict[str, dict[str, list[Outlet]]] = {}
+        for outlet in self._all:
             self._under[paths.pattern(outlet.path)].append(outlet)
             if self._may_end_in_verb(outlet):
                 self._under[paths.pattern(_parent(outlet.path))].append(outlet)
@@ -111,7 +114,20 @@ class _Candidates:
             is_taken = any(other.rows and self._is_at(other, collection) for other in others)
             if not in_array and not is_taken and self._is_written(item, collection, column):
                 return True
-        return False
+        holders = self._holders(item.id_field) if item.route.arguments and not in_array else {}
+        sharing = dict.fromkeys(
+            other for key in column for other in holders.get(key, ()) if other.tool is not item.tool
+        )
+        return any(self._are_alike(item, other, related=False) for other in islice(sharing, _SIBLINGS))
+
+    def _holders(self, field: str) -> dict[str, list[Outlet]]:
+        """By each value of a field, the candidates that showed it."""
+        if field not in self._by_field:
+            found = self._by_field[field] = defaultdict(list)
+            for outlet in self._all:
+                for key in outlet.column(field) if outlet.rows and field in outlet.rows[0].fields else ():
+                    found[key].append(outlet)
+        return self._by_field[field]
 
     def _is_at(self, outlet: Outlet, collection: str) -> bool:
         is_sure = outlet.kind == "list" or self._is_plain(outlet)
@@ -130,17 +146,19 @@ class _Candidates:
         return found if len(found) <= _SIBLINGS else [outlet for outlet in found if self._is_at(outlet, collection)]
 
     @staticmethod
-    def _are_alike(one: Outlet, other: Outlet) -> bool:
+    def _are_alike(one: Outlet, other: Outlet, related: bool = True) -> bool:
         """Whether two candidates show the same entities, by a field that tells the rows of any list apart."""
         lists = [outlet for outlet in (one, other) if outlet.kind == "list"]
         names = [outlet.id_field for outlet in (one, other) if outlet.kind == "item"]
         distinct = [list(listings.distinct_fields(outlet)) for outlet in lists]
         fitting = [name for name in names or distinct[0] if all(name in fields for fields in distinct)]
-        return any(twins(one.rows, other.rows, name) for name in fitting[:3])
+        return any(twins(one.rows, other.rows, name, related) for name in fitting[:3])
 
     def _may_end_in_verb(self, outlet: Outlet) -> bool:
         segments = paths.split(outlet.path)
-        if len(segments) < 2 or paths.is_parameter(segments[-1]) or all(map(words.is_base, segments[:-1])):
+        if not segments or paths.is_parameter(segments[-1]):
+            return False
+        if all(map(words.is_base, segments[:-1])) and not self.occurrences.below(_parent(outlet.path) + "/{}"):
             return False
         # Nothing is written at a verb, and no path goes on from it.
         depth = len(outlet.tool.segments)
@@ -152,20 +170,20 @@ class _Candidates:
         proved = [outlet for outlet in possible if self._ends_in_verb(outlet)]
         uses = Counter(paths.split(path)[-1] for path in {outlet.path for outlet in proved})
         for outlet in possible:
-            *_, noun, last = paths.split(outlet.path)
+            *_, noun, last = "", *paths.split(outlet.path)
             if outlet in proved or (uses[last] > 1 and not paths.is_parameter(noun)):
                 outlet.path = _parent(outlet.path)
 
     def _ends_in_verb(self, outlet: Outlet) -> bool:
         """Whether the path before its last word is where the outlet's entities are read or written."""
-        collection, (*_, noun, last) = _parent(outlet.path), paths.split(outlet.path)
+        collection, (*_, noun, last) = _parent(outlet.path), ("", *paths.split(outlet.path))
         suggested = not (words.READ_OPERATIONS | words.QUERY_WORDS).isdisjoint(words.words(last))
         if suggested and outlet.tool.intent is Intent.SUBMIT:
             return True
         others = [other for other in self._near(collection) if other.tool is not outlet.tool and other.rows]
         alike = [other for other in others if self._are_alike(outlet, other)]
         if any(other.kind == "item" or self._is_at(other, collection) for other in alike):
-            return not paths.is_parameter(noun) or any(self._is_at(other, collection) for other in alike)
+            return True
         if not alike and any(other.kind == "list" or self._is_at(other, collection) for other in others):
             return False
         around = self.occurrences.around(collection)

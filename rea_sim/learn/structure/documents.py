@@ -10,7 +10,7 @@ from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import DocumentView, RecordedView, query_key
 from rea_sim.values import paths
-from rea_sim.values.json import dumps, equal
+from rea_sim.values.json import as_text, dumps, equal
 from rea_sim.values.pointers import Pointer
 
 BODY_LIMIT = 256 << 10
@@ -33,7 +33,7 @@ def unlisted_view(manifest: Manifest, tool: Tool) -> Unlisted:
         return changed
     latest = initial[-1]
     call = manifest.calls[latest.ordinal]
-    view = DocumentView(tool.name, latest.path, call.values, query_key(call.query), latest.ordinal, minted)
+    view = DocumentView(tool.name, latest.path, call.values, query_key(call.query), latest.ordinal, minted, call.body)
     return Unlisted(view, initial)
 
 
@@ -49,7 +49,7 @@ def _recorded_reason(tool: Tool, initial: list[Operation]) -> str | None:
         return "no-identity"
     if len({paths.split(record.path) for record in initial}) > 1:
         return "path-varies"
-    if len({query_key(record.query) for record in initial}) > 1:
+    if len({(query_key(record.query), as_text(record.request.value or {})) for record in initial}) > 1:
         return "query-varies"
     return "rendered-oversize" if len(dumps(usable[-1].response.value)) > BODY_LIMIT else None
 

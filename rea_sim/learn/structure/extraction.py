@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rea_sim.learn.structure.discovery import find_schema
 from rea_sim.learn.structure.documents import Unlisted, unlisted_view
 from rea_sim.learn.structure.flags import touches
+from rea_sim.learn.structure.layouts import find_layouts
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.outlets import Outlet, entity_places
 from rea_sim.learn.structure.sightings import Sighting, Sightings
@@ -24,7 +25,7 @@ from rea_sim.values.json import Json, Object
 
 class Extraction:
     def __init__(self, manifest: Manifest, options: Options) -> None:
-        self.manifest = manifest
+        self.manifest = manifest = manifest.flattened(find_layouts(manifest))
         self.schema = self.graph = find_schema(manifest, options)
         self.sightings = Sightings(manifest, self.schema)
         self.initial: set[int] = set()

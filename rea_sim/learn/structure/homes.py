@@ -7,6 +7,7 @@ from attrs import evolve
 
 from rea_sim.learn.structure.likeness import Twins, twins
 from rea_sim.learn.structure.outlets import Outlet, Row
+from rea_sim.learn.structure.places import is_named_id
 from rea_sim.learn.structure.schema import Schema
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
@@ -66,7 +67,8 @@ def join(schema: Schema) -> None:
 
 def _standing(template: str, outlets: list[Outlet]) -> tuple[int, int, int, int]:
     """The best home sorts first: it has an item read, the fewest path values, a list, and the most recordings."""
-    kinds = {outlet.kind for outlet in outlets}
+    # A lookup by some other field than an id is one more way to its entities, and not their home.
+    kinds = {o.kind for o in outlets if len(o.route.arguments) != 1 or len(outlets) > 1 or is_named_id(o.id_field)}
     records = sum(len(outlet.records) for outlet in outlets)
     return -("item" in kinds), len(paths.parameter_positions(template)), -("list" in kinds), -records
 

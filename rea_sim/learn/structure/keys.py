@@ -8,9 +8,9 @@ from attrs import evolve
 
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.occurrences import SAMPLE
-from rea_sim.learn.structure.outlets import Outlet, own_route, readable
+from rea_sim.learn.structure.outlets import Outlet, own_route, path_of, readable
 from rea_sim.learn.structure.places import answer_places, is_usual
-from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.operations import Operation
 from rea_sim.model.slots import Slot
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import key_in
@@ -111,15 +111,15 @@ def by_argument(manifest: Manifest, tool: Tool) -> Outlet | None:
     if len({tuple(key_in(other, call) for other, _ in together) for _, call in calls}) == count:
         together = [(argument, echo)]
     # The last value of a key is the id, and those before it name the collection, as they would in a path.
-    template, scope = paths.join(tool.segments), [f"{{{repeated.field}}}" for _, repeated in together[:-1]]
-    route = own_route(paths.join([*tool.segments, *scope]), True)
+    template, scope = path_of(tool), [f"{{{repeated.field}}}" for _, repeated in together[:-1]]
+    route = own_route(paths.join([*paths.split(template), *scope]), True)
     route = evolve(route, arguments=tuple(other for other, _ in together))
     return Outlet(manifest, tool, "item", *together[-1][1], route, records, path=template)
 
 
 def _arguments(record: Operation) -> Iterator[Slot]:
     yield from (Slot((0,), name) for name in dict(record.query))
-    for pointer, value in leaves(record.request.value) if record.intent is not Intent.READ else ():
+    for pointer, value in leaves(record.request.value):
         # An array of keys selects a list, even when it holds only one.
         if pointer and is_key(value) and not any(isinstance(step, int) for step in pointer):
             yield Slot(pointer)

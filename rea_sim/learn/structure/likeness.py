@@ -10,6 +10,8 @@ from rea_sim.values.json import Object, as_text, equal, is_key
 
 _LONG_ID = 16
 """An id of this length is not expected of two entities."""
+_TYPE_NAME = "__typename"
+"""The member in which GraphQL states an object's type."""
 _NEAREST = 8
 """How many of an id's rows are tried as a row's twin."""
 
@@ -27,14 +29,17 @@ def _by_id(rows: Iterable[Row], identity: str) -> dict[str, list[Row]]:
     return found
 
 
-def twins(guests: Sequence[Row], hosts: Sequence[Row], identity: str) -> list[Twins]:
-    """Each guest that is one of the hosts. There are none unless most of those that share an id are."""
+def twins(guests: Sequence[Row], hosts: Sequence[Row], identity: str, related: bool = False) -> list[Twins]:
+    """Each guest that is one of the hosts. There are none unless most of those that share an id are.
+
+    Between `related` routes, it is enough that one shows part of what the other does.
+    """
     if not all(identity in guest.fields for guest in guests):
         return []
     ours, theirs = _by_id(guests, identity), _by_id(hosts, identity)
     if not (shared := [id for id in ours if id in theirs]):
         return []
-    judge = _Judge(identity, _boilerplate(ours) | _boilerplate(theirs))
+    judge = _Judge(identity, related, _boilerplate(ours) | _boilerplate(theirs))
     found = [pair for id in shared for guest in ours[id] if (pair := judge.twin(guest, theirs[id]))]
     if not _is_two_thirds(len(found), of=sum(len(ours[id]) for id in shared)):
         return []
@@ -54,6 +59,7 @@ def _boilerplate(by_id: dict[str, list[Row]]) -> set[tuple[str, str]]:
 
 class _Judge(NamedTuple):
     identity: str
+    related: bool
     boilerplate: set[tuple[str, str]]
 
     def twin(self, guest: Row, hosts: list[Row]) -> Twins | None:
@@ -62,8 +68,12 @@ class _Judge(NamedTuple):
 
     def _agree(self, left: Object, right: Object) -> bool:
         """Two objects must share half of their fields and agree in most, and in most of those that are telling."""
+        if _TYPE_NAME in left and _TYPE_NAME in right:
+            return bool(left[_TYPE_NAME] == right[_TYPE_NAME])
         shared = [name for name in left if name in right and name != self.identity]
         same = {name for name in shared if equal(left[name], right[name])}
+        if self.related and len(same) + 1 == min(len(left), len(right)):
+            return True
         telling = [name for name in shared if self._tells(name, left) and self._tells(name, right)]
         told = len(same.intersection(telling)) + (len(as_text(left[self.identity])) >= _LONG_ID and bool(same))
         overlapping = 2 * (len(shared) + 1) >= min(len(left), len(right))

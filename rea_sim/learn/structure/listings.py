@@ -6,8 +6,8 @@ from typing import NamedTuple
 from rea_sim.learn.structure.keys import preference
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.occurrences import SAMPLE, Place, flow
-from rea_sim.learn.structure.outlets import Outlet, own_route, readable
-from rea_sim.learn.structure.places import array_places, is_usual
+from rea_sim.learn.structure.outlets import Outlet, own_route, path_of, readable
+from rea_sim.learn.structure.places import array_places, is_named_id, is_usual
 from rea_sim.model.tools import Tool
 from rea_sim.values import paths, words
 from rea_sim.values.clocks import timestamp
@@ -16,13 +16,11 @@ from rea_sim.values.pointers import at
 
 _FIRST_FEW = 8
 """How many of a tool's recordings are searched for arrays."""
-_LABELS = 2
-"""An identity name is a label, such as `name`, when it is among the last this many."""
 
 
 def arrays_of(manifest: Manifest, tool: Tool) -> list[Outlet]:
     """A candidate for each place at which a tool's answers hold an array of objects. None has an identity yet."""
-    records, template = readable(manifest, tool), paths.join(tool.segments)
+    records, template = readable(manifest, tool), path_of(tool)
     bodies = [record.response.value for record in records[:SAMPLE]]
     searched = [*bodies[:_FIRST_FEW], *bodies[_FIRST_FEW:][-_FIRST_FEW:]]
     return [
@@ -50,6 +48,8 @@ class Support(NamedTuple):
     known: bool
     """A keyed read, or a correction, says so."""
     in_paths: int
+    round_trip: bool
+    """Creates were answered with its values, and other writes passed them."""
     named_as_id: bool
     in_writes: int
     """Writes were answered with its values, or passed them."""
@@ -63,27 +63,46 @@ class Support(NamedTuple):
 
 def _support(outlet: Outlet, name: str, known: str | None, around: list[Place]) -> Support:
     column, several = outlet.column(name), any(len(rows) > 1 for rows in _pages(outlet))
-    is_clock = all(map(timestamp, column))
+    if name != known and not is_usual(name) and all(map(_is_clock, column)):
+        column = {}
     # A lone row's fields are all distinct, so the one that a write passed may as well be a reference.
     passed = flow(around, "argument", column) if several else 0
+    answered = flow(around, "result", column)
     return Support(
         known=name == known,
         in_paths=flow(around, "path", column),
-        named_as_id=name.lower() in words.IDENTITY_NAMES[:-_LABELS],
-        in_writes=0 if is_clock else passed + flow(around, "result", column),
+        round_trip=bool(passed and answered),
+        named_as_id=is_named_id(name),
+        in_writes=passed + answered,
         named_as_label=is_usual(name),
         named_as_reference=several and words.is_reference(name),
     )
 
 
+def _is_clock(text: str) -> bool:
+    return bool(timestamp(text)) or (text.isdigit() and len(text) in (10, 13) and text[0] in "12")
+
+
+def _conflates(outlet: Outlet, name: str) -> bool:
+    """Whether one value of a field stands, in two answers with no write between, for rows that are unlike."""
+    first: dict[object, Object] = {}
+    for row in outlet.rows:
+        other = first.setdefault((row.values, row.epoch, as_text(row.fields.get(name))), row.fields)
+        texts = [field for field, value in row.fields.items() if type(value) is str and field in other]
+        if row.epoch is not None and 2 * sum(other[field] != row.fields[field] for field in texts) > len(texts):
+            return True
+    return False
+
+
 def identity_of(outlet: Outlet, known: str | None, around: list[Place]) -> tuple[str, Support] | None:
     if not _pages(outlet):
-        return (known, Support(True, 0, False, 0, False, False)) if known else None
+        return (known, Support(True, 0, False, False, 0, False, False)) if known else None
     names = sorted(distinct_fields(outlet), key=lambda name: preference(name)[0])
     supported = [(name, support) for name in names if any(support := _support(outlet, name, known, around))]
+    supported = [pair for pair in supported if any(pair[1][:4]) or not _conflates(outlet, pair[0])]
 
     def strength(pair: tuple[str, Support]) -> tuple[int, ...]:
-        return pair[1][:3] if pair[1].named_as_id else pair[1]
+        return pair[1][:4] if pair[1].named_as_id else pair[1]
 
     return max(supported, key=strength, default=None)
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
 
@@ -11,6 +12,7 @@ from attrs import evolve
 from rea_sim.learn.structure.names import base_depth, names_of, root_of
 from rea_sim.learn.structure.read_only import ABSENCE_STATUSES, only_reading
 from rea_sim.learn.structure.templates import templates_of
+from rea_sim.model.layouts import Layout
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.options import Options
 from rea_sim.model.tools import Call, Tool
@@ -25,6 +27,9 @@ class Manifest:
         suffixed = _suffixed(records)
         self.records = records = [evolve(r, path=r.path.removesuffix(_SUFFIX)) if r in suffixed else r for r in records]
         """In timeline order. A record's index here is its step."""
+        self.recorded = records
+        """The same, with each answer in its own layout."""
+        self.layouts: dict[str, Layout] = {}
         self.step = {record.ordinal: step for step, record in enumerate(records)}
         self.timed = all(record.start is not None for record in records)
         self.tools = _tools(records, options, {record.ordinal for record in suffixed})
@@ -35,6 +40,20 @@ class Manifest:
         self._write_steps = [self.step[record.ordinal] for record in self.writes]
         self._busy_until = list(accumulate((record.end or 0.0 for record in self.writes), max))
         self._depth = base_depth([tool.template for tool in self.tools.values()])
+
+    def flattened(self, layouts: dict[str, Layout]) -> "Manifest":
+        """The manifest in which these tools' answers have their flat form."""
+
+        def flat(record: Operation) -> Operation:
+            layout = layouts.get(self.calls[record.ordinal].tool.name)
+            if not (layout and record.succeeded and record.response.usable):
+                return record
+            return evolve(record, response=evolve(record.response, value=layout.flat(record.response.value)))
+
+        made = copy(self)
+        made.layouts, made.records = layouts, list(map(flat, self.records))
+        made.writes = [made.record(write.ordinal) for write in self.writes]
+        return made
 
     def record(self, ordinal: int) -> Operation:
         return self.records[self.step[ordinal]]

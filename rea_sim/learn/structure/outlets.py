@@ -83,6 +83,11 @@ class Outlet:
         return found
 
 
+def path_of(tool: Tool) -> str:
+    """A procedure has one tool for each choice of fields, which `~` and a number tell apart. They share its path."""
+    return paths.join(tool.segments).partition("~")[0] if tool.procedure else paths.join(tool.segments)
+
+
 def own_route(template: str, keyed: bool) -> Route:
     count = len(paths.parameter_positions(template))
     return Route(template, tuple(range(count)), count if keyed else None)

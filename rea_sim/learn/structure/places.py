@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rea_sim.values import words
-from rea_sim.values.json import Json, Object, is_key
+from rea_sim.values.json import Json, Object, as_text, is_key
 from rea_sim.values.pointers import Pointer, leaves
 
 _DEPTH = 8
@@ -12,6 +12,11 @@ _DEPTH = 8
 def is_usual(name: str) -> bool:
     """Whether a name is one that many applications give to an identity."""
     return name.lower() in words.IDENTITY_NAMES
+
+
+def is_named_id(name: str) -> bool:
+    """Whether a name says that it holds an id, and not a label that may serve as one."""
+    return is_usual(name) and name.lower() not in words.UNIQUE_NAMES - {"key"}
 
 
 def bulk_of(outer: Object) -> str | None:
@@ -71,3 +76,13 @@ def answer_places(body: Json) -> Iterator[tuple[Pointer, Object]]:
 
 def array_places(body: Json) -> Iterator[Pointer]:
     return (pointer for pointer, member in _members(body) if type(member) is list)
+
+
+def keyed_maps(body: Json) -> Iterator[tuple[Pointer, list[str]]]:
+    """The objects whose members are objects that repeat their own names, each with the fields in which they do."""
+    for pointer, member in _members(body):
+        if type(member) is dict and member and all(type(row) is dict for row in member.values()):
+            name, first = next(iter(member.items()))
+            fields = [field for field, value in first.items() if is_key(value) and as_text(value) == name]
+            if fields := [f for f in fields if all(as_text(row.get(f)) == key for key, row in member.items())]:
+                yield pointer, fields
