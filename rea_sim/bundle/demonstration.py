@@ -104,7 +104,7 @@ def arguments_of(signature: Signature, path: str, query: Sequence[tuple[str, str
     for name in dict(query):
         values = [value for other, value in query if other == name]
         arguments[spelled.get(name, name)] = values if len(values) > 1 else values[0]
-    return arguments if body is ABSENT else {**arguments, "body": body}
+    return arguments | signature.carrying(body)
 
 
 def resolved(value: Json, bodies: Mapping[str, Json]) -> Json:

@@ -12,7 +12,8 @@ from rea_sim.dialects.graphql.requests import messages as graphql_messages
 from rea_sim.dialects.jsonrpc import endpoint as jsonrpc
 from rea_sim.dialects.jsonrpc.messages import is_json_rpc
 from rea_sim.dialects.jsonrpc.messages import messages as jsonrpc_messages
-from rea_sim.dialects.procedures import Exchange, Spelled, procedures_of, request_of
+from rea_sim.dialects.procedures import Exchange, Spelled, procedures_of
+from rea_sim.dialects.rest import request_of
 from rea_sim.events.recorded import ReadRecorded, Record, Recorded, RecordSkipped, WriteRecorded
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.procedures import Endpoint, Procedure, Verb
@@ -39,7 +40,9 @@ class _Read(NamedTuple):
 
 def decoded(timeline: Iterable[Recorded]) -> Decoded:
     events = list(timeline)
-    endpoints, spelled = _endpoints([event for event in events if isinstance(event, Record)])
+    records = [event for event in events if isinstance(event, Record)]
+    endpoints, spelled = _endpoints(records)
+    plain = iter(rest.operations([record for record in records if record not in spelled]))
     spare = count(max((event.ordinal for event in events), default=0) + 1)
     found = Decoded([], [], endpoints)
     for event in events:
@@ -47,7 +50,7 @@ def decoded(timeline: Iterable[Recorded]) -> Decoded:
             found.timeline.append(event)
         elif event not in spelled:
             found.timeline.append(event)
-            found.operations.append(rest.operation(event))
+            found.operations.append(next(plain))
         elif operations := list(_operations(event, spelled[event], spare)):
             found.timeline.extend(map(_record, operations))
             found.operations.extend(operations)

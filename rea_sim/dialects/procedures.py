@@ -10,14 +10,12 @@ from attrs import frozen
 
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
-from rea_sim.model.operations import Body, Intent
-from rea_sim.model.procedures import Invocation, Procedure, Request, Variant, Verb
+from rea_sim.model.operations import FAILED, Body, Intent
+from rea_sim.model.procedures import Invocation, Procedure, Variant, Verb
 from rea_sim.model.selections import TYPE_NAME, Place, Selection, by_key, objects, places, within
 from rea_sim.values.json import ABSENT, Json, Object, dumps, equal, inadmissible
 from rea_sim.values.pointers import EACH, Pointer, generalised, walk
 
-FAILED: Final = 400
-"""The outcome of a call that the application refused under a status of success."""
 JSON: Final = "application/json"
 MAX_CALLS: Final = 100
 """In one batch, or at the root of one document."""
@@ -44,11 +42,6 @@ class Spelled(NamedTuple):
     request: Body
     status: int
     response: Body
-
-
-def request_of(record: Record) -> Request:
-    sent = record.request
-    return Request(record.method, record.query, sent.value if sent.kind == "json" else sent.text or ABSENT)
 
 
 def need_few(calls: Sequence[object]) -> None:

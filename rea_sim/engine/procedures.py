@@ -5,6 +5,7 @@ from functools import cache
 
 from attrs import evolve
 
+from rea_sim.dialects.procedures import arguments_of
 from rea_sim.engine.committing import Decision
 from rea_sim.engine.completion import completed
 from rea_sim.engine.disclosure import disclosed
@@ -39,11 +40,13 @@ def is_later_variant(model: Model, tool: Tool) -> bool:
 class Resolver:
     def __init__(self, model: Model, tool: Tool, decider: Callable[[Tool], _Decider], replaying: bool) -> None:
         self._model, self._name, self._replaying = model, tool.procedure, replaying
+        self._procedure = procedure_of(model, tool)
         self._applies = model.endpoints[tool.endpoint].applies
         self._variants = {variant: (own, decider(own)) for variant, own in variant_tools(model, tool).items()}
 
     def decide(self, store: Store, call: Call) -> Decision:
         """The first answer that is certain; failing that, a doubtful one or the first refusal."""
+        call = evolve(call, body=arguments_of(self._procedure, {} if call.body is ABSENT else call.body))
         doubtful: list[Decision] = []
         refusals: list[Refused] = []
         for variant in self._ranked(call):

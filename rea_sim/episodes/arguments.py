@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Final
 
+from rea_sim.dialects import forms
 from rea_sim.errors import Refused
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Call, Tool
-from rea_sim.values.json import ABSENT, Json, as_text, dumps, kind, parse, show
+from rea_sim.values.json import ABSENT, Json, Object, as_text, dumps, kind, parse, show
 
 TEXT_LIMIT: Final = 16 * 1024
 """The most characters in a path or query argument. Servers refuse longer URLs too."""
@@ -34,10 +35,24 @@ def _claim(name: str, place: str, taken: set[str]) -> str:
     return chosen
 
 
+def _members(records: Sequence[Operation]) -> dict[str, str] | None:
+    if any(type(record.request.value) is not dict for record in records):
+        return None
+    names = dict.fromkeys(name for record in records for name in record.request.value)
+    taken: set[str] = set()
+    claimed = {name: _claim(name, "argument", taken) for name in sorted(names, key=lambda name: _plain(name) != name)}
+    return {claimed[name]: name for name in names}
+
+
 class Signature:
     def __init__(self, tool: Tool, records: Sequence[Operation]) -> None:
         self.tool = tool
         self.takes_body = tool.method in ("POST", "PUT", "PATCH") or any(r.request.kind != "none" for r in records)
+        types = (record.request.media_type for record in records if record.request.kind == "json")
+        self.text_type = next((name for name in types if forms.is_form(name) or forms.is_lines(name)), "")
+        """The media type of its recorded bodies, when they are forms or lines of JSON."""
+        self.members = _members(records) if tool.procedure else None
+        """The name of each argument of a procedure. None when the arguments come whole, as `body`."""
         taken = {"body"} if self.takes_body else set()
         self.path = tuple(_claim(name, "path", taken) for name in tool.parameters)
         self._outside_query = frozenset(taken)
@@ -58,10 +73,23 @@ class Signature:
 
     def bind(self, arguments: Mapping[str, Json]) -> Call:
         """The call that the arguments name. It shares the body with them."""
+        if self.members is not None and ("body" in self.members or arguments.keys() != {"body"}):
+            return Call(self.tool, body={self.members.get(name, name): value for name, value in arguments.items()})
         query = () if self._outside_query.issuperset(arguments) else self._query(arguments)
         values = tuple(map(self._segment, self.path, map(arguments.get, self.path))) if self.path else ()
         body = arguments.get("body") if self.takes_body else None
-        return Call(self.tool, values, query, ABSENT if body is None else body)
+        return Call(self.tool, values, query, ABSENT if body is None else self.tree(body))
+
+    def tree(self, body: Json) -> Json:
+        """A body as the tool takes it. A form may come as its fields, or as text."""
+        return forms.fields(body, self.text_type) if type(body) is str else body
+
+    def carrying(self, body: Json) -> Object:
+        """The arguments that pass a body."""
+        if self.members is None or type(body) is not dict:
+            return {} if body is ABSENT else {"body": body}
+        arguments = {name: argument for argument, name in self.members.items()}
+        return {arguments.get(name) or name: value for name, value in body.items()}
 
     def _query(self, arguments: Mapping[str, Json]) -> tuple[tuple[str, str], ...]:
         query: list[tuple[str, str]] = []

@@ -12,13 +12,13 @@ from rea_sim.episodes.arguments import Signature
 from rea_sim.episodes.contracts import body_schema, fixed_query_schema, sentences
 from rea_sim.episodes.descriptions import describe, names, quoted, sample
 from rea_sim.episodes.offer import Offer
-from rea_sim.episodes.schemas import object_schema, schema_of_kind
+from rea_sim.episodes.schemas import object_schema, schema_of_kind, schema_of_values
 from rea_sim.errors import Refused
 from rea_sim.model.contract import Contract, contract
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import SAFE_METHODS, Tool
 from rea_sim.values import paths
-from rea_sim.values.json import Object, clone, dumps, kind
+from rea_sim.values.json import Json, Object, clone, dumps, kind
 
 CATALOG_BUDGET: Final = 2 * 1024 * 1024
 """The bytes of all definitions together, as `tools/list` sends them."""
@@ -62,7 +62,7 @@ def catalog(offer: Offer) -> tuple[ToolDefinition, ...]:
 
 def _definition(offer: Offer, tool: Tool) -> ToolDefinition:
     model, signature = offer.model, offer.signature(tool.name)
-    records = [model.records[ordinal] for ordinal in tool.ordinals]
+    records = offer.records(tool)
     plan = None if offer.replay_reason else model.plans.get(tool.name)
     terms = contract(plan) if plan else None
     description = describe(tool, records, model.evidence_id) + (f". {' '.join(sentences(terms))}" if terms else "")
@@ -72,6 +72,8 @@ def _definition(offer: Offer, tool: Tool) -> ToolDefinition:
 
 
 def _input_schema(signature: Signature, records: list[Operation], terms: Contract | None) -> Object:
+    if signature.members is not None:
+        return _procedure_schema(signature, records, terms)
     properties, required = _path_arguments(signature, records), list(signature.path)
     for argument, name in signature.query.items():
         if terms and (values := [v for n, v in dict.fromkeys((*terms.query, *terms.optional_query)) if n == name]):
@@ -83,6 +85,18 @@ def _input_schema(signature: Signature, records: list[Operation], terms: Contrac
         properties["body"] = body
         required += ["body"] if terms and not terms.optional else []
     return object_schema(properties, required)
+
+
+def _procedure_schema(signature: Signature, records: list[Operation], terms: Contract | None) -> Object:
+    """A procedure's own arguments are the tool's."""
+    sent = [record.request.value for record in records if record.succeeded]
+    whole = (body_schema(terms, sent) or {}) if terms else schema_of_values([r.request.value for r in records])
+    properties = {}
+    for name, schema in whole.get("properties", {}).items():
+        examples = _examples([body[name] for body in sent if name in body])
+        properties[name] = {"description": f"The argument {quoted(name)}.{examples}", **schema}
+    required = signature.carrying(dict.fromkeys(whole.get("required", ())))
+    return object_schema(signature.carrying(properties), list(required))
 
 
 def _hints(tool: Tool) -> dict[str, bool]:
@@ -112,8 +126,8 @@ def _query_argument(signature: Signature, name: str) -> Object:
     return {"type": "string", "description": f"Query parameter {quoted(name)}.{examples}{repeats}"}
 
 
-def _examples(values: list[str]) -> str:
-    shown = (quoted(value, _EXAMPLE_BYTES) for value in dict.fromkeys(values))
+def _examples(values: list[Json]) -> str:
+    shown = dict.fromkeys(quoted(value, _EXAMPLE_BYTES) for value in values)
     return f" Recorded with {sample(shown, _EXAMPLE_BYTES)}." if values else ""
 
 

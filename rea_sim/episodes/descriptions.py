@@ -54,7 +54,7 @@ def template_text(template: str) -> str:
 
 def describe(tool: Tool, records: Sequence[Operation], evidence_id: str) -> str:
     clauses = (
-        f"{tool.method} {template_text(tool.path_template)}",
+        f"{tool.method} {template_text(tool.procedure or tool.path_template)}",
         _returns(records),
         f"recorded statuses {sample(map(str, tool.statuses))}" if tool.statuses else "no recorded status",
         f"replays retained records [{sample(map(str, tool.ordinals), CITED_BYTES)}]",

@@ -2,12 +2,13 @@
 
 from attrs import evolve
 
-from rea_sim.dialects.procedures import JSON, arguments_of
+from rea_sim.dialects.procedures import JSON
 from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.offer import Offer
 from rea_sim.episodes.trace import RequestLine
 from rea_sim.errors import Refused
-from rea_sim.model.procedures import Invocation, Outcome, Request
+from rea_sim.model.operations import Request
+from rea_sim.model.procedures import Invocation, Outcome
 from rea_sim.model.tools import Answer, Call
 from rea_sim.values.json import ABSENT, Json, show
 from rea_sim.values.pointers import spell, walk
@@ -42,7 +43,7 @@ def _call(offer: Offer, path: str, invocation: Invocation) -> Call:
     tool = offer.procedures[procedure]
     if tool.name not in offer.offered:
         raise offer.refusal_of(tool.name)
-    return Call(tool, body=arguments_of(procedure, invocation.arguments), selection=invocation.selection)
+    return Call(tool, body=invocation.arguments, selection=invocation.selection)
 
 
 def _answered(branch: Branch, path: str, request: Request) -> Answer:

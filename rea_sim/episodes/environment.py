@@ -15,6 +15,7 @@ from attrs import evolve
 
 from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.diff import Diff, diff_of
+from rea_sim.episodes.former_names import answer_tool
 from rea_sim.episodes.offer import Offer, several
 from rea_sim.episodes.pickling import reduced
 from rea_sim.episodes.requests import answer_request, body_of, problem, split_target
@@ -139,7 +140,7 @@ class Episode:
         except Refused as refusal:
             self._branch.note_refusal(tool, None, refusal)
             raise
-        return _given(self._branch.call(tool, copied))
+        return _given(answer_tool(self._branch, tool, copied))
 
     def request(self, method: str, target: str, body: Json = None, headers: Mapping[str, str] | None = None) -> Answer:
         """Send a request as to the HTTP mirror: what the simulator cannot vouch for is a 501 answer.

@@ -5,13 +5,14 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from rea_sim.engine.committing import STATE_LIMIT
-from rea_sim.engine.procedures import Resolver, is_later_variant, procedure_of
+from rea_sim.engine.procedures import Resolver, is_later_variant, procedure_of, variant_tools
 from rea_sim.engine.router import Router
 from rea_sim.engine.serving import Decider, decider, replaying
 from rea_sim.episodes.arguments import Signature
 from rea_sim.errors import ReaSimError, Refused
 from rea_sim.events.effects import StateLoaded
 from rea_sim.model.model import Model
+from rea_sim.model.operations import Operation
 from rea_sim.model.procedures import Procedure
 from rea_sim.model.tools import Tool
 from rea_sim.projections.base import Base
@@ -77,13 +78,23 @@ class Offer:
         # It knows the tools left out too, or `/users/me` would fall through to `/users/{id}`.
         return Router(self.model.tools.values())
 
+    @cached_property
+    def tunnels(self) -> bool:
+        """Whether the application lets a POST name another method."""
+        return any(record.tunnelled for record in self.model.records.values())
+
     def signature(self, name: str) -> Signature:
         if (found := self._signatures.get(name)) is None:
             if name not in self.offered:
                 raise self.refusal_of(name)
             tool = self.offered[name]
-            found = self._signatures[name] = Signature(tool, [self.model.records[n] for n in tool.ordinals])
+            found = self._signatures[name] = Signature(tool, self.records(tool))
         return found
+
+    def records(self, tool: Tool) -> list[Operation]:
+        """A tool's recordings; a procedure's are those of all its variants."""
+        tools = variant_tools(self.model, tool).values() if tool.procedure else [tool]
+        return [self.model.records[ordinal] for each in tools for ordinal in each.ordinals]
 
     def refusal_of(self, name: str) -> Refused:
         """Why a tool is not offered."""

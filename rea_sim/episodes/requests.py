@@ -6,14 +6,15 @@ from urllib.parse import parse_qsl, urlsplit
 
 from attrs import evolve
 
+from rea_sim.dialects import forms, rest
 from rea_sim.dialects.procedures import JSON
 from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.endpoints import answer_calls
 from rea_sim.episodes.trace import RequestLine
 from rea_sim.errors import Refused
-from rea_sim.model.procedures import Request
+from rea_sim.model.operations import Request
 from rea_sim.model.tools import Answer, Call, Tool
-from rea_sim.values.json import ABSENT, MAX_DEPTH, Json, parse, show
+from rea_sim.values.json import ABSENT, MAX_DEPTH, Json, inadmissible, parse, show
 
 Query = tuple[tuple[str, str], ...]
 
@@ -22,24 +23,38 @@ _DEEPEST: Final = 2 * MAX_DEPTH
 
 
 def answer_request(
-    branch: Branch, method: str, path: str, query: Query, body: Json, headers: Mapping[str, str]
+    branch: Branch, method: str, path: str, query: Query, body: Json, headers: Mapping[str, str], certain: bool = True
 ) -> Answer:
-    if (endpoints := branch.offer.model.endpoints) and (own := "/" + path.strip("/")) in endpoints:
-        request = Request(method, query, body)
-        try:
-            return answer_calls(branch, own, request)
-        except Refused as refusal:
-            answer = problem(refusal)
-            return evolve(answer, content_type=JSON, body=answer.body | endpoints[own].refusal(request, refusal))
-    if method == "HEAD" and branch.offer.router.match("GET", path):  # A recorded HEAD would not follow the state.
+    offer, media_type = branch.offer, headers.get("content-type", "")
+    request = Request(method, query, forms.fields(body, media_type) if type(body) is str else body)
+    if offer.model.endpoints and (endpoint := "/" + path.strip("/")) in offer.model.endpoints:
+        return _answer_calls(branch, endpoint, request)
+    if method == "HEAD" and offer.router.match("GET", path):  # A recorded HEAD would not follow the state.
         return answer_request(branch, "GET", path, query, body, headers)
-    found = branch.offer.router.match(method, path)
-    if found is None or found[0].name not in branch.offer.offered:
-        return _unanswered(branch, found[0] if found else None, RequestLine(method, path, query))
+    if method == "POST" and offer.tunnels:
+        request = rest.overridden(request, headers)
+    found = offer.router.match(request.method, path)
+    if found is None or found[0].name not in offer.offered:
+        return _unanswered(branch, found[0] if found else None, RequestLine(request.method, path, query))
+    tool, values = found
+    if type(body) is str:
+        signature = offer.signature(tool.name)
+        body = signature.tree(request.body) if signature.text_type or request.body is ABSENT else body
+    else:
+        body = request.body
     try:
-        return branch.answer(Call(found[0], found[1], query, body, headers), True)
+        answer = branch.answer(Call(tool, values, request.query, body, headers), certain)
     except Refused as refusal:
         return problem(refusal)
+    return answer if answer.record_ordinal is None else rest.encoded(answer, offer.model.records[answer.record_ordinal])
+
+
+def _answer_calls(branch: Branch, path: str, request: Request) -> Answer:
+    try:
+        return answer_calls(branch, path, request)
+    except Refused as refusal:
+        answer, own = problem(refusal), branch.offer.model.endpoints[path].refusal(request, refusal)
+        return evolve(answer, content_type=JSON, body=answer.body | own)
 
 
 def _unanswered(branch: Branch, tool: Tool | None, request: RequestLine) -> Answer:
@@ -84,6 +99,11 @@ def body_of(data: bytes, media_type: bytes = b"") -> Json:
     """The JSON value of a request body, or else its text, unless the media type says that it is JSON."""
     if not data:
         return ABSENT
+    declared = media_type.decode("latin-1")
+    if forms.is_multipart(declared) or forms.is_lines(declared):
+        if (tree := forms.decoded(data, declared)) is ABSENT or inadmissible(tree):
+            raise Refused(f"the body cannot be read as {show(declared.partition(';')[0])}", "invalid_arguments")
+        return tree
     try:
         return parse_bounded(data)
     except ValueError as error:

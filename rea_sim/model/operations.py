@@ -1,11 +1,16 @@
 """Operations: recorded calls as the learner sees them, whatever protocol carried them."""
 
 from enum import Enum, auto
-from typing import Literal
+from typing import Final, Literal, NamedTuple
 
 from attrs import field, frozen
 
 from rea_sim.values.json import Json
+
+FAILED: Final = 400
+"""The outcome of a call that the application refused under a status of success."""
+REDIRECTS: Final = (301, 302, 303)
+"""After a write, these say that it was made, and where to look next."""
 
 
 @frozen
@@ -30,6 +35,13 @@ class Body:
     @property
     def usable(self) -> bool:
         return self.kind == "json" and self.exact
+
+
+class Request(NamedTuple):
+    method: str
+    query: tuple[tuple[str, str], ...]
+    body: Json
+    """A JSON value, text, or ABSENT."""
 
 
 class Intent(Enum):
@@ -76,8 +88,10 @@ class Operation:
     endpoint: str = ""
     """The path that a procedure was sent to."""
     http_status: int = 0
-    """The status that the client got, where that is not the outcome: an error under 200, a redirect after a write."""
+    """The status that the client got, where that may not be the outcome, as for an error under 200."""
+    tunnelled: bool = False
+    """Whether it was sent as a POST that named its method."""
 
     @property
     def succeeded(self) -> bool:
-        return 200 <= self.status < 300
+        return 200 <= self.status < 300 or (self.status in REDIRECTS and self.intent.may_write)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 from attrs import Factory, frozen
 
 from rea_sim.errors import Refused
+from rea_sim.model.operations import Request
 from rea_sim.model.selections import Place, Selection
 from rea_sim.values.json import Json, Object
 from rea_sim.values.pointers import Pointer
@@ -55,13 +56,6 @@ class Procedure:
     """The arguments that were recorded only as strings of digits. An integer there stands for such a string."""
     type_names: dict[Place, str] = Factory(dict)
     """The type of the objects at each place of the result where the capture names just one."""
-
-
-class Request(NamedTuple):
-    method: str
-    query: tuple[tuple[str, str], ...]
-    body: Json
-    """A JSON value, text, or ABSENT."""
 
 
 class Outcome(NamedTuple):

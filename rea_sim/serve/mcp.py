@@ -12,6 +12,7 @@ from typing import Final
 
 from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.environment import Environment
+from rea_sim.episodes.former_names import answer_tool
 from rea_sim.errors import Refused
 from rea_sim.model.tools import Answer
 from rea_sim.serve.rpc import (
@@ -122,7 +123,7 @@ def _called(branch: Branch, params: Object) -> Answer | Refused:
     if type(name) is not str or not (arguments is None or type(arguments) is dict):
         raise invalid_params('tools/call needs a string "name", and an object as "arguments"')
     try:
-        return branch.call(name, arguments or {})
+        return answer_tool(branch, name, arguments or {})
     except Refused as refusal:
         return refusal
 

@@ -11,7 +11,8 @@ from rea_sim.dialects.graphql.recordings import Habits
 from rea_sim.dialects.graphql.requests import Message, messages
 from rea_sim.dialects.procedures import need_few
 from rea_sim.errors import Refused
-from rea_sim.model.procedures import Invoke, Outcome, Procedure, Reply, Request, Verb
+from rea_sim.model.operations import Request
+from rea_sim.model.procedures import Invoke, Outcome, Procedure, Reply, Verb
 from rea_sim.model.selections import TYPE_NAME, Projection
 from rea_sim.values.json import Object, dumps
 

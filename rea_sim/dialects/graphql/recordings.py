@@ -8,7 +8,8 @@ from attrs import Factory, define
 from rea_sim.dialects.graphql.documents import Malformed, Root, roots
 from rea_sim.dialects.graphql.failures import failure
 from rea_sim.dialects.graphql.requests import Message, messages
-from rea_sim.dialects.procedures import Exchange, request_of
+from rea_sim.dialects.procedures import Exchange
+from rea_sim.dialects.rest import request_of
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.model.operations import Intent

@@ -12,8 +12,8 @@ from rea_sim.dialects.jsonrpc.selectors import Selectors, Shown, selectors_of
 from rea_sim.dialects.procedures import Exchange, need_few
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
-from rea_sim.model.operations import Intent
-from rea_sim.model.procedures import Invocation, Invoke, Outcome, Procedure, Reply, Request, Verb
+from rea_sim.model.operations import Intent, Request
+from rea_sim.model.procedures import Invocation, Invoke, Outcome, Procedure, Reply, Verb
 from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, Object
 

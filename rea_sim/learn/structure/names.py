@@ -2,8 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product, takewhile
 
+from rea_sim.learn.structure.templates import _named
 from rea_sim.values import paths, words
 
 MAX_LENGTH = 48
@@ -42,6 +44,28 @@ def names_of(
     for route in _unusable(names, fixed):
         names[route] = _hashed(names[route], route)
     return names
+
+
+def templates_named(name: str, routes: Sequence[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], str]]:
+    """Each method and recorded path that a name could have been made for, with the template that it would spell."""
+    said, tried = set(name.split("_")), set()
+    columns = zip(*(paths.split(path) for _, path in routes), strict=False)
+    shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns))
+    for (method, path), depth in product(routes, range(shared + 1)):
+        shape = tuple(
+            segment if index < depth or words.is_base(segment) or _is_said(segment, said) else "{}"
+            for index, segment in enumerate(paths.split(path))
+        )
+        if method.lower() in said and (method, shape, depth) not in tried:
+            tried.add((method, shape, depth))
+            route = method, _named(shape)
+            spellings = _name(*route, depth, False), _name(*route, 0, True)
+            if name in (*spellings, *(_hashed(spelling, route) for spelling in spellings)):
+                yield (method, path), route[1]
+
+
+def _is_said(segment: str, said: set[str]) -> bool:
+    return segment in said or said.issuperset(words.words(paths.decoded(segment)))
 
 
 def _unusable(names: Mapping[tuple[str, str], str], fixed: Mapping[tuple[str, str], str]) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """What a write must show before a plan is fitted to it. Each check raises `Unplannable` with its reason."""
 
+from rea_sim.dialects.forms import is_form, is_lines
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.documents import BODY_LIMIT
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
@@ -59,7 +60,7 @@ def _path_says_what_to_make(target: Target) -> bool:
 
 def _is_sent_as_json(target: Target) -> bool:
     media_type = target.calls[0].request.media_type
-    if not media_type or "json" in words.words(media_type):
+    if not media_type or "json" in words.words(media_type) or is_form(media_type) or is_lines(media_type):
         return True
     # Browsers label JSON as plain text by default, but one call alone may just be text that parses.
     return media_type.startswith("text/plain") and len(target.calls) > 1
