@@ -61,7 +61,7 @@ def test_the_write_clock_is_the_end_of_the_capture_rounded_up():
 
 
 UNUSABLE = {
-    "form": ("application/x-www-form-urlencoded", "title=Plums"),
+    "text": ("text/csv", "title\nPlums"),
     "xml media type": ("application/xml", '{"title": "Plums"}'),
     "plain text media type": ("text/plain", '{"title": "Plums"}'),
     "cut": ("application/json", '{"title": "Plu'),

@@ -17,7 +17,9 @@ def only_reading(tools: Mapping[str, Tool], records: Sequence[Operation]) -> set
     tool_of = {ordinal: tool for tool in tools.values() for ordinal in tool.ordinals}
     by_ordinal = {record.ordinal: record for record in records}
     posts = {t.name: [by_ordinal[n] for n in t.ordinals] for t in tools.values() if t.intent is Intent.SUBMIT}
-    posts = {name: calls for name, calls in posts.items() if all(c.succeeded or c.status >= 400 for c in calls)}
+    posts = {
+        name: calls for name, calls in posts.items() if all(200 <= c.status < 300 or c.status >= 400 for c in calls)
+    }
     reading = {
         name
         for name, calls in posts.items()
