@@ -60,7 +60,7 @@ class Writer:
         """Write one entity into the draft, with all that follows from it."""
         collection, named = part.collection, part.entity
         if (values := self._pinned) is None:
-            values = path_values(self.plan.address, call, collection) if call.values else ()
+            values = path_values(self.plan.address, call, collection) if call.values or call.query else ()
         state = draft if draft.changes else draft.state  # Until it is written to, the draft would only pass reads on.
         scope = Scope({}, state, part.members, {}, self._type.template, collection, values, draws)
         if part.original is not None:

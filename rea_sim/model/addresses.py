@@ -1,7 +1,6 @@
 """Addresses: how a write names the entities that it writes."""
 
 from typing import Protocol
-from urllib.parse import quote
 
 from attrs import frozen
 
@@ -59,8 +58,6 @@ class ByKey:
     """One entity, or one for each element of an array, under the keys that the call holds."""
 
     route: Route
-    """It reads the path's values, followed by those of the slots."""
-    slots: tuple[Slot, ...] = ()
     each: Elements | None = None
     creates: bool = False
     copies: Route | None = None
@@ -81,32 +78,35 @@ class ByKey:
         route, values = self.route, self.values(call, indexes)
         if not self.creates:
             entity = _found(state, type, route, values)
-            return Part(
-                entity.collection, entity, self._members(type, form, call, indexes), None, None, values, indexes
-            )
+            return Part(entity.collection, entity, self._members(form, call, indexes), None, None, values, indexes)
         collection = route.fixed or route.collections(state, values, type.spellings)[0]
         original = _found(state, type, self.copies, values) if self.copies else None
         parent = route.conditions(values).get(PARENT) if route.parent_template else None
-        return Part(collection, None, self._members(type, form, call, indexes), original, parent, values, indexes)
+        return Part(collection, None, self._members(form, call, indexes), original, parent, values, indexes)
 
     def values(self, call: Call, indexes: Indexes = ()) -> tuple[str, ...]:
-        if not self.slots:
+        if not self.route.arguments:
             return call.values
-        return (*call.values, *(quote(slot.key(call, indexes), safe="") for slot in self.slots))
+        return (*call.values, *(slot.key(call, indexes).replace("%", "%25") for slot in self.route.arguments))
 
-    def _members(self, type: EntityType, form: BodyForm, call: Call, indexes: Indexes) -> Object:
+    @property
+    def naming(self) -> list[Slot]:
+        """The places in the body that only name the entity."""
+        return [] if self.creates else [slot for slot in self.route.arguments if not slot.name]
+
+    def _members(self, form: BodyForm, call: Call, indexes: Indexes) -> Object:
         """What the call sends for one entity. A key that only names it is no member."""
-        each, naming = self.each, [] if self.creates else [slot for slot in self.slots if not slot.name]
+        each, naming = self.each, self.naming
         if each and each.of_objects:
             return each.members(call, indexes, naming)
         if not (naming or each):
             return form.members_of(call.body)
         rest = remainder(call.body, [*naming, each.slot] if each else naming)
         members = {} if rest is ABSENT else form.members_of(rest)
-        return {**members, type.id_field: each.slot.value(call, indexes)} if each and self.creates else members
+        return {**members, each.field: each.slot.value(call, indexes)} if each and self.creates else members
 
     def unread(self, query: Pairs) -> Pairs:
-        names = {slot.name for slot in self.slots if slot.name}
+        names = {slot.name for slot in self.route.arguments if slot.name}
         return tuple(pair for pair in query if pair[0] not in names) if names else query
 
     @property
@@ -122,15 +122,15 @@ class ByKey:
             if each.of_objects:
                 return {"by": "elements", "member": member}
             return {"by": "ids", "member": member, "kind": each.kind}
-        if self.slots:
-            slot = self.slots[-1]
+        if self.route.arguments:
+            slot = self.route.arguments[-1]
             return {"by": "argument", "name": slot.label, "in": "query" if slot.name else "body"}
         return {"by": "action", "segment": self.segment} if self.segment else {"by": "path"}
 
 
 def _found(state: State, type: EntityType, route: Route, values: tuple[str, ...]) -> Entity:
     """Where the call does not say in which collection to look, the key must be that of one entity in all of them."""
-    if route.collection_from or route.pinned or not paths.parameter_positions(route.type):
+    if route.is_located:
         entity = route.find(state, values)
     else:
         holders = state.having(route.type, (route.key_field or type.id_field,), route.key(values)[2])
@@ -215,12 +215,11 @@ def naming_only_held(address: Address, state: State, id_field: str, call: Call) 
 
 def path_values(address: Address, call: Call, collection: str) -> tuple[str, ...]:
     """The call's path values, decoded from the collection's own spelling where it has them."""
-    values = list(call.values)
+    values = list(address.route.values(call))
     if not address.route.pinned:
         held = paths.values_in(address.route.type, collection)
         for index, value in zip(address.route.collection_from, held, strict=False):
-            if index < len(values):
-                values[index] = value
+            values[index] = value
     return tuple(map(paths.decoded, values))
 
 

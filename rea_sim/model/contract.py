@@ -108,9 +108,8 @@ def _addressed(common: Contract, plan: EntityPlan) -> Contract:
 
 
 def _keyed(common: Contract, address: ByKey) -> Contract:
-    each, slots = address.each, () if address.creates else address.slots
-    keys = {slot.pointer: "" for slot in slots if not slot.name}
-    found = evolve(common, selects=any(slot.name for slot in address.slots), alone=bool(each and each.alone))
+    each, keys = address.each, {slot.pointer: slot.kind for slot in address.naming}
+    found = evolve(common, selects=any(slot.name for slot in address.route.arguments), alone=bool(each and each.alone))
     if each and each.of_objects:
         found = evolve(found, envelope=(*each.slot.pointer, *each.within))
     elif each and not each.slot.name:

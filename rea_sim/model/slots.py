@@ -23,6 +23,8 @@ class Slot:
     name: str = ""
     brackets: tuple[str, str] | None = None
     """What stands before and after the keys, where one value of the query lists several with commas between."""
+    kind: str = ""
+    """The key's JSON type, where it may have only one."""
 
     def root(self, call: Call) -> Json:
         if not self.name:
@@ -43,6 +45,8 @@ class Slot:
         value, sole = at(root, pointer), (depth for depth, step in enumerate(self.pointer) if step == 0)
         if not is_key(value) or any(len(at(root, pointer[:depth])) > 1 for depth in sole):
             raise Refused(f"the call must name one entity in {show(self.label)}", "invalid_arguments")
+        if self.kind and kind(value) != self.kind:
+            raise Refused(f"{show(self.label)} must be of JSON type {self.kind}", "invalid_arguments")
         return as_text(value)
 
     @property
@@ -62,6 +66,8 @@ class Elements:
     """Where an object holds its entity's members."""
     alone: bool = False
     """One element may stand in place of the array."""
+    field: str = ""
+    """The member that a bare element is, in a create."""
 
     @property
     def of_objects(self) -> bool:

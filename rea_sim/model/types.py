@@ -75,6 +75,11 @@ class Route:
     )
     """Whether the path spells nothing but an identity."""
 
+    @property
+    def is_located(self) -> bool:
+        """Whether it says which collection, where the type has several."""
+        return bool(self.collection_from or self.pinned) or not paths.parameter_positions(self.type)
+
     def values(self, call: Call) -> tuple[str, ...]:
         """The path values of a call, and then the keys among its other arguments."""
         if not self.arguments:

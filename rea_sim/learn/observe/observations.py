@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from attrs import Factory, define
 
-from rea_sim.learn.observe.history import History
-from rea_sim.learn.observe.identifying import Identifier, Place
+from rea_sim.learn.observe.differences import LONG_ID
+from rea_sim.learn.observe.receipts import Place, Receipts
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.sightings import Sighting
@@ -19,8 +19,6 @@ from rea_sim.values import paths
 from rea_sim.values.json import Object, as_text, is_key
 from rea_sim.values.pointers import leaves
 
-_LONG_ID = 8
-"""An id of this length names its entity wherever it stands. A shorter one may be any number, or any type's id."""
 _SIGHTINGS_RECALLED = 16
 
 
@@ -57,9 +55,9 @@ class Observation:
 
 
 class Observer:
-    def __init__(self, extraction: Extraction, history: History, fields: dict[str, set[str]]) -> None:
-        self.extraction, self.manifest, self.history, self.fields = extraction, extraction.manifest, history, fields
-        self._identifier = Identifier(extraction, history, fields)
+    def __init__(self, extraction: Extraction, receipts: Receipts) -> None:
+        self.extraction, self.manifest, self._receipts = extraction, extraction.manifest, receipts
+        self.history, self.fields = receipts.history, receipts.fields
         self._latest: dict[Key, Observation] = {}
         self._naming: dict[str, list[int]] = defaultdict(list)
         """For each possible id, the steps of the writes that name it."""
@@ -72,16 +70,18 @@ class Observer:
         for pointer, value in leaves(write.request.value):
             # A short number in a body is seldom an id, unless it stands in an array.
             in_array = pointer and isinstance(pointer[-1], int)
-            if is_key(value) and (in_array or len(as_text(value)) >= _LONG_ID):
+            if is_key(value) and (in_array or len(as_text(value)) >= LONG_ID):
                 yield as_text(value)
 
-    def observe(self, target: Target, record: Operation, part: Part, index: int) -> Observation | None:
-        """None when nothing shows which entity a create made."""
+    def observe(self, target: Target, record: Operation, parts: list[Part]) -> list[Observation]:
+        """One for each part, but for those of a create whose entities nothing shows."""
+        held = [part.entity.key if part.entity else None for part in parts]
+        keys = self._receipts.made(target, record, parts) if target.effect == "create" else held
+        return [self._observe(target, record, part, key) for part, key in zip(parts, keys, strict=True) if key]
+
+    def _observe(self, target: Target, record: Operation, part: Part, key: Key) -> Observation:
         step, call = self.manifest.step[record.ordinal], self.manifest.calls[record.ordinal]
-        key = part.entity.key if part.entity else self._identifier.created(target, record, part, index)
-        if key is None:
-            return None
-        answered = self._identifier.in_answer(target, record, key, part)
+        answered = self._receipts.in_answer(target, record, key, part)
         found = Observation(record, call, step, target, key, part, answered=answered)
         if target.effect == "delete":
             return found
@@ -123,7 +123,7 @@ class Observer:
         id = found.key[2]
         steps, root = self._naming.get(id, []), self.manifest.root(found.call.tool.template)
         for index in range(bisect_right(steps, found.step), len(steps)):
-            if len(id) >= _LONG_ID or self._root_at(steps[index]) == root:
+            if len(id) >= LONG_ID or self._root_at(steps[index]) == root:
                 return steps[index]
         return len(self.manifest.records)
 
@@ -132,7 +132,7 @@ class Observer:
 
     def _first_showing(self, found: Observation) -> Sighting | None:
         """The first later read that shows enough of the entity to stand in for the call's answer."""
-        target, outlets = found.target, self.extraction.graph.types[found.key[0]]
+        target, outlets = found.target, self.extraction.schema.types[found.key[0]]
         several = len(target.calls) > 1 or isinstance(target.address, ByValue)
         lists_count = target.effect == "create" or several or outlets[0].kind != "item"
         needed = self._must_be_shown(found)

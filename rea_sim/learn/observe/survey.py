@@ -1,33 +1,32 @@
 """The survey: one pass that follows the capture without modelling it, noting what each call did."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 from attrs import evolve
 
 from rea_sim.errors import Refused
-from rea_sim.learn.observe.affinity import is_blank, places_of, suggested
-from rea_sim.learn.observe.classifier import Classifier
+from rea_sim.learn.observe.effects import Effects
 from rea_sim.learn.observe.extents import whole_extents
 from rea_sim.learn.observe.history import History, Moment
 from rea_sim.learn.observe.observations import Observation, Observer
+from rea_sim.learn.observe.receipts import Receipts
 from rea_sim.learn.observe.reconciling import reconcile
+from rea_sim.learn.observe.routes import Routes
+from rea_sim.learn.observe.selections import selected, selecting
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.model.addresses import ByQuery, Part, naming_only_held
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.links import PARENT
 from rea_sim.model.operations import Operation
-from rea_sim.model.queries.conditions import Test, Undecided
 from rea_sim.model.queries.query import Source
-from rea_sim.model.queries.syntax import Arguments, arguments
 from rea_sim.model.state import Entity, Key
 from rea_sim.model.tools import Call
 from rea_sim.model.types import EntityType, Route
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Json, Object, as_text, kind
-from rea_sim.values.pointers import walk
+from rea_sim.values.json import ABSENT, Object, kind
 
 
 def loose_form(target: Target, call: Call) -> BodyForm:
@@ -36,27 +35,22 @@ def loose_form(target: Target, call: Call) -> BodyForm:
     return BodyForm(envelope=target.envelope, root=root, optional=True, open=True)
 
 
-def selecting(address: ByQuery, call: Call) -> tuple[Arguments, Object]:
-    """A call's arguments that select, and the rest of its body."""
-    body = call.body if isinstance(call.body, dict) else {}
-    chosen = {name: value for name, value in body.items() if name in address.selectors}
-    return arguments(call.query, chosen), {name: value for name, value in body.items() if name not in chosen}
-
-
 class Survey:
     def __init__(self, extraction: Extraction) -> None:
         self.extraction, self.manifest = extraction, extraction.manifest
-        self.classifier = Classifier(extraction)
-        self.routes, self.fields = self.classifier, self.classifier.fields
+        self.routes = Routes(extraction)
+        self.fields: dict[str, set[str]] = defaultdict(set)
+        """For each type, the fields that any read showed."""
+        for outlet in extraction.schema.outlets():
+            self.fields[outlet.route.type] |= extraction.names(outlet)
         self.history = History(extraction.entities)
         self.whole = whole_extents(extraction, self.history)
-        self.targets = {
-            tool.name: self.classifier.targets(tool) for tool in self.manifest.tools.values() if tool.writes
-        }
+        effects = Effects(extraction, self.routes, self.fields)
+        self.targets = {tool.name: effects.targets(tool) for tool in self.manifest.tools.values() if tool.writes}
         self.by_record: dict[int, list[Observation]] = {}
         self.by_target: dict[Target, list[Observation]] = defaultdict(list)
         self.by_type: dict[str, list[Observation]] = defaultdict(list)
-        self._observer = Observer(extraction, self.history, self.classifier.fields)
+        self._observer = Observer(extraction, Receipts(effects.arrivals, self.history, self.fields))
         self._calls = {target: {call.ordinal for call in target.calls} for target in chain(*self.targets.values())}
         self._unknown: set[Key] = set()
         for step, record in enumerate(self.manifest.records):
@@ -125,15 +119,14 @@ class Survey:
         self._mark_unknown(record)
 
     def _observe(self, target: Target, record: Operation, parts: list[Part]) -> None:
-        found = [self._observer.observe(target, record, part, index) for index, part in enumerate(parts)]
-        self.by_record[record.ordinal] = [observation for observation in found if observation]
+        self.by_record[record.ordinal] = self._observer.observe(target, record, parts)
         for observation in self.by_record[record.ordinal]:
             self._note(observation)
 
     def _mark_unknown(self, record: Operation) -> None:
         """A write that cannot be followed may have changed any entity that its path names."""
         segments = paths.split(record.path)
-        for template in self.extraction.graph.types:
+        for template in self.extraction.schema.types:
             depth = len(paths.split(template))
             if len(segments) > depth and paths.fits(template, collection := paths.join(segments[:depth])):
                 self._unknown.add((template, collection, paths.decoded(segments[depth])))
@@ -156,7 +149,7 @@ class Survey:
         """A member that only an update's answer shows is no field of the entity."""
         conditions = found.target.route.conditions(found.call.values)
         parent = {PARENT: conditions[PARENT]} if PARENT in conditions else {}
-        readable = self.classifier.fields[found.key[0]]
+        readable = self.fields[found.key[0]]
         if found.before:
             after = {name: value for name, value in after.items() if name in readable or name in found.before.fields}
         return {**after, **parent}
@@ -164,7 +157,7 @@ class Survey:
     def _parts(self, target: Target, record: Operation) -> list[Part] | None:
         call, state = self.manifest.calls[record.ordinal], self.before(record)
         assert target.address is not None
-        type = EntityType(target.route.type, self.extraction.graph.id_field(target.route.type))
+        type = EntityType(target.route.type, self.extraction.schema.id_field(target.route.type))
         if record.request.kind not in ("none", "json") and target.effect != "delete":
             return None
         if target.effect == "delete" and target.named_by_path:
@@ -178,39 +171,11 @@ class Survey:
             return None
 
     def _selected(self, target: Target, address: ByQuery, record: Operation) -> list[Part] | None:
-        """What a query selected: what the answer lists, else what the arguments' names suggest."""
         call, route = self.manifest.calls[record.ordinal], target.route
         given, rest = selecting(address, call)
         members = loose_form(target, call).members_of(rest or ABSENT)
         collection = route.spelled(call.values)
         held = list(Source(self.before(record), route.type, collection, route.conditions(call.values)).entities())
-        identity = self.extraction.graph.id_field(route.type)
-        answered = _ids_in(record.response.value, identity)
-        chosen = [entity for name in answered for entity in held if entity.id == name] or _suggested(given, held)
+        identity = self.extraction.schema.id_field(route.type)
+        chosen = selected(given, held, record.response.value, identity)
         return None if chosen is None else [Part(collection, entity, members) for entity in chosen]
-
-
-def _ids_in(answer: Json, identity: str) -> list[str]:
-    """The ids of the objects that an answer lists, bare or in an envelope."""
-    objects = (value for pointer, value in walk(answer) if type(value) is dict and len(pointer) in (1, 2))
-    return [as_text(fields.get(identity)) for fields in objects]
-
-
-def _suggested(given: Arguments, held: list[Entity]) -> list[Entity] | None:
-    places, chosen = places_of(held), held
-    for name, value in given.items():
-        if is_blank(value):
-            continue
-        try:
-            chosen = _first_selection(suggested(name, value, places), value, chosen)
-        except Undecided:
-            return None
-    return chosen or None
-
-
-def _first_selection(tiers: Iterable[Sequence[Test]], value: Json, held: list[Entity]) -> list[Entity]:
-    """What the likeliest reading of an argument selects, of those that select anything."""
-    for tests in tiers:
-        if passing := [entity for entity in held if any(test.passes(entity.fields, value) for test in tests)]:
-            return passing
-    return []

@@ -1,9 +1,10 @@
-"""Targets: what each write tool writes. `classifier.py` finds them."""
+"""Targets: what each write tool writes. `effects.py` finds them."""
 
-from attrs import define
+from attrs import Factory, define
 
 from rea_sim.model.addresses import Address, ByKey
 from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.state import Key
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import DocumentView
@@ -23,6 +24,8 @@ class Target:
     envelope: Pointer = ()
     field: str = ""
     """The one field that the path names."""
+    successors: dict[tuple[int, Key], Key] = Factory(dict)
+    """For a write that changes keys: by its call's ordinal and the old key, the new one."""
 
     @property
     def route(self) -> Route:
@@ -39,7 +42,7 @@ class Target:
     @property
     def named_by_path(self) -> bool:
         """Whether the path alone says where it writes."""
-        return isinstance(self.address, ByKey) and not (self.address.slots or self.address.each)
+        return isinstance(self.address, ByKey) and not (self.route.arguments or self.address.each)
 
     @property
     def takes_subsets(self) -> bool:

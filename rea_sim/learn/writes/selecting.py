@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import evolve
 
-from rea_sim.learn.observe.survey import selecting
+from rea_sim.learn.observe.selections import selecting
 from rea_sim.learn.reads.lists import Frozen, source_at
 from rea_sim.learn.reads.queries import learn_query
 from rea_sim.learn.reads.roles import Example
