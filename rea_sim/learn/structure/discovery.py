@@ -9,10 +9,11 @@ from attrs import evolve
 from rea_sim.learn.structure import keys, listings
 from rea_sim.learn.structure.fields import add_field_outlets
 from rea_sim.learn.structure.homes import join
-from rea_sim.learn.structure.likeness import twins
+from rea_sim.learn.structure.likeness import TYPE_NAME, twins
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.occurrences import Occurrences, flow
 from rea_sim.learn.structure.outlets import Outlet, readable
+from rea_sim.learn.structure.places import is_named_id
 from rea_sim.learn.structure.schema import Schema
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.options import Options
@@ -30,6 +31,8 @@ def find_schema(manifest: Manifest, options: Options) -> Schema:
     for outlet in _Candidates(manifest, options).chosen():
         # Templates that differ only in the names of their parameters are one type.
         template = named.setdefault(paths.pattern(outlet.collection), outlet.collection)
+        if template in schema.types and len({*_type_names(outlet), *_type_names(schema.types[template][0])}) > 1:
+            template = outlet.tool.template
         if template not in schema.types or outlet.id_field == schema.id_field(template):
             outlet.route = evolve(outlet.route, type=template)
             schema.types.setdefault(template, []).append(outlet)
@@ -37,6 +40,11 @@ def find_schema(manifest: Manifest, options: Options) -> Schema:
     join(schema)
     _drop_idle_posts(manifest, schema)
     return schema
+
+
+def _type_names(outlet: Outlet) -> list[str]:
+    """What GraphQL calls the entities of a keyed read. One procedure may find those of several types."""
+    return [row.fields[TYPE_NAME] for row in outlet.rows[:1] if outlet.kind == "item" and TYPE_NAME in row.fields]
 
 
 def _parent(template: str) -> str:
@@ -87,11 +95,14 @@ class _Candidates:
         """The surest evidence of an id field first: a key in the path, then in an argument, then only a list."""
         items = [outlet for outlet in self.items.values() if self._is_plain(outlet)]
         others = [outlet for outlet in self.items.values() if outlet not in items]
-        items += sorted(filter(self._is_borne_out, others), key=lambda outlet: -len(outlet.records))
+        borne_out = set(filter(self._is_borne_out, others))
+        verbs = {outlet.tool.segments[-1] for outlet in borne_out if not outlet.route.arguments}
+        others = [each for each in others if each in borne_out or each.tool.segments[-1] in verbs]
+        items += sorted(others, key=lambda outlet: -len(outlet.records))
         taken = {outlet.tool.name for outlet in items}
         tools = [tool for tool in self.reads if tool.name in self.arrays and tool.name not in taken]
         tools.sort(key=lambda tool: (tool.intent is not Intent.READ, -len(tool.ordinals)))
-        self._strip_verbs([*items, *(outlet for tool in tools for outlet in self.arrays[tool.name])])
+        self._strip_verbs([*items, *(outlet for tool in tools for outlet in self.arrays[tool.name])], verbs)
         yield from map(self._keyed, items)
         lists = [outlet for tool in tools if (outlet := self._list(tool))]
         # An empty list shows no identity, and so waits for those that do.
@@ -114,11 +125,14 @@ class _Candidates:
             is_taken = any(other.rows and self._is_at(other, collection) for other in others)
             if not in_array and not is_taken and self._is_written(item, collection, column):
                 return True
-        holders = self._holders(item.id_field) if item.route.arguments and not in_array else {}
-        sharing = dict.fromkeys(
-            other for key in column for other in holders.get(key, ()) if other.tool is not item.tool
-        )
-        return any(self._are_alike(item, other, related=False) for other in islice(sharing, _SIBLINGS))
+        return not (in_array and item.route.arguments) and self._is_shown_elsewhere(item, item.id_field)
+
+    def _is_shown_elsewhere(self, outlet: Outlet, field: str) -> bool:
+        holders = self._holders(field)
+        sharing = dict.fromkeys(other for key in outlet.column(field) for other in holders.get(key, ()))
+        others = islice((other for other in sharing if other.tool is not outlet.tool), _SIBLINGS)
+        unique = (other for other in others if other.kind == "item" or field in listings.distinct_fields(other))
+        return any(twins(outlet.rows, other.rows, field) for other in unique)
 
     def _holders(self, field: str) -> dict[str, list[Outlet]]:
         """By each value of a field, the candidates that showed it."""
@@ -136,7 +150,7 @@ class _Candidates:
     def _is_written(self, item: Outlet, collection: str, column: dict[str, int]) -> bool:
         around = [place for place in self.occurrences.around(collection) if place.tool.writes]
         if not item.route.arguments:
-            return bool(flow(around, "result", column))
+            return bool(flow(around, "result", column) or (is_named_id(item.id_field) and flow(around, "path", column)))
         names = item.id_field, item.route.arguments[-1].label
         named = [place for place in around if place.pointer and place.pointer[-1] in names]
         return any(not column.keys().isdisjoint(place.steps) for place in named)
@@ -146,13 +160,13 @@ class _Candidates:
         return found if len(found) <= _SIBLINGS else [outlet for outlet in found if self._is_at(outlet, collection)]
 
     @staticmethod
-    def _are_alike(one: Outlet, other: Outlet, related: bool = True) -> bool:
+    def _are_alike(one: Outlet, other: Outlet) -> bool:
         """Whether two candidates show the same entities, by a field that tells the rows of any list apart."""
         lists = [outlet for outlet in (one, other) if outlet.kind == "list"]
         names = [outlet.id_field for outlet in (one, other) if outlet.kind == "item"]
         distinct = [list(listings.distinct_fields(outlet)) for outlet in lists]
         fitting = [name for name in names or distinct[0] if all(name in fields for fields in distinct)]
-        return any(twins(one.rows, other.rows, name, related) for name in fitting[:3])
+        return any(twins(one.rows, other.rows, name, related=True) for name in fitting[:3])
 
     def _may_end_in_verb(self, outlet: Outlet) -> bool:
         segments = paths.split(outlet.path)
@@ -160,18 +174,20 @@ class _Candidates:
             return False
         if all(map(words.is_base, segments[:-1])) and not self.occurrences.below(_parent(outlet.path) + "/{}"):
             return False
-        # Nothing is written at a verb, and no path goes on from it.
-        depth = len(outlet.tool.segments)
-        return not any(tool.writes or len(tool.segments) > depth for tool in self.occurrences.below(outlet.path))
+        # No path goes on from a verb, and nothing is written there unless an argument names it.
+        depth, is_keyed = len(outlet.tool.segments), bool(outlet.route.arguments)
+        return not any(
+            (tool.writes and not is_keyed) or len(tool.segments) > depth for tool in self.occurrences.below(outlet.path)
+        )
 
-    def _strip_verbs(self, outlets: list[Outlet]) -> None:
-        """A word that proves to be a verb of two collections is one wherever it ends a path."""
+    def _strip_verbs(self, outlets: list[Outlet], verbs: set[str]) -> None:
+        """A word that proves to be a verb after a key, or of two collections, is one wherever it ends a path."""
         possible = list(filter(self._may_end_in_verb, outlets))
         proved = [outlet for outlet in possible if self._ends_in_verb(outlet)]
         uses = Counter(paths.split(path)[-1] for path in {outlet.path for outlet in proved})
         for outlet in possible:
             *_, noun, last = "", *paths.split(outlet.path)
-            if outlet in proved or (uses[last] > 1 and not paths.is_parameter(noun)):
+            if outlet in proved or ((last in verbs or uses[last] > 1) and not paths.is_parameter(noun)):
                 outlet.path = _parent(outlet.path)
 
     def _ends_in_verb(self, outlet: Outlet) -> bool:
@@ -211,7 +227,7 @@ class _Candidates:
         found, arrays = [], self.arrays[tool.name]
         for outlet in arrays:
             known, around = self.identities.get(paths.pattern(outlet.path)), self.occurrences.around(outlet.path)
-            identified = listings.identity_of(outlet, known, around)
+            identified = listings.identity_of(outlet, known, around) or self._borrowed_identity(outlet)
             if identified and (outlet.rows or listings.is_expected(outlet) or len(arrays) == 1):
                 outlet.id_field = identified[0]
                 found.append((listings.drawbacks(outlet, identified[1]), outlet))
@@ -220,6 +236,13 @@ class _Candidates:
         best = min(found, key=lambda pair: pair[0])[1]
         self.identities.setdefault(paths.pattern(best.path), best.id_field)
         return best
+
+    def _borrowed_identity(self, outlet: Outlet) -> tuple[str, listings.Support] | None:
+        """The identity that its rows have where another read shows them."""
+        settled = set(self.identities.values())
+        names = (name for name in listings.distinct_fields(outlet) if name in settled)
+        field = next((name for name in names if self._is_shown_elsewhere(outlet, name)), None)
+        return listings.identity_of(outlet, field, []) if field else None
 
 
 def _drop_idle_posts(manifest: Manifest, schema: Schema) -> None:

@@ -96,6 +96,8 @@ def _route(outlet: Outlet, home: str, identity: str, guests: list[Row], pairs: l
     if outlet.kind == "field" or (collection_from := _collection_from(outlet, home, pairs)) is None:
         return None
     own = outlet.route
+    if len(own.arguments) > 1:
+        return evolve(own, type=home) if collection_from == own.collection_from else None
     keyed_by = (own.key_field or outlet.id_field) if outlet.kind == "item" else identity
     route = Route(
         home, collection_from, own.key_from, "" if keyed_by == identity else keyed_by, arguments=own.arguments

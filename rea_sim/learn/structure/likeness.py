@@ -10,7 +10,7 @@ from rea_sim.values.json import Object, as_text, equal, is_key
 
 _LONG_ID = 16
 """An id of this length is not expected of two entities."""
-_TYPE_NAME = "__typename"
+TYPE_NAME = "__typename"
 """The member in which GraphQL states an object's type."""
 _NEAREST = 8
 """How many of an id's rows are tried as a row's twin."""
@@ -68,8 +68,8 @@ class _Judge(NamedTuple):
 
     def _agree(self, left: Object, right: Object) -> bool:
         """Two objects must share half of their fields and agree in most, and in most of those that are telling."""
-        if _TYPE_NAME in left and _TYPE_NAME in right:
-            return bool(left[_TYPE_NAME] == right[_TYPE_NAME])
+        if TYPE_NAME in left and TYPE_NAME in right:
+            return bool(left[TYPE_NAME] == right[TYPE_NAME])
         shared = [name for name in left if name in right and name != self.identity]
         same = {name for name in shared if equal(left[name], right[name])}
         if self.related and len(same) + 1 == min(len(left), len(right)):
