@@ -11,6 +11,7 @@ from rea_sim.events.log import Entry, Log
 from rea_sim.gate.gate import Gate
 from rea_sim.gate.revising import Revision
 from rea_sim.learn.absences import absences, parents
+from rea_sim.learn.headers import learn_headers
 from rea_sim.learn.hints import hint
 from rea_sim.learn.observe.backfill import backfilled
 from rea_sim.learn.observe.survey import Survey
@@ -18,7 +19,7 @@ from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.reads.views import Views
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.structure.extraction import Extraction
-from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.structure.selectors import selecting_manifest
 from rea_sim.learn.writes.openness import open_types
 from rea_sim.learn.writes.planner import Planner
 from rea_sim.learn.writes.side_effects import brings_children
@@ -55,12 +56,14 @@ class Study:
 @collector_paused()
 def study(capture: Capture, assume: bool = False) -> Study:
     calls = decoded(capture.timeline)
-    survey = Survey(Extraction(Manifest(calls.operations, capture.options), capture.options))
+    manifest, selectors = selecting_manifest(calls.operations, capture.options)
+    survey = Survey(Extraction(manifest, capture.options))
     schemaless = open_types(survey)
     views = Views(survey, capture.origin, schemaless)
     relations = Relations(survey, views.orderings)
     planner = Planner(survey, relations, views.by_tool, schemaless)
-    model = evolve(_model(capture, survey, views, relations, planner), endpoints=calls.endpoints)
+    headers = learn_headers(manifest, views.by_tool, selectors)
+    model = evolve(_model(capture, survey, views, relations, planner), endpoints=calls.endpoints, headers=headers)
     types = [type.document() for type in model.types.values()]
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
     world, entries, revision = _gated(calls, model, initial, relations, planner)

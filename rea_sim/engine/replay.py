@@ -9,8 +9,6 @@ from rea_sim.model.views import QueryKey, query_key
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, equal
 
-_DATA_HEADERS = ("location", "link", "content-range", "total", "count", "page", "cursor")
-
 
 def recorded_answer(record: Operation, state: Object, exact: bool = True) -> Answer:
     response = record.response
@@ -26,7 +24,6 @@ def recorded_answer(record: Operation, state: Object, exact: bool = True) -> Ans
         record_ordinal=record.ordinal,
         exact_match=exact,
         kind=response.kind if record.status else "missing",
-        headers=tuple(pair for pair in record.headers.items() if any(word in pair[0] for word in _DATA_HEADERS)),
         prefix=response.prefix,
     )
 

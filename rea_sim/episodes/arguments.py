@@ -7,6 +7,7 @@ from typing import Final
 
 from rea_sim.dialects import forms
 from rea_sim.errors import Refused
+from rea_sim.model.headers import IF_MATCH
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Call, Tool
 from rea_sim.values.json import ABSENT, Json, Object, as_text, dumps, kind, parse, show
@@ -55,6 +56,9 @@ class Signature:
         """The name of each argument of a procedure. None when the arguments come whole, as `body`."""
         taken = {"body"} if self.takes_body else set()
         self.path = tuple(_claim(name, "path", taken) for name in tool.parameters)
+        conditional = tool.writes and any(r.status == 428 or IF_MATCH in r.request_headers for r in records)
+        self.if_match = _claim("if_match", "header", taken) if conditional else None
+        """The argument that stands for that header, for a write that was recorded with it."""
         self._outside_query = frozenset(taken)
         # A name that needs no change chooses first, so that `_sort` never takes `sort` from its owner.
         claimed = {n: _claim(n, "query", taken) for n in sorted(tool.query_names, key=lambda n: _plain(n) != n)}
@@ -78,7 +82,9 @@ class Signature:
         query = () if self._outside_query.issuperset(arguments) else self._query(arguments)
         values = tuple(map(self._segment, self.path, map(arguments.get, self.path))) if self.path else ()
         body = arguments.get("body") if self.takes_body else None
-        return Call(self.tool, values, query, ABSENT if body is None else self.tree(body))
+        tag = arguments.get(self.if_match) if self.if_match else None
+        headers = {} if tag is None else {IF_MATCH: self._bounded(IF_MATCH, as_text(tag))}
+        return Call(self.tool, values, query, ABSENT if body is None else self.tree(body), headers)
 
     def tree(self, body: Json) -> Json:
         """A body as the tool takes it. A form may come as its fields, or as text."""
@@ -133,5 +139,5 @@ class Signature:
         return text
 
     def _invalid(self, fault: str) -> Refused:
-        names = [*self.path, *self.query, *(["body"] if self.takes_body else [])]
+        names = [*self.path, *self.query, *filter(None, [self.if_match]), *(["body"] if self.takes_body else [])]
         return Refused(f"{self.tool.name} {fault}; it takes {', '.join(names) or 'none'}", "invalid_arguments")

@@ -71,6 +71,8 @@ class Branch:
             return answer
 
     def _decided(self, call: Call, body_size: int, certain: bool) -> Answer:
+        headers = self.offer.headers
+        call = headers.selected(call)
         try:
             answer, commit, growth = self.offer.deciders[call.tool.name](self.store, call)
         except _MISFITS as error:
@@ -79,14 +81,16 @@ class Branch:
             # What was learned presumes the forms that the capture showed, and a document may hold any.
             why = "this call meets a value of a form that the capture never showed there; correct the loaded state"
             raise Refused(why) from error
-        if commit is not None:
+        if commit is not None and call.tool.writes and (refusal := headers.unmet(self.store, call, answer)):
+            answer = refusal
+        elif commit is not None:
             if self.keeper:
                 self.keeper.committing(commit, call, body_size)
             self.store.commit(commit, growth)
             self.commits.append(commit)
         if certain and answer.state["source"] == "recording" and (doubt := _doubt(self.offer, answer)):
             raise Refused(doubt)
-        return answer
+        return headers.dressed(self.store, call, answer)
 
     def note_refusal(self, tool: str | None, request: RequestLine | None, refusal: Refused) -> None:
         """Traces a call that was refused before it reached the engine."""

@@ -15,6 +15,7 @@ from rea_sim.episodes.offer import Offer
 from rea_sim.episodes.schemas import object_schema, schema_of_kind, schema_of_values
 from rea_sim.errors import Refused
 from rea_sim.model.contract import Contract, contract
+from rea_sim.model.headers import AS_PARAMETER
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import SAFE_METHODS, Tool
 from rea_sim.values import paths
@@ -80,6 +81,8 @@ def _input_schema(signature: Signature, records: list[Operation], terms: Contrac
             properties[argument] = fixed_query_schema(name, values, name in dict(terms.query))
         elif not terms or terms.selects:
             properties[argument] = _query_argument(signature, name)
+    if signature.if_match:
+        properties[signature.if_match] = {"type": "string", "description": "The If-Match header: a read's etag."}
     sent = [record.request.value for record in records if record.succeeded]
     if signature.takes_body and (body := body_schema(terms, sent) if terms else _recorded_body(records)):
         properties["body"] = body
@@ -123,7 +126,8 @@ def _path_arguments(signature: Signature, records: list[Operation]) -> Object:
 def _query_argument(signature: Signature, name: str) -> Object:
     repeats = " An array sends it once for each element." if name in signature.repeated else ""
     examples = _examples(list(signature.recorded[name]))
-    return {"type": "string", "description": f"Query parameter {quoted(name)}.{examples}{repeats}"}
+    place = "Request header" if name.startswith(AS_PARAMETER) else "Query parameter"
+    return {"type": "string", "description": f"{place} {quoted(name.removeprefix(AS_PARAMETER))}.{examples}{repeats}"}
 
 
 def _examples(values: list[Json]) -> str:

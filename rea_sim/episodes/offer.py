@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from rea_sim.engine.committing import STATE_LIMIT
+from rea_sim.engine.headers import HeaderKeeper
 from rea_sim.engine.procedures import Resolver, is_later_variant, procedure_of, variant_tools
 from rea_sim.engine.router import Router
 from rea_sim.engine.serving import Decider, decider, replaying
@@ -14,8 +15,9 @@ from rea_sim.events.effects import StateLoaded
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
 from rea_sim.model.procedures import Procedure
-from rea_sim.model.tools import Tool
+from rea_sim.model.tools import Answer, Call, Tool
 from rea_sim.projections.base import Base
+from rea_sim.projections.store import Store
 from rea_sim.values.json import show
 
 
@@ -82,6 +84,19 @@ class Offer:
     def tunnels(self) -> bool:
         """Whether the application lets a POST name another method."""
         return any(record.tunnelled for record in self.model.records.values())
+
+    @cached_property
+    def headers(self) -> HeaderKeeper:
+        return HeaderKeeper(self.model, self._read)
+
+    def _read(self, store: Store, path: str) -> tuple[str, Answer] | None:
+        if (found := self.router.match("GET", path)) is None or found[0].writes:
+            return None
+        try:
+            answer = (self.deciders.get(found[0].name) or self._decider(found[0]))(store, Call(*found))[0]
+        except Refused:
+            return None
+        return (found[0].name, answer) if answer.status < 300 and not answer.doubt else None
 
     def signature(self, name: str) -> Signature:
         if (found := self._signatures.get(name)) is None:

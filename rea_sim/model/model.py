@@ -2,6 +2,7 @@
 
 from attrs import Factory, frozen
 
+from rea_sim.model.headers import Headers
 from rea_sim.model.invariants import Invariant
 from rea_sim.model.layouts import Layout
 from rea_sim.model.operations import Operation
@@ -40,3 +41,4 @@ class Model:
     """Whether an unknown value is answered with a plausible one, which the answer names."""
     endpoints: dict[str, Endpoint] = Factory(dict)
     """By path: where GraphQL or JSON-RPC is spoken."""
+    headers: Headers = Factory(Headers)

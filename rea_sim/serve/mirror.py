@@ -84,7 +84,8 @@ class Mirror:
             if name not in _NEVER_SERVED and _HEADER_NAME.fullmatch(name):
                 value = moved(_header_value(text), self._recorded, own)
                 served.append((name.encode(), _under(own, name, value) if own.count(b"/") > 2 else value))
-        return served
+        # A browser that is given a date and no word on caching guesses how long its copy lasts.
+        return [*served, (b"cache-control", b"no-cache")] if "last-modified" in dict(answer.headers) else served
 
 
 def _under(own: bytes, name: str, value: bytes) -> bytes:

@@ -53,6 +53,12 @@ class Story:
         self.now += 5
         return self
 
+    def sending(self, **headers):
+        """Gives the latest call request headers, named with `_` for `-`."""
+        listed = [{"name": name.replace("_", "-"), "value": value} for name, value in headers.items()]
+        self.entries[-1]["request"]["headers"] += listed
+        return self
+
     def get(self, target, answer=NOTHING, status=200, **more):
         return self.call("GET", target, NOTHING, answer, status, **more)
 
