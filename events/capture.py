@@ -1,9 +1,25 @@
 """A capture once it has been read."""
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from rea_sim.events.timeline import Timeline
 from rea_sim.model.options import Options
+
+
+@frozen
+class Asset:
+    """A page of the application's front end, or a file that one loads."""
+
+    media_type: str
+    data: bytes
+
+    @property
+    def is_page(self) -> bool:
+        return "html" in self.media_type
+
+    @property
+    def is_text(self) -> bool:
+        return any(word in self.media_type for word in ("text/", "script", "json", "xml"))
 
 
 @frozen(eq=False)
@@ -18,3 +34,5 @@ class Capture:
     """Where secrets were replaced. Places only, never values."""
     warnings: tuple[str, ...] = ()
     """What the reader had to leave out, each with its cause."""
+    site: dict[str, Asset] = Factory(dict)
+    """The front end, by path as sent, as far as the capture kept it. Nothing is learned from it."""

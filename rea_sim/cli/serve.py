@@ -57,6 +57,13 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 @_option("--replay-only", is_flag=True, help="Answer every tool from its recordings, and change nothing.")
 @trimming_options
 @_option("--no-mirror", is_flag=True, help="Do not answer at the application's own paths.")
+@_option(
+    "--site",
+    is_flag=False,
+    flag_value="",
+    metavar="[DIR]",
+    help="Serve the front end too: the one in DIR, or else the pages that the capture kept.",
+)
 @_option("--allow-origin", "allow_origins", multiple=True, metavar="URL", callback=_origins, help="Let its pages call.")
 @_option("--allow-host", "allow_hosts", multiple=True, metavar="HOST", callback=_hosts, help="Answer under this name.")
 @_option("--allow-fetch", multiple=True, metavar="HOST", callback=_hosts, help="Let data/add fetch from this host.")
@@ -84,6 +91,7 @@ def serve(
     include: tuple[str, ...],
     exclude: tuple[str, ...],
     no_mirror: bool,
+    site: str | None,
     **chosen: Any,
 ) -> None:
     """Serve a capture over MCP, AgentEnv and plain HTTP, on one port."""
@@ -91,7 +99,9 @@ def serve(
     from rea_sim.serve.app import App
     from rea_sim.serve.settings import Settings
 
-    settings = Settings(mirror=not no_mirror, **chosen)
+    if site is not None and (no_mirror or stdio):
+        raise click.UsageError("a front end calls the HTTP mirror, so --site goes with neither --no-mirror nor --stdio")
+    settings = Settings(mirror=not no_mirror, site=Path(site) if site else site is not None, **chosen)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         # The port comes first: nobody should wait for a large capture only to hear that it is taken.
         bound = None if stdio else stack.enter_context(transports.bind(settings.host, port))
@@ -140,6 +150,8 @@ def _banner(app: "App", url: str) -> Iterator[str]:
     yield f"  Episodes     {url}{API_PATH}{locked}"
     if settings.mirror:
         yield f"  HTTP mirror  {url}"
+    if settings.site:
+        yield f"  Front end    {url}/"
     if settings.journal:
         steps = sum(len(hosted.branch.commits) for hosted in app.host.all())
         yield f"  Journal      {settings.journal}  ({steps:,} writes restored)"

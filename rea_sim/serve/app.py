@@ -4,6 +4,7 @@ It is a bare function of ASGI, since a framework would cost more for each reques
 """
 
 from functools import cached_property
+from pathlib import Path
 from typing import Final
 
 from rea_sim.episodes.branch import Branch
@@ -17,6 +18,7 @@ from rea_sim.serve.hosting import Host
 from rea_sim.serve.mcp import Mcp
 from rea_sim.serve.mirror import Mirror
 from rea_sim.serve.settings import Settings
+from rea_sim.serve.site import Folder, RecordedFiles, Site
 from rea_sim.serve.wire import (
     BODILESS,
     BODY_LIMIT,
@@ -47,6 +49,11 @@ class App:
         self.mcp = Mcp(environment, self.settings.name)
         self._guards = Guards(self.settings)
         self._mirror = Mirror(environment.model.origin) if self.settings.mirror else None
+        self._site = None
+        if site := self.settings.site:
+            self._site = Site(
+                Folder(site) if isinstance(site, Path) else RecordedFiles(environment.capture.site), environment
+            )
         self._own = {*OWN_PATHS, *_MCP_PATHS}
         ready = environment.router.match("GET", "/ready")
         if not (self.settings.mirror and ready and ready[0].segments == ("ready",) and environment.keeps(ready[0])):
@@ -89,6 +96,8 @@ class App:
             return self.mcp.respond(branch, data, headers)
         if not self._mirror or path in self._own:
             return await self._own_route(branch, method, path, headers, receive)
+        if self._site and method in ("GET", "HEAD") and (page := await self._site.respond(path, headers, root)):
+            return page
         has_body = b"content-length" in headers or b"transfer-encoding" in headers
         data = await read_body(receive, headers, BODY_LIMIT) if has_body else b""
         return self._mirror.respond(branch, method, path, scope["query_string"], headers, data, root)

@@ -82,7 +82,7 @@ class Mirror:
         served = []
         for name, text in answer.headers:
             if name not in _NEVER_SERVED and _HEADER_NAME.fullmatch(name):
-                value = moved(_header_value(text), self._recorded, own)
+                value = moved(header_value(text), self._recorded, own)
                 served.append((name.encode(), _under(own, name, value) if own.count(b"/") > 2 else value))
         # A browser that is given a date and no word on caching guesses how long its copy lasts.
         return [*served, (b"cache-control", b"no-cache")] if "last-modified" in dict(answer.headers) else served
@@ -95,7 +95,7 @@ def _under(own: bytes, name: str, value: bytes) -> bytes:
     return _ROOTED_LINK.sub(b"<" + own, value) if name == "link" else value
 
 
-def _header_value(text: str) -> bytes:
+def header_value(text: str) -> bytes:
     plain = text if text.isascii() and text.isprintable() else quote(text, _PRINTABLE, errors="replace")
     return plain.strip().encode()
 
@@ -105,6 +105,6 @@ def _labels(content_type: str, kind: str, source: str, view: str | None, ordinal
     provenance = source + (f"; view={view}" if view else "") + ("" if ordinal is None else f"; record={ordinal}")
     if kind in ("json", "text"):  # Whatever it was recorded in, text goes out as UTF-8.
         content_type = re.sub(r'(?i)charset=(?!"?utf-8)[^;]*', "charset=utf-8", content_type)
-    typed = [(b"content-type", _header_value(content_type))] if content_type else []
+    typed = [(b"content-type", header_value(content_type))] if content_type else []
     inert = _INERT if kind != "none" and "json" not in content_type.partition(";")[0] else ()
     return (*typed, (b"rea-sim-source", provenance.encode()), *inert)

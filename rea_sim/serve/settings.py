@@ -11,6 +11,8 @@ class Settings:
     host: str = "127.0.0.1"
     """The address bound. On loopback, only loopback names and `allow_hosts` are accepted as a request's Host."""
     mirror: bool = True
+    site: Path | bool = False
+    """The folder of a front end to serve, or True for the one in the capture."""
     allow_hosts: tuple[str, ...] = ()
     allow_origins: tuple[str, ...] = ()
     allow_fetch: tuple[str, ...] = ()
