@@ -1,9 +1,10 @@
-"""POST tools that only read: four signs, and one veto."""
+"""POST tools that only read: the signs of that, and one veto."""
 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from rea_sim.learn.structure.showings import Showings
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import query_key
@@ -24,20 +25,32 @@ def only_reading(tools: Mapping[str, Tool], records: Sequence[Operation]) -> set
         name
         for name, calls in posts.items()
         if all(map(_names_reads, calls))
-        or is_query_path(tools[name])
+        or _is_query_path(tools[name])
         or _last_literal(tools[name]) in words.SESSION_SEGMENTS
     }
     reading |= _answering_as_gets(set(posts) - reading, reading, tool_of, records)
+    reading |= _showing_what_was_held({n: calls for n, calls in posts.items() if n not in reading}, tool_of, records)
     while vetoed := set(_vetoed(reading, tool_of, records)):
         reading -= vetoed
     return reading
+
+
+def _showing_what_was_held(
+    posts: Mapping[str, list[Operation]], tool_of: Mapping[int, Tool], records: Sequence[Operation]
+) -> set[str]:
+    candidates = {
+        name
+        for name, calls in posts.items()
+        if all(call.status == 200 and call.response.usable for call in calls if call.succeeded)
+    }
+    return set(filter(Showings(records, tool_of, candidates).reads, candidates)) if candidates else set()
 
 
 def _last_literal(tool: Tool) -> str:
     return next((segment for segment in reversed(tool.segments) if not paths.is_parameter(segment)), "")
 
 
-def is_query_path(tool: Tool) -> bool:
+def _is_query_path(tool: Tool) -> bool:
     named = words.words(_last_literal(tool))
     meaningful = list(named)
     while meaningful and meaningful[-1] in words.FILLER_WORDS:
