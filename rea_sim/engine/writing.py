@@ -51,7 +51,7 @@ class Writer:
                     raise Guarded(guard)
             form.check(part.members, part.entity)
             if call.query or form.needs_query:
-                form.check_query(plan.address.unread(call.query), part.members)
+                form.check_query(plan.address.unread(call.query), part.members, part.entity)
         if self._draws_once and len(parts) > 1:
             raise Refused("this write draws new values once a call, so name one entity at a time")
         return parts
@@ -62,7 +62,7 @@ class Writer:
         if (values := self._pinned) is None:
             values = path_values(self.plan.address, call, collection) if call.values or call.query else ()
         state = draft if draft.changes else draft.state  # Until it is written to, the draft would only pass reads on.
-        scope = Scope({}, state, part.members, {}, self._type.template, collection, values, draws)
+        scope = Scope({}, state, part.members, {}, self._type.template, collection, values, draws, query=call.query)
         if part.original is not None:
             scope.element = part.original.fields
         after: Entity | None

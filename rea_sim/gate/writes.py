@@ -21,7 +21,6 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.writes.documents import document_after
 from rea_sim.model.addresses import NotHeld, Part, is_bulk, naming_only_held
-from rea_sim.model.bodies import Member
 from rea_sim.model.generators import Draws
 from rea_sim.model.links import PARENT
 from rea_sim.model.model import Model
@@ -37,7 +36,7 @@ from rea_sim.values.pointers import at
 class WriteGate:
     def __init__(self, survey: Survey, model: Model, plans: Mapping[Target, Plan], world: World) -> None:
         self.survey, self.model, self.world = survey, model, world
-        self.plans = {target: _for_recorded_calls(plan) for target, plan in plans.items()}
+        self.plans = plans
         self._writers = {plan: Writer(model, plan) for plan in self.plans.values() if isinstance(plan, EntityPlan)}
         self._touches = Touches(survey)
 
@@ -197,9 +196,3 @@ def _unobserved(plan: EntityPlan, paired: Sequence[Observation | None]) -> str |
 
 def _is_drawn(assignment: Assignment) -> bool:
     return assignment.member is None and any(rule.generates for rule in assignment.rules())
-
-
-def _for_recorded_calls(plan: Plan) -> Plan:
-    """A member that serving refuses does not make the call that sent it a different write."""
-    members = {**{name: Member(name) for name in sorted(plan.form.refused)}, **plan.form.members}
-    return evolve(plan, form=evolve(plan.form, members=members))

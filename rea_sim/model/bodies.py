@@ -10,7 +10,7 @@ from rea_sim.model.rules.transforms import tags_of
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind, show, types_of
 from rea_sim.values.knowledge import plausible
-from rea_sim.values.pointers import Pointer, at
+from rea_sim.values.pointers import Pointer, at, leaves, spell
 
 WHOLE: Final = ""
 """The member name under which rules see a body that is an array."""
@@ -25,6 +25,33 @@ def quoted(name: str) -> str:
 
 
 @frozen
+class Inside:
+    """The places within a member that are accepted. A pointer without indexes holds for every element of an array."""
+
+    read: tuple[Pointer, ...]
+    """Rules read these whole, so they take any value."""
+    unread: dict[Pointer, tuple[Json, ...]]
+    """The other places that recorded calls sent, each with the only values that it takes, if it does not take any."""
+
+    def is_read(self, pointer: Pointer) -> bool:
+        return any(place in (pointer[: len(place)], names_of(pointer)[: len(place)]) for place in self.read)
+
+    def check(self, member: str, value: Json) -> None:
+        for pointer, leaf in leaves({member: value}):
+            if self.is_read(pointer):
+                continue
+            if (choices := self.unread.get(names_of(pointer))) is None:
+                raise Refused(f"the capture shows no call with {show(spell(pointer)[1:].removeprefix(ASIDE))}")
+            if choices and not any(equal(leaf, choice) for choice in choices):
+                place = show(spell(pointer)[1:].removeprefix(ASIDE))
+                raise Refused(f"{place} is accepted only with its recorded value, {show(choices[0])}")
+
+
+def names_of(pointer: Pointer) -> Pointer:
+    return tuple(step for step in pointer if type(step) is str)
+
+
+@frozen
 class Member:
     """A name that begins with ASIDE stands beside the envelope, not inside it."""
 
@@ -35,13 +62,16 @@ class Member:
     choices: tuple[Json, ...] = ()
     """When not empty, the only values that it takes."""
     role: str = "stored"
-    """`stored`, `operated`, `identity`, `held-clock`, `derived`, `fixed`, `replaced`, `write-only` or `selector`."""
+    """`stored`, `operated`, `identity`, `held-clock`, `as-held`, `derived`, `fixed`, `replaced`, `ignored`,
+    `write-only` or `selector`."""
     found: tuple[tuple[str, Json], ...] = ()
     """Fields that the entity must hold as the recorded call found them."""
     query: tuple[tuple[str, str], ...] = ()
     """The query without which the application may not read it."""
     markup: frozenset[str] = frozenset()
     """When its text is taken out of markup: the recorded arrangements of tags, which are all that it takes."""
+    inside: Inside | None = None
+    """When only parts of it are stored."""
     ordinals: tuple[int, ...] = ()
 
     def check(self, value: Json, entity: Entity | None) -> None:
@@ -53,6 +83,8 @@ class Member:
             raise _invalid(f"{self._quoted} must be of JSON type {' or '.join(sorted(self.kinds))}, not {kind(value)}")
         if self.markup and type(value) is str and tags_of(value) not in self.markup:
             raise Refused(f"{self._quoted} is accepted only with the recorded markup, {show(min(self.markup))}")
+        if self.inside:
+            self.inside.check(self.name, value)
         if entity is None:
             return
         if self.role == "identity" and as_text(value) != entity.id:
@@ -67,7 +99,7 @@ class Member:
 
     def free_types(self) -> list[type]:
         """The Python types whose values need no check. An object always does, since it may be an operation."""
-        if self.choices or self.markup or self.found or self.role in ("identity", "held-clock"):
+        if self.choices or self.markup or self.found or self.inside or self.role in ("identity", "held-clock"):
             return []
         return [sort for sort in types_of(self.kinds) if sort is not dict]
 
@@ -121,10 +153,16 @@ class BodyForm:
     """Fields that the application decides, which an open member may not name."""
     operation_words: frozenset[str] = frozenset()
     """Members that make an object an operation in this application, and not a value to store."""
-    refused: frozenset[str] = frozenset()
-    """Members that recorded calls sent, and that are not accepted. The gate passes over them."""
+    free: bool = False
+    """Any other member is accepted, since one field holds the body whole."""
+    recorded: tuple[Object, ...] = ()
+    """The bodies of recorded calls with a member that is not accepted. These very bodies are."""
+    arguments: dict[str, str] = Factory(dict)
+    """The query parameters that take any value; or, if a field is given, the value that the entity holds there."""
     query: tuple[tuple[str, str], ...] = ()
-    needs_query: bool = derived(lambda self: any(member.query for member in self.members.values()))
+    needs_query: bool = derived(
+        lambda self: bool(self.arguments) or any(member.query for member in self.members.values())
+    )
     _required: list[str] = derived(lambda self: [name for name, member in self.members.items() if member.required])
     _free: dict[str, list[type]] = derived(lambda self: {n: member.free_types() for n, member in self.members.items()})
 
@@ -145,11 +183,17 @@ class BodyForm:
 
     def unknown(self, members: Object) -> Object:
         """The members that no recorded call sent."""
-        return {name: value for name, value in members.items() if name not in self.members}
+        return {
+            name: value for name, value in members.items() if name not in self.members and name not in self.reserved
+        }
 
-    def check_query(self, query: tuple[tuple[str, str], ...], members: Object) -> None:
-        if not query and not self.needs_query:
-            return
+    def check_query(self, query: tuple[tuple[str, str], ...], members: Object, entity: Entity | None = None) -> None:
+        for name, field in self.arguments.items():
+            held = as_text(plausible(entity.fields.get(field))) if field and entity else None
+            if (sent := dict(query).get(name)) is None or held not in (None, sent):
+                wanted = f" as the entity holds its {quoted(field)}, {show(held)}" if held else ""
+                raise Refused(f"query parameter {show(name)} must be sent{wanted}")
+        query = tuple(pair for pair in query if pair[0] not in self.arguments)
         needed = {pair for name in members if name in self.members for pair in self.members[name].query}
         known = {*self.query, *(pair for member in self.members.values() for pair in member.query)}
         if wrong := [pair for pair in query if pair not in known] or sorted(needed - set(query)):
@@ -160,17 +204,20 @@ class BodyForm:
     def check(self, members: Object, entity: Entity | None) -> None:
         for name, value in members.items():
             if type(value) not in self._free.get(name, ()):
-                self._check_one(name, value, entity)
+                self._check_one(name, members, entity)
         for name in self._required:
             if name not in members:
                 raise _invalid(f"required member {quoted(name)} is missing; {self._accepted()}")
         if self.needs_one and not members:
             raise _invalid(f"the body needs at least one member; {self._accepted()}")
 
-    def _check_one(self, name: str, value: Json, entity: Entity | None) -> None:
+    def _check_one(self, name: str, members: Object, entity: Entity | None) -> None:
+        value = members[name]
         if member := self.members.get(name):
             member.check(value, entity)
-        elif not self.open or name in self.reserved or name[:1] == ASIDE:
+        elif any(equal(members, body) for body in self.recorded):
+            return
+        elif not (self.free or (self.open and name not in self.reserved)) or name[:1] == ASIDE:
             raise Refused(f"member {quoted(name)} is not accepted; {self._accepted()}")
         is_operation = type(value) is dict and not self.operation_words.isdisjoint(value)
         if is_operation and (not member or member.role != "operated"):

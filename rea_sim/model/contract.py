@@ -63,7 +63,8 @@ def contract(plan: Plan) -> Contract:
         envelope=form.envelope,
         members=tuple(member for member in members if member.name[:1] != ASIDE),
         beside=tuple(evolve(member, name=member.name[1:]) for member in members if member.name[:1] == ASIDE),
-        open=form.open,
+        open=form.open or form.free,
+        selects=bool(form.arguments),
         query=form.query,
         optional_query=tuple(sorted({pair for member in members for pair in member.query})),
     )
@@ -109,7 +110,7 @@ def _addressed(common: Contract, plan: EntityPlan) -> Contract:
 
 def _keyed(common: Contract, address: ByKey) -> Contract:
     each, keys = address.each, {slot.pointer: slot.kind for slot in address.naming}
-    found = evolve(common, selects=any(slot.name for slot in address.route.arguments), alone=bool(each and each.alone))
+    found = evolve(common, selects=common.selects or any(slot.name for slot in address.route.arguments), alone=bool(each and each.alone))
     if each and each.of_objects:
         found = evolve(found, envelope=(*each.slot.pointer, *each.within))
     elif each and not each.slot.name:

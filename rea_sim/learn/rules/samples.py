@@ -8,7 +8,7 @@ from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.generated import CLOCK_WINDOW, Clock, Unique
 from rea_sim.values import tokens
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import Json, equal
+from rea_sim.values.json import ABSENT, Json, equal
 
 CLOCK_LAG = 2
 """How many seconds before its call a timestamp may lie, and still be the time of that call."""
@@ -25,6 +25,9 @@ class Sample(NamedTuple):
 
     scope: Scope
     target: Json
+    ordinal: int = 0
+    end: float = 0
+    """When the call was answered."""
 
 
 def predicts(rule: Rule, sample: Sample, same: Same = equal) -> bool:
@@ -32,6 +35,14 @@ def predicts(rule: Rule, sample: Sample, same: Same = equal) -> bool:
         return same(rule.value(sample.scope, sample.target), sample.target)
     except Refused:
         return False
+
+
+def value_of(rule: Rule, scope: Scope) -> Json:
+    """ABSENT where the rule would decline."""
+    try:
+        return rule.value(scope)
+    except Refused:
+        return ABSENT
 
 
 def is_steady(samples: Sequence[Sample]) -> bool:
@@ -64,7 +75,7 @@ def is_recent(sample: Sample, seconds: float) -> bool:
 
 def unique_for(samples: Sequence[Sample]) -> Unique:
     """A generator of tokens like the first sample, which begin with the call's time if that one does."""
-    scope, example = samples[0]
+    scope, example = samples[0].scope, samples[0].target
     if not tokens.is_time_ordered(example) or len(example) <= _TIME_PREFIX:
         return Unique(example, False)
     retimed = tokens.with_time(example, scope.draws.instant)

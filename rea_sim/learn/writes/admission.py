@@ -3,13 +3,12 @@
 from rea_sim.dialects.forms import is_form, is_lines
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.documents import BODY_LIMIT
-from rea_sim.learn.writes.evidence import Evidence, Unplannable
-from rea_sim.learn.writes.update_fit import before_of
-from rea_sim.learn.writes.updates import renames_itself
+from rea_sim.learn.structure.places import entity_places
+from rea_sim.learn.writes.evidence import FIRST_CALLS, Evidence, Unplannable, before_of
 from rea_sim.model.addresses import ByKey, is_bulk
 from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import equal, kind
+from rea_sim.values.json import as_text, equal, is_key, kind
 
 
 def admit_body(target: Target) -> None:
@@ -30,7 +29,7 @@ def admit_body(target: Target) -> None:
 
 def admit_evidence(evidence: Evidence) -> None:
     """Some call must show what it did, in terms that a plan can repeat."""
-    if evidence.target.effect == "update" and (ordinal := renames_itself(evidence)) is not None:
+    if evidence.target.effect == "update" and (ordinal := _renames_itself(evidence)) is not None:
         detail = f"it changed {evidence.id_field!r}, which is the entity's identity"
         raise Unplannable("unexplained-change", detail, ordinal)
     if not evidence.observations:
@@ -79,3 +78,15 @@ def _refuse_possible_clocks(evidence: Evidence) -> None:
         is_time = type(value) is str and timestamp(value)
         if is_time and name not in exemplar.members and not equal(before_of(exemplar, name), value):
             raise Unplannable("unknown-clock", f"{name!r} may be the time of the write, and the capture has no times")
+
+
+def _renames_itself(evidence: Evidence) -> int | None:
+    """The call, if any, that answered with its entity under another id."""
+    for call in evidence.survey.by_target[evidence.target][:FIRST_CALLS]:
+        if not call.before or call.answered:
+            continue
+        for _, shown in entity_places(call.record.response.value):
+            alike = 2 * len(shown.keys() & call.before.fields.keys()) > len(call.before.fields)
+            if alike and is_key(identity := shown.get(evidence.id_field)) and as_text(identity) != call.key[2]:
+                return call.record.ordinal
+    return None

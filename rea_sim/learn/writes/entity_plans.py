@@ -4,20 +4,18 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
-from rea_sim.learn.writes import replacing
-from rea_sim.learn.writes.creates import CreateFitter
-from rea_sim.learn.writes.evidence import Evidence
+from rea_sim.learn.writes import replacements
+from rea_sim.learn.writes.answers import learn_response
+from rea_sim.learn.writes.creates import created_fields
+from rea_sim.learn.writes.evidence import Evidence, before_of
+from rea_sim.learn.writes.fields import Fields
 from rea_sim.learn.writes.forms import Defaults, create_form, delete_form, update_form
 from rea_sim.learn.writes.guarding import action_guards
-from rea_sim.learn.writes.pinning import tied_values
-from rea_sim.learn.writes.responses import learn_response
-from rea_sim.learn.writes.update_fit import before_of
-from rea_sim.learn.writes.updates import UpdateFitter
+from rea_sim.learn.writes.pins import tied_values
+from rea_sim.learn.writes.updates import unseen_stamp, updated_fields
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.plans import Assignment, EntityPlan
-from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.sources import Constant, Sent
-from rea_sim.model.state import shown_name
 from rea_sim.values import paths
 from rea_sim.values.json import Object, equal, is_empty
 
@@ -25,12 +23,9 @@ Doubt = Callable[[str, str], None]
 """Takes the reason and the detail of a doubt about the plan that is being built."""
 
 
-def create_plan(evidence: Evidence, defaults: Defaults, doubt: Doubt) -> EntityPlan:
+def create_plan(evidence: Evidence, defaults: Defaults) -> EntityPlan:
     """Adds the defaults that this create shows to `defaults`, for later creates to borrow."""
-    fitter, fitted = _fit_create(evidence)
-    form, assignments = create_form(evidence, fitted, defaults)
-    if names := ", ".join(dict.fromkeys(repr(shown_name(name)) for name in fitter.misfits)):
-        doubt("unexplained-change", f"no rule gives {names} in every call")
+    form, assignments = create_form(evidence, _fit_create(evidence), defaults)
     defaults.update(_empty_defaults(form, assignments))
     return evolve(_plan(evidence, form, assignments), tied=tied_values(evidence, assignments))
 
@@ -38,18 +33,17 @@ def create_plan(evidence: Evidence, defaults: Defaults, doubt: Doubt) -> EntityP
 def update_plan(evidence: Evidence, kin: Sequence[EntityPlan], doubt: Doubt) -> EntityPlan:
     """`kin` holds the plans of the type's other writes."""
     creates = [plan for plan in kin if plan.effect == "create"]
-    fitter = UpdateFitter(evidence, [assignment for plan in creates for assignment in plan.assignments])
-    replaces = replacing.put_replaces(evidence)
-    assignments = fitter.fit(replaces)
-    if fitter.doubt:
-        doubt("unconfirmed", fitter.doubt)
-    plan = _plan(evidence, update_form(evidence, assignments, fitter.roles, replaces), assignments)
+    replaces = replacements.put_replaces(evidence)
+    fields = updated_fields(evidence, [assignment for plan in creates for assignment in plan.assignments], replaces)
+    if name := unseen_stamp(evidence, fields.assignments):
+        doubt("unconfirmed", f"{name!r} already named the second in which the call ran, so a stamp would not show")
+    plan = _plan(evidence, update_form(evidence, fields, replaces), tuple(fields.assignments.values()))
     if evidence.target.is_action:
         return _as_action(evidence, plan, doubt)
     if replaces:
-        return evolve(plan, keeps=replacing.surviving_fields(evidence))
-    if replacing.is_plain_put(evidence.target) and not replacing.any_put_merges(evidence.survey):
-        return evolve(plan, assignments=tuple(map(replacing.undecided_if_left_out, plan.assignments)))
+        return evolve(plan, keeps=replacements.surviving_fields(evidence))
+    if replacements.is_plain_put(evidence.target) and not replacements.any_put_merges(evidence.survey):
+        return evolve(plan, assignments=tuple(map(replacements.undecided_if_left_out, plan.assignments)))
     return plan
 
 
@@ -71,21 +65,19 @@ def _plan(evidence: Evidence, form: BodyForm, assignments: tuple[Assignment, ...
     )
 
 
-def _fit_create(evidence: Evidence) -> tuple[CreateFitter, Sequence[Assignment]]:
+def _fit_create(evidence: Evidence) -> Fields:
     """Where no rule spans the collections, the evidence narrows to the exemplar's, if the plan can be tied to it."""
-    fitter = CreateFitter(evidence)
-    fitted, everywhere = fitter.fit(), evidence.observations
-    exemplar_values = everywhere[0].call.values
-    beside_exemplar = [found for found in everywhere if paths.same_values(found.call.values, exemplar_values)]
-    if not fitter.misfits or len(beside_exemplar) == len(everywhere):
-        return fitter, fitted
+    everywhere = evidence.observations
+    fields = created_fields(evidence, everywhere)
+    beside_exemplar = [found for found in everywhere if paths.same_values(found.call.values, everywhere[0].call.values)]
+    if not fields.unknown or len(beside_exemplar) == len(everywhere):
+        return fields
     evidence.observations = beside_exemplar
-    narrow_fitter = CreateFitter(evidence)
-    refitted = narrow_fitter.fit()
-    if tied_values(evidence, refitted) is not None:
-        return narrow_fitter, refitted
+    narrow = created_fields(evidence, beside_exemplar)
+    if tied_values(evidence, [narrow.assignments[name] for name in fields.unknown if name in narrow.assignments]):
+        return narrow
     evidence.observations = everywhere
-    return fitter, fitted
+    return fields
 
 
 def _empty_defaults(form: BodyForm, assignments: Sequence[Assignment]) -> Defaults:
@@ -124,7 +116,7 @@ def _constants_set(plan: EntityPlan) -> Object:
 def _does_more_than_stamp(plan: EntityPlan) -> bool:
     rules = (rule for assignment in plan.assignments for rule in assignment.rules())
     follows_call = any(isinstance(rule, Sent) for rule in rules)
-    return follows_call or any(not isinstance(assignment.rule, Clock) for assignment in plan.assignments)
+    return follows_call or any(assignment.label not in ("clock", "unknown") for assignment in plan.assignments)
 
 
 def _found_already_set(evidence: Evidence, constants: Object) -> bool:

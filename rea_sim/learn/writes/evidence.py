@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.rules.samples import Sample
-from rea_sim.learn.rules.search import Search
 from rea_sim.learn.writes.openness import is_operation
 from rea_sim.model.addresses import Address, ByValue, path_values
 from rea_sim.model.generators import Draws
@@ -40,6 +41,9 @@ class Evidence:
         self.id_field = survey.extraction.graph.id_field(self.type)
         self.volatile = survey.extraction.volatile[self.type]
         self.held: Sequence[Entity] = relations.held[self.type]
+        self._scopes: dict[Observation, Scope] = {}
+        self.arguments = self._arguments()
+        """The query parameters that spell a field of the entity, each with that field if it is sent as held."""
         self.query = self._query_of(survey.by_target[target][0]) if survey.by_target[target] else ()
         self.observations = self._chosen()
         self.repeated = self._is_repeated()
@@ -65,9 +69,21 @@ class Evidence:
             return False
         return any(survey.by_target[other] for other in targets if other is not self.target)
 
+    def _arguments(self) -> dict[str, str]:
+        calls, found = self.survey.by_target[self.target][:FIRST_CALLS], {}
+        queries = [dict(self.address.unread(call.call.query)) for call in calls]
+        for name in queries[0] if queries else ():
+            sent = [query.get(name) for query in queries]
+            if None in sent or len(set(sent)) < 2:
+                continue
+            held = _spelled_by([call.before.fields if call.before else {} for call in calls], sent)
+            if held or _spelled_by([call.after or {} for call in calls], sent):
+                found[name] = held
+        return found
+
     def _query_of(self, found: Observation) -> QueryPairs:
         """A call's query, less whatever in it names the entities."""
-        return query_key(self.address.unread(found.call.query))
+        return query_key(tuple(pair for pair in self.address.unread(found.call.query) if pair[0] not in self.arguments))
 
     def _chosen(self) -> list[Observation]:
         everything = self.survey.by_target[self.target]
@@ -97,35 +113,30 @@ class Evidence:
         query, calls = self._query_of(found), self.survey.by_target[self.target][:MOST_CALLS]
         return set(found.members).difference(*(other.members for other in calls if self._query_of(other) != query))
 
-    def scope(self, found: Observation, field: str = "") -> Scope:
+    def scope(self, found: Observation) -> Scope:
         """The call as a rule sees it, with every field already as it was recorded."""
-        assert found.target.address is not None
-        before = found.before.fields if found.before else {}
-        values = path_values(found.target.address, found.call, found.part.collection)
-        draws = Draws("", found.record.start or 0.0)
-        state = self.survey.history.before(found.step)
-        fields = {**before, **(found.after or {})}
-        element = found.part.original.fields if found.part.original else ABSENT
-        return Scope(
-            fields, state, found.members, before, self.type, found.part.collection, values, draws, field, element
-        )
+        if found not in self._scopes:
+            assert found.target.address is not None
+            before, collection = found.before.fields if found.before else {}, found.part.collection
+            self._scopes[found] = Scope(
+                fields={**before, **(found.after or {})},
+                state=self.survey.history.before(found.step),
+                members=found.members,
+                before=before,
+                type=self.type,
+                collection=collection,
+                values=path_values(found.target.address, found.call, collection),
+                draws=Draws("", found.record.start or 0.0),
+                element=found.part.original.fields if found.part.original else ABSENT,
+                query=found.call.query,
+            )
+        return self._scopes[found]
+
+    def sample(self, found: Observation, field: str, value: Json) -> Sample:
+        return Sample(evolve(self.scope(found), field=field), value, found.record.ordinal, found.record.end or 0)
 
     def samples(self, field: str, observations: Sequence[Observation]) -> list[Sample]:
-        return [Sample(self.scope(found, field), (found.after or {}).get(field, ABSENT)) for found in observations]
-
-    def search(self, field: str, decided: Sequence[str]) -> Search:
-        links = [
-            link
-            for link in self.relations.links_from(self.type)
-            if not link.field or link.pointer[0] in (*decided, field)
-        ]
-        return Search(decided, links, field in self.volatile, self.is_fresh)
-
-    def is_fresh(self, value: Json, scope: Scope) -> bool:
-        """Whether no entity was known by this value before the call."""
-        graph = self.survey.extraction.graph
-        keys = ((type, name) for type in graph.types for name in {graph.id_field(type), "id"})
-        return not any(scope.state.having(type, (name,), value) for type, name in keys)
+        return [self.sample(found, field, after_of(found, field)) for found in observations]
 
     def is_computed(self, field: str, fields: Object) -> bool:
         return any(c.field == field and c.holds_for(Scope(fields)) for c in self.relations.computed[self.type])
@@ -156,6 +167,20 @@ class Evidence:
         if any(as_text(sender.members[name]) != as_text((sender.after or {}).get(name)) for sender in senders):
             return set()
         return {kind(entity.fields[name]) for entity in self.held if name in entity.fields}
+
+
+def _spelled_by(entities: Sequence[Object], texts: Sequence[str | None]) -> str:
+    """The first field that holds each text in its entity, if any does."""
+    pairs = list(zip(entities, texts, strict=True))
+    return next((name for name in entities[0] if all(as_text(each.get(name)) == text for each, text in pairs)), "")
+
+
+def before_of(call: Observation, name: str) -> Json:
+    return call.before.fields.get(name, ABSENT) if call.before else ABSENT
+
+
+def after_of(call: Observation, name: str) -> Json:
+    return (call.after or {}).get(name, ABSENT)
 
 
 def ordinals(observations: Sequence[Observation]) -> tuple[int, ...]:

@@ -6,18 +6,20 @@ from attrs import evolve
 
 from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.observe.survey import Survey
-from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, ordinals
-from rea_sim.learn.writes.pinning import is_pinned, names_nested
-from rea_sim.learn.writes.storing import read_members
-from rea_sim.learn.writes.update_fit import before_of
-from rea_sim.model.bodies import WHOLE, BodyForm, Member
+from rea_sim.learn.rules.inputs import inputs
+from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, before_of, ordinals
+from rea_sim.learn.writes.fields import Fields
+from rea_sim.learn.writes.pins import is_pinned, names_nested
+from rea_sim.model.bodies import WHOLE, BodyForm, Inside, Member, names_of
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
+from rea_sim.model.rules.keyed import Keyed
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.model.rules.transforms import Transform, tags_of
 from rea_sim.model.state import ASIDE
 from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_empty, kind
+from rea_sim.values.pointers import Pointer, leaves
 
 Defaults = dict[tuple[str, str], Json]
 """What the application's creates give a member, of some name and JSON type, when it is left out."""
@@ -26,20 +28,20 @@ Defaults = dict[tuple[str, str], Json]
 # Creates
 
 
-def create_form(
-    evidence: Evidence, assignments: Sequence[Assignment], defaults: Defaults
-) -> tuple[BodyForm, tuple[Assignment, ...]]:
+def create_form(evidence: Evidence, fields: Fields, defaults: Defaults) -> tuple[BodyForm, tuple[Assignment, ...]]:
     """The form, and the assignments with a default for each member that may be left out."""
-    by_field = {assignment.field: assignment for assignment in assignments}
-    read, members = _members_read(assignments), {}
+    by_field, assignments = dict(fields.assignments), list(fields.assignments.values())
+    read, members = _Reads(assignments), {}
     for name, senders in _senders(evidence).items():
         always_sent = len(senders) == len(evidence.observations)
-        member = evolve(_member(evidence, name, senders, assignments), required=always_sent)
+        member = evolve(_member(evidence, name, senders, read), required=always_sent and not read.holds_body)
         own = by_field.get(name)
-        if name not in read or (own and _ignores_its_member(own) and not evidence.repeated):
-            if unstored := _unstored(evidence, member, senders):
+        if not read.takes(name) or (
+            own and not own.member and name not in _Reads([own]).members and not evidence.repeated
+        ):
+            if unstored := _unstored(evidence, member, senders, own):
                 members[name] = evolve(unstored, required=always_sent and name.startswith(ASIDE))
-        elif is_pinned(evidence, name, assignments):
+        elif fields.roles.get(name) == "fixed" or is_pinned(evidence, name, assignments):
             members[name] = _as_recorded(member, senders)
         elif always_sent and own and own.member and stands_alone(name, assignments):
             default = _default(evidence, member, defaults)
@@ -48,11 +50,7 @@ def create_form(
                 by_field[name] = evolve(own, otherwise=default)
         else:
             members[name] = member
-    return _form(evidence, members, assignments), tuple(by_field.values())
-
-
-def _ignores_its_member(assignment: Assignment) -> bool:
-    return assignment.member is None and assignment.field not in read_members(assignment.rule)
+    return _form(evidence, members, read), tuple(by_field.values())
 
 
 def stands_alone(name: str, assignments: Sequence[Assignment]) -> bool:
@@ -85,36 +83,45 @@ def _default(evidence: Evidence, member: Member, defaults: Defaults) -> Constant
 # Updates and deletes
 
 
-def update_form(
-    evidence: Evidence, assignments: Sequence[Assignment], roles: Mapping[str, str], replaces: bool
-) -> BodyForm:
-    read, members = _members_read(assignments), {}
+def update_form(evidence: Evidence, fields: Fields, replaces: bool) -> BodyForm:
+    assignments = list(fields.assignments.values())
+    read, members = _Reads(assignments), {}
     for name, senders in _senders(evidence).items():
-        role = roles[name]
-        required = _is_required(evidence, role, senders) and not (evidence.open and name in read)
-        member = evolve(_member(evidence, name, senders, assignments), required=required, role=role)
+        role = fields.roles.get(name, "stored")
+        required = _is_required(evidence, role, senders) and not (evidence.open and name in read.members)
+        required |= len(senders) == len(evidence.observations) and name in read.together
+        member = evolve(_member(evidence, name, senders, read), required=required and not read.holds_body, role=role)
         if role == "derived":
             members[name] = _as_first_found(member, senders[0], assignments)
-        elif role == "unshown" and name not in read:
-            if unstored := _unstored(evidence, member, senders):
+        elif role == "stored" and not read.takes(name):
+            if unstored := _unstored(evidence, member, senders, fields.assignments.get(name)):
                 members[name] = unstored
         elif role == "fixed" or _nests_as_recorded(evidence, name, senders, assignments):
             members[name] = _as_recorded(member, senders)
         else:
-            members[name] = evolve(member, role="stored" if role == "unshown" else role)
-    form = _form(evidence, members, assignments)
-    may_be_empty = form.optional or (replaces and evidence.open)
+            members[name] = member
+    form = _form(evidence, members, read)
+    may_be_empty = form.optional or form.free or (replaces and evidence.open)
     return evolve(form, needs_one=not may_be_empty, optional=form.optional or not members)
 
 
 def delete_form(evidence: Evidence) -> BodyForm:
-    """A delete takes a body only where the body may say what to delete."""
-    exemplar = evidence.observations[0]
-    if exemplar.call.body is ABSENT or evidence.target.named_by_path:
-        return BodyForm(root="none", optional=True, query=evidence.query)
-    roles = {name: "identity" if name == evidence.id_field else "fixed" for name in _senders(evidence)}
-    members = update_form(evidence, (), roles, replaces=False).members if exemplar.members else {}
-    return BodyForm(members, evidence.target.envelope, optional=True, query=evidence.query)
+    """A delete takes a body only where a recorded one had it."""
+    if all(found.call.body is ABSENT for found in evidence.observations):
+        return BodyForm(root="none", optional=True, query=evidence.query, arguments=evidence.arguments)
+    roles = {name: _role_in_delete(evidence, name, senders) for name, senders in _senders(evidence).items()}
+    members = update_form(evidence, Fields({}, roles), replaces=False).members
+    return BodyForm(
+        members, evidence.target.envelope, optional=True, query=evidence.query, arguments=evidence.arguments
+    )
+
+
+def _role_in_delete(evidence: Evidence, name: str, senders: Sequence[Observation]) -> str:
+    if name == evidence.id_field:
+        return "identity"
+    if len({as_text(sender.members[name]) for sender in senders}) < 2:
+        return "fixed"
+    return "held-clock" if all(equal(each.members[name], before_of(each, name)) for each in senders) else "write-only"
 
 
 def _is_required(evidence: Evidence, role: str, senders: Sequence[Observation]) -> bool:
@@ -137,9 +144,9 @@ def _as_first_found(member: Member, first: Observation, assignments: Sequence[As
 def _nests_as_recorded(
     evidence: Evidence, name: str, senders: Sequence[Observation], assignments: Sequence[Assignment]
 ) -> bool:
-    if name in _members_read([assignment for assignment in assignments if assignment.field != name]):
+    if not any(names_nested(name, sender.members[name], evidence.scope(sender).fields) for sender in senders):
         return False
-    return any(names_nested(name, sender.members[name], evidence.scope(sender).fields) for sender in senders)
+    return name not in _Reads([assignment for assignment in assignments if assignment.field != name]).members
 
 
 def operation_words(survey: Survey) -> frozenset[str]:
@@ -159,20 +166,47 @@ def _unstored_objects(survey: Survey) -> Iterator[Object]:
 # Any write
 
 
-def _form(evidence: Evidence, members: Mapping[str, Member], assignments: Sequence[Assignment]) -> BodyForm:
-    body = evidence.observations[0].call.body
-    decided = {assignment.field for assignment in assignments if assignment.field not in members}
+class _Reads:
+    """What a plan's rules read of a body."""
+
+    def __init__(self, assignments: Sequence[Assignment]) -> None:
+        self.assignments = assignments
+        self.rules = [rule for assignment in assignments for rule in assignment.rules()]
+        self.members: dict[str, list[Pointer]] = {}
+        """Each with the places in it that are read."""
+        self.together: set[str] = set()
+        """The members that one rule needs at once."""
+        self.whole = False
+        for assignment in assignments:
+            pointers = [pointer for rule in (assignment.rule, assignment.otherwise) if rule for pointer in inputs(rule)]
+            self.whole |= () in pointers
+            for pointer in filter(None, pointers):
+                self.members.setdefault(str(pointer[0]), []).append(pointer)
+            if len(names := {str(pointer[0]) for pointer in inputs(assignment.rule) if pointer}) > 1:
+                self.together |= names
+        self.holds_body = self.whole and not any(isinstance(rule, Keyed) for rule in self.rules)
+        """One field holds the body, whatever its members."""
+
+    def takes(self, name: str) -> bool:
+        return name in self.members or (self.whole and name[:1] != ASIDE)
+
+
+def _form(evidence: Evidence, members: Mapping[str, Member], read: _Reads) -> BodyForm:
+    calls = evidence.observations
+    decided = {assignment.field for assignment in read.assignments if assignment.field not in members}
     computed = {found.field for found in evidence.relations.computed[evidence.type]}
     return BodyForm(
-        members=dict(members),
+        members={} if read.holds_body and not any(name[:1] == ASIDE for name in members) else dict(members),
         envelope=evidence.target.envelope,
-        root="array" if WHOLE in members and kind(body) == "array" else "object",
-        optional=any(not observation.members for observation in evidence.observations),
-        open=evidence.open and not evidence.target.is_action,
-        reserved=frozenset(decided | computed | {evidence.id_field}),
-        refused=frozenset(_senders(evidence).keys() - members.keys()),
+        root="array" if WHOLE in members and kind(calls[0].call.body) == "array" else "object",
+        optional=any(not call.members for call in calls),
+        open=evidence.open and not evidence.target.is_action and not read.holds_body,
+        free=read.holds_body,
+        reserved=frozenset(decided | computed | {evidence.id_field} | (_senders(evidence).keys() - members.keys())),
+        recorded=tuple(call.members for call in calls if call.members.keys() - members.keys()),
         operation_words=operation_words(evidence.survey) if evidence.target.effect == "update" else frozenset(),
         query=evidence.query,
+        arguments=evidence.arguments,
     )
 
 
@@ -184,26 +218,34 @@ def _senders(evidence: Evidence) -> dict[str, list[Observation]]:
     return senders
 
 
-def _members_read(assignments: Sequence[Assignment]) -> set[str]:
-    return {name for assignment in assignments for name in read_members(assignment.rule)}
-
-
-def _member(evidence: Evidence, name: str, senders: Sequence[Observation], assignments: Sequence[Assignment]) -> Member:
+def _member(evidence: Evidence, name: str, senders: Sequence[Observation], read: _Reads) -> Member:
     queries = {evidence.needed_query(sender) or () for sender in senders}
     return Member(
         name,
         evidence.kinds(name, senders),
         query=queries.pop() if len(queries) == 1 else (),
-        markup=_recorded_markup(evidence, name, assignments),
+        markup=_recorded_markup(evidence, name) if Transform("text", Sent((name,))) in read.rules else frozenset(),
+        inside=None
+        if read.whole
+        else inside(name, [sender.members[name] for sender in senders], read.members.get(name, ())),
         ordinals=ordinals(senders),
     )
 
 
-def _recorded_markup(evidence: Evidence, name: str, assignments: Sequence[Assignment]) -> frozenset[str]:
-    """The arrangements of tags that a member was sent with, when some field is its text without them."""
-    rules = [rule for assignment in assignments for rule in assignment.rules()]
-    if Transform("text", Sent((name,))) not in rules:
-        return frozenset()
+def inside(name: str, sent: Sequence[Json], read: Sequence[Pointer]) -> Inside | None:
+    """For a member of which rules read only parts. A part that none reads takes any value once it has taken two."""
+    if not read or (name,) in read:
+        return None
+    unread: dict[Pointer, dict[str, Json]] = {}
+    found = Inside(tuple(dict.fromkeys(read)), {})
+    for pointer, value in (leaf for each in sent for leaf in leaves({name: each})):
+        if not found.is_read(pointer):
+            unread.setdefault(names_of(pointer), {})[as_text(value)] = value
+    return evolve(found, unread={p: tuple(values.values()) if len(values) < 2 else () for p, values in unread.items()})
+
+
+def _recorded_markup(evidence: Evidence, name: str) -> frozenset[str]:
+    """The arrangements of tags that a member was sent with."""
     sent = (write.members.get(name) for write in evidence.survey.by_type[evidence.type][:POOLED_WRITES])
     return frozenset(tags_of(text) for text in sent if type(text) is str)
 
@@ -213,12 +255,14 @@ def _as_recorded(member: Member, senders: Sequence[Observation], role: str = "fi
     return evolve(member, choices=tuple(values.values()), role=role)
 
 
-def _unstored(evidence: Evidence, member: Member, senders: Sequence[Observation]) -> Member | None:
-    """A member that feeds no field is accepted only once several calls have shown that it changes nothing."""
-    confirmed = len(ordinals(senders)) > 1 or (evidence.target.variant and evidence.repeated)
-    if not confirmed:
-        return None
+def _unstored(
+    evidence: Evidence, member: Member, senders: Sequence[Observation], own: Assignment | None
+) -> Member | None:
+    """A member that feeds no field. One call shows that it may be sent only if it was sent empty."""
     texts = {as_text(sender.members[member.name]) for sender in senders}
-    if len(texts) == 1 and words.SECRET_WORDS.isdisjoint(words.words(f"{member.name} {texts.pop()}")):
+    if not evidence.repeated and not all(is_empty(sender.members[member.name]) for sender in senders):
+        return None
+    is_secret = not words.SECRET_WORDS.isdisjoint(words.words(f"{member.name} {min(texts)}"))
+    if (len(texts) == 1 and not (is_secret and evidence.repeated)) or (own and own.label == "unknown"):
         return _as_recorded(member, senders)
-    return None if evidence.is_shown(member.name) else evolve(member, role="write-only")
+    return evolve(member, role="ignored" if evidence.is_shown(member.name) else "write-only")

@@ -15,17 +15,17 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.writes.admission import admit_body, admit_evidence
-from rea_sim.learn.writes.borrowing import with_borrowed
 from rea_sim.learn.writes.documents import document_plan
 from rea_sim.learn.writes.entity_plans import create_plan, delete_plan, update_plan
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.forms import Defaults
 from rea_sim.learn.writes.guarding import Guards
+from rea_sim.learn.writes.loans import with_borrowed
 from rea_sim.learn.writes.mirrors import following, mirrors
 from rea_sim.learn.writes.openness import has_columns
 from rea_sim.learn.writes.refusals import explain_refusals
-from rea_sim.learn.writes.responses import fields_initial_entities_lack
 from rea_sim.learn.writes.selecting import with_query
+from rea_sim.learn.writes.shapes import fields_initial_entities_lack
 from rea_sim.learn.writes.side_effects import SideEffects
 from rea_sim.model.addresses import ByQuery
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan
@@ -96,7 +96,7 @@ class Planner:
     def _entity_plan(self, evidence: Evidence) -> EntityPlan:
         doubt = partial(self._doubt, evidence.target)
         if evidence.target.effect == "create":
-            return create_plan(evidence, self._defaults, doubt)
+            return create_plan(evidence, self._defaults)
         if evidence.target.effect == "update":
             return update_plan(evidence, self._kin(evidence), doubt)
         return delete_plan(evidence)

@@ -1,6 +1,7 @@
 """What a write does beyond its own entity: to its parents, to its children, and the child that comes with it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
@@ -10,8 +11,8 @@ from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.relations.relations import Relations
-from rea_sim.learn.writes.creates import CreateFitter
-from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
+from rea_sim.learn.writes.creates import created_fields
+from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, Unplannable
 from rea_sim.learn.writes.stamping import ParentStamps
 from rea_sim.model.addresses import ByKey, Part
 from rea_sim.model.invariants import Embedding
@@ -128,10 +129,9 @@ class SideEffects:
             if len(born) > 1:
                 own = Evidence(self.survey, self.relations, target, False)
                 own.repeated = True
-                fitter = CreateFitter(own, born)
-                assignments = fitter.fit()
-                if not fitter.misfits:
-                    yield FirstChild(link, assignments)
+                with suppress(Unplannable):
+                    if not (fields := created_fields(own, born)).unknown:
+                        yield FirstChild(link, tuple(fields.assignments.values()))
 
     def _born_with(self, link: Link, found: Observation, target: Target) -> Observation | None:
         """The one child of a created entity that no call made, as if the create had made it."""

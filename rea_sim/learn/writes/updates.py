@@ -1,85 +1,168 @@
-"""Plans for updates and actions: how each sent member is stored, and a rule for each change that was not sent."""
+"""The fields of an update: which of them its calls sent or changed, and those that go with them."""
 
+import math
 from collections.abc import Sequence
 
-from rea_sim.learn.structure.outlets import entity_places
-from rea_sim.learn.writes import update_rules
-from rea_sim.learn.writes.evidence import Evidence, Unplannable
-from rea_sim.learn.writes.update_changes import UnsentChanges
-from rea_sim.learn.writes.update_fit import Fit, after_of, names_its_second
-from rea_sim.learn.writes.update_members import SentMembers
+from attrs import evolve
+
+from rea_sim.learn.observe.observations import Observation
+from rea_sim.learn.rules.changes import creator_field
+from rea_sim.learn.rules.generators import names_its_second
+from rea_sim.learn.rules.goals import Place
+from rea_sim.learn.rules.inputs import read_members
+from rea_sim.learn.rules.samples import predicts
+from rea_sim.learn.writes.evidence import Evidence, Unplannable, after_of, before_of, ordinals
+from rea_sim.learn.writes.fields import Fields, fitted
+from rea_sim.learn.writes.subjects import subject_of, zeroed
+from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.sources import Constant
 from rea_sim.values import words
-from rea_sim.values.json import as_text, equal, is_key
+from rea_sim.values.clocks import timestamp
+from rea_sim.values.json import ABSENT, as_text, equal, is_key
+from rea_sim.values.pointers import each_at
 
-_FIRST_CALLS = 8
-
-
-class UpdateFitter:
-    def __init__(self, evidence: Evidence, lenders: Sequence[Assignment]) -> None:
-        """`lenders` are the assignments of the type's other writes."""
-        self.evidence, self.calls, self.lenders = evidence, evidence.observations, lenders
-        self._fit = Fit(evidence)
-        self.roles = self._fit.roles
-        self.doubt = ""
-        """Why no read can confirm the plan."""
-
-    def fit(self, replaces: bool) -> tuple[Assignment, ...]:
-        members, changes = SentMembers(self._fit), UnsentChanges(self._fit, self.lenders)
-        self._check_identity()
-        for name in dict.fromkeys(name for call in self.calls for name in call.members):
-            members.store(name)
-        if not replaces:
-            self._check_nothing_lost()
-        changed = (name for call in self.calls for name in call.after or () if self._fit.changed(call, name))
-        for name in dict.fromkeys(changed):
-            changes.explain(name)
-        changes.reset_the_rest()
-        self._stamp_companions()
-        changes.borrow_derived()
-        self._doubt_clocks()
-        return tuple(self._fit.decided.values())
-
-    def _check_identity(self) -> None:
-        name = self.evidence.id_field
-        for call in self.calls:
-            if is_key(identity := after_of(call, name)) and as_text(identity) != call.key[2]:
-                detail = f"it changed {name!r}, which is the entity's identity"
-                raise Unplannable("unexplained-change", detail, call.record.ordinal)
-
-    def _check_nothing_lost(self) -> None:
-        for call in self.calls:
-            if lost := call.dropped - self._fit.zeroed(call):
-                detail = f"the entity lost its {min(lost)!r}"
-                raise Unplannable("unexplained-change", detail, call.record.ordinal)
-
-    def _stamp_companions(self) -> None:
-        """Where one field takes the acting user, so does another that showed no change because it held that user."""
-        decided = self._fit.decided
-        for stamp in [found for found in decided.values() if found.label == "stamp"]:
-            call = next(call for call in self.calls if call.record.ordinal == stamp.ordinals[0])
-            fields = self.evidence.scope(call).fields
-            for name, value in (call.after or {}).items():
-                creator = update_rules.creator_field(name, fields)
-                if name not in decided and creator and value is not None and equal(fields[creator], value):
-                    decided[name] = Assignment(name, "stamp", Constant(value), ordinals=stamp.ordinals)
-
-    def _doubt_clocks(self) -> None:
-        for name in (name for name in self.calls[0].after or () if name not in self._fit.decided):
-            calls = self._fit.showing(name)
-            exempt = words.names_creation(name) or self.evidence.is_computed(name, calls[0].after or {})
-            if not exempt and all(names_its_second(call, after_of(call, name)) for call in calls):
-                self.doubt = f"{name!r} already named the second in which the call ran, so a stamp would not show"
+_LAG_SECONDS = 600
+"""A clock that is further behind a call than this is data, such as a due date, and not a stamp."""
 
 
-def renames_itself(evidence: Evidence) -> int | None:
-    """The call, if any, that answered with its entity under another id."""
-    for call in evidence.survey.by_target[evidence.target][:_FIRST_CALLS]:
-        if not call.before or call.answered:
+def updated_fields(evidence: Evidence, lenders: Sequence[Assignment], replaces: bool) -> Fields:
+    """`lenders` are the assignments of the type's creates."""
+    calls, identity = evidence.observations, evidence.id_field
+    sent = dict.fromkeys(name for call in calls for name in call.members)
+    changed = dict.fromkeys(name for call in calls for name in call.after or () if _changed(evidence, call, name))
+    if not replaces:
+        changed |= _lost(evidence)
+    renames = any(is_key(id := after_of(call, identity)) and as_text(id) != call.key[2] for call in calls)
+    names = [name for name in sent | changed if name != identity or renames]
+    telling = {name: _telling(evidence, name, replaces) for name in names}
+    samples = {name: evidence.samples(name, found) for name, found in telling.items() if found}
+    fields = fitted(subject_of(evidence, lenders), Place.CHANGED, samples)
+    if identity in sent and not renames:
+        fields.roles[identity] = _role_of_identity(identity, [call for call in calls if identity in call.members])
+    _reset_the_rest(evidence, fields.assignments, lenders)
+    _stamp_companions(evidence, fields.assignments)
+    _borrow_derived(evidence, fields.assignments, lenders)
+    return fields
+
+
+def _lost(evidence: Evidence) -> dict[str, None]:
+    """One call cannot tell a field that is left out when empty from one that is lost."""
+    lost = {name: call for call in evidence.observations for name in sorted(call.dropped)}
+    if lost and not evidence.repeated:
+        name = min(lost)
+        raise Unplannable("unexplained-change", f"the entity lost its {name!r}", lost[name].record.ordinal)
+    return dict.fromkeys(lost)
+
+
+def _telling(evidence: Evidence, name: str, replaces: bool) -> list[Observation]:
+    """The calls that say what becomes of a field. Its other changes are not the call's own."""
+    calls = []
+    for call in evidence.observations:
+        if name not in (call.after or ()):
+            calls += [call] if name in (zeroed(call) if replaces else call.dropped) else []
+        elif (
+            name in call.members
+            or _changed(evidence, call, name)
+            or (equal(before_of(call, name), after_of(call, name)) and not _is_computed(evidence, call, name))
+        ):
+            calls.append(call)
+    moved = [call for call in calls if name in call.members or not equal(before_of(call, name), after_of(call, name))]
+    by_something_else = len(moved) < len(calls) and all(_moved_earlier(call, name) for call in moved)
+    return [] if by_something_else or not moved else calls
+
+
+def _is_computed(evidence: Evidence, call: Observation, name: str) -> bool:
+    return evidence.is_computed(name, evidence.scope(call).fields)
+
+
+def _changed(evidence: Evidence, call: Observation, name: str) -> bool:
+    """Whether a call changed a field without sending it."""
+    old, new = before_of(call, name), after_of(call, name)
+    if name in call.members or name in evidence.volatile or equal(old, new) or _is_computed(evidence, call, name):
+        return False
+    if old is ABSENT:
+        return evidence.is_shown(name) and name in call.familiar
+    return name not in evidence.relations.kept(evidence.type) or _holds_others(evidence, call, name)
+
+
+def _holds_others(evidence: Evidence, call: Observation, name: str) -> bool:
+    """The survey does not follow other entities, so only a change in which of them a field holds is the call's."""
+    if (embedding := evidence.relations.embedding(evidence.type, name)) is None:
+        return False
+    link, state, new = embedding.link, evidence.scope(call).state, after_of(call, name)
+    held = [key for key in each_at({name: before_of(call, name)}, link.pointer) if link.named(state, key, call.key[1])]
+    return sorted(map(as_text, held)) != sorted(map(as_text, each_at({name: new}, link.pointer))) and bool(held or new)
+
+
+def _moved_earlier(call: Observation, name: str) -> bool:
+    """Whether a clock had moved before the call began."""
+    old, new, start = timestamp(before_of(call, name)), timestamp(after_of(call, name)), call.record.start or 0
+    if not old or not new or name in call.members:
+        return False
+    return old.instant < new.instant < math.floor(start) and start - new.instant < _LAG_SECONDS
+
+
+def _role_of_identity(name: str, senders: Sequence[Observation]) -> str:
+    """Every call sends the entity's own id, or every call sends one other value, which the application ignores."""
+    sent = [(as_text(call.members[name]), call.key[2]) for call in senders]
+    if all(value == own for value, own in sent):
+        return "identity"
+    if len({value for value, _ in sent}) == 1 and all(value != own for value, own in sent):
+        return "fixed"
+    detail = f"the calls send {name!r} in ways that cannot all be served"
+    raise Unplannable("unexplained-change", detail, senders[-1].record.ordinal)
+
+
+def _reset_the_rest(evidence: Evidence, decided: dict[str, Assignment], lenders: Sequence[Assignment]) -> None:
+    """Once one member is seen to be reset, so is each that was left out only while it held its default."""
+    sent = {name: found for name, found in decided.items() if found.member == name}
+    resets = any(isinstance(found.otherwise, Constant) for found in sent.values())
+    for lender in lenders if resets and evidence.target.tool.intent is Intent.REPLACE else ():
+        name, default = lender.field, lender.otherwise
+        if name in sent and lender.member == name and isinstance(default, Constant) and not sent[name].otherwise:
+            omitters = (call for call in evidence.observations if name not in call.members)
+            if all(
+                after_of(call, name) is ABSENT or equal(after_of(call, name), default.constant) for call in omitters
+            ):
+                decided[name] = evolve(sent[name], otherwise=default)
+
+
+def _stamp_companions(evidence: Evidence, decided: dict[str, Assignment]) -> None:
+    """Where one field takes the acting user, so does another that showed no change because it held that user."""
+    for stamp in [found for found in decided.values() if found.label == "stamp"]:
+        call = next(call for call in evidence.observations if call.record.ordinal == stamp.ordinals[0])
+        fields = evidence.scope(call).fields
+        for name, value in (call.after or {}).items():
+            creator, own = creator_field(name, fields), decided.get(name)
+            if (not own or own.label == "unknown") and creator and value is not None and equal(fields[creator], value):
+                decided[name] = Assignment(name, "stamp", Constant(value), ordinals=stamp.ordinals)
+
+
+def _borrow_derived(evidence: Evidence, decided: dict[str, Assignment], lenders: Sequence[Assignment]) -> None:
+    """A member that is stored nowhere feeds the same fields as in a create, also where no update showed it."""
+    for lender in lenders if evidence.repeated else ():
+        name, read = lender.field, read_members(lender.rule)
+        if name in decided or len(read) != 1 or (member := read.pop()) in decided or lender.label in ("echo", "slug"):
             continue
-        for _, shown in entity_places(call.record.response.value):
-            alike = 2 * len(shown.keys() & call.before.fields.keys()) > len(call.before.fields)
-            if alike and is_key(identity := shown.get(evidence.id_field)) and as_text(identity) != call.key[2]:
-                return call.record.ordinal
+        senders = [call for call in evidence.observations if member in call.members]
+        showing = [call for call in senders if name in (call.after or ()) and not _is_computed(evidence, call, name)]
+        if (
+            senders
+            and member != evidence.id_field
+            and all(predicts(lender.rule, s) for s in evidence.samples(name, showing))
+        ):
+            decided[name] = Assignment(
+                name, lender.label, lender.rule, member, None, lender.ordinals + ordinals(senders)
+            )
+
+
+def unseen_stamp(evidence: Evidence, decided: dict[str, Assignment]) -> str | None:
+    """A clock that already named the second in which each call ran, so that a stamp would not show."""
+    for name in (name for name in evidence.observations[0].after or () if name not in decided):
+        calls = [call for call in evidence.observations if name in (call.after or ())]
+        spans = ((after_of(call, name), call.record.start or 0, call.record.end or 0) for call in calls)
+        exempt = words.names_creation(name) or evidence.is_computed(name, calls[0].after or {})
+        if not exempt and all(names_its_second(*span) for span in spans):
+            return name
     return None

@@ -34,6 +34,7 @@ class Scope:
     position: int = 0
     page: Any = None
     """The Page, when an answer is about several entities."""
+    query: tuple[tuple[str, str], ...] = ()
     doubts: list[Cause] = Factory(list)
     """The cause of each unknown value that the rule at hand has read."""
 

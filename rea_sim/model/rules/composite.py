@@ -1,5 +1,10 @@
 """Rules made of other rules: text, objects, arrays, sums and cases."""
 
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+
 from attrs import evolve, frozen
 
 from rea_sim.errors import Refused
@@ -7,6 +12,9 @@ from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.generated import Unique
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, show
 from rea_sim.values.pointers import Pointer, at, leaves, replace_at
+
+_DECIMALS = 9
+"""Arithmetic keeps this many, so that 0.1 and 0.2 make 0.3."""
 
 
 @frozen
@@ -18,13 +26,15 @@ class Template(Rule):
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
         pieces: list[str] = []
+        length = 0
         for part in self.parts:
             if isinstance(part, Rule):
-                value = part.value(scope, self._seen(part, seen, sum(map(len, pieces))))
+                value = part.value(scope, self._seen(part, seen, length))
                 if not is_key(value) and value != "":
                     return ABSENT
                 part = show(as_text(value), 1 << 30)[1:-1] if self.escaped else as_text(value)
             pieces.append(part)
+            length += len(part)
         return "".join(pieces)
 
     @staticmethod
@@ -53,6 +63,26 @@ class Patched(Rule):
     def describe(self) -> str:
         varying = "; ".join(f"{'/'.join(map(str, where)) or 'it'} is {rule.describe()}" for where, rule in self.places)
         return f"as recorded, but {varying}" if varying else "as recorded"
+
+
+@frozen
+class Overlaid(Rule):
+    """An object that a rule gives, with rules of their own for some members."""
+
+    base: Rule
+    members: tuple[tuple[str, Rule], ...]
+    name = "structure"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        built = self.base.value(scope)
+        for name, rule in self.members:
+            built = replace_at(built, (name,), rule.result(scope, at(seen, (name,))))
+        return built
+
+    def describe(self) -> str:
+        return f"{self.base.describe()}, but " + "; ".join(
+            f"{name} is {rule.describe()}" for name, rule in self.members
+        )
 
 
 @frozen
@@ -99,7 +129,7 @@ class Each(Rule):
         built: list[Json] = [None] * len(elements)
         for position, (element, place) in enumerate(zip(elements, places, strict=True)):
             within = evolve(scope, element=element, position=position)
-            built[place] = self.rule.value(within, seen[place] if recorded else ABSENT)
+            built[place] = self.rule.result(within, seen[place] if recorded else ABSENT)
             if built[place] is ABSENT:
                 raise Refused(f"the capture shows no element of {self.source.describe()} like {show(element)}")
         return built
@@ -108,12 +138,35 @@ class Each(Rule):
         return f"for each of {self.source.describe()}: {self.rule.describe()}"
 
 
-def _sum(left: Json, right: Json) -> Json:
-    return left + right if type(left) in (int, float) and type(right) in (int, float) else ABSENT
+def _arithmetic(operation: Callable[[Json, Json], Json]) -> Callable[[Json, Json], Json]:
+    def apply(left: Json, right: Json) -> Json:
+        if type(left) not in (int, float) or type(right) not in (int, float):
+            return ABSENT
+        result = operation(left, right)
+        return round(result, _DECIMALS) if type(result) is float else result
+
+    return apply
+
+
+def _product(left: Json, right: Json) -> Json:
+    """An integer stays one, as an amount in cents does."""
+    return math.floor(left * right + 0.5) if type(left) is int else left * right
 
 
 def _merge(left: Json, right: Json) -> Json:
     return {**(left if type(left) is dict else {}), **right} if type(right) is dict else ABSENT
+
+
+def _deep_merge(left: Json, right: Json, null_removes: bool = False) -> Json:
+    """With `null_removes`, a JSON merge patch."""
+    if type(right) is not dict:
+        return right
+    merged = dict(left) if type(left) is dict else {}
+    for name, value in right.items():
+        merged[name] = _deep_merge(merged.get(name), value, null_removes)
+        if value is None and null_removes:
+            del merged[name]
+    return merged
 
 
 def _array(value: Json) -> list[Json]:
@@ -121,26 +174,31 @@ def _array(value: Json) -> list[Json]:
 
 
 def _union(left: Json, right: Json) -> Json:
-    return ABSENT if right is ABSENT else [*_array(left), *(x for x in _array(right) if x not in _array(left))]
+    if right is ABSENT:
+        return ABSENT
+    joined = list(_array(left))
+    for element in _array(right):
+        joined += [element] * (element not in joined)
+    return joined
 
 
 def _without(left: Json, right: Json) -> Json:
-    return ABSENT if right is ABSENT else [x for x in _array(left) if x not in _array(right)]
-
-
-def _with_pair(left: Json, right: Json) -> Json:
-    """An array of key and value objects, with one set."""
-    if type(right) is not dict:
+    if right is ABSENT:
         return ABSENT
-    pairs = [right if at(pair, ("key",)) == right.get("key") else pair for pair in _array(left)]
-    return pairs if right in pairs else [*pairs, right]
+    if type(left) is dict:
+        return {name: value for name, value in left.items() if name not in _array(right)}
+    return [element for element in _array(left) if element not in _array(right)]
 
 
-OPERATORS = {
-    "with the pair": _with_pair,
-    "plus": _sum,
+OPERATORS: dict[str, Callable[[Json, Json], Json]] = {
+    "plus": _arithmetic(operator.add),
+    "minus": _arithmetic(operator.sub),
+    "times": _arithmetic(_product),
     "merged with": _merge,
+    "deeply merged with": _deep_merge,
+    "patched with": partial(_deep_merge, null_removes=True),
     "joined with": _union,
+    "followed by": lambda left, right: ABSENT if right is ABSENT else [*_array(left), *_array(right)],
     "without": _without,
 }
 
@@ -153,32 +211,30 @@ class Combined(Rule):
     name = "combined"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        # Only in a merge does each part stand where it does in the recorded whole.
-        seen = seen if self.operator == "merged with" else ABSENT
-        return OPERATORS[self.operator](self.left.value(scope, seen), self.right.value(scope, seen))
+        return OPERATORS[self.operator](self.left.value(scope), self.right.value(scope))
 
     def describe(self) -> str:
         return f"{self.left.describe()} {self.operator} {self.right.describe()}"
 
 
 @frozen
-class Among(Rule):
-    """An object that has only members which recorded calls sent in it, and all that it has no default for."""
+class Agreed(Rule):
+    """A rule that others fit the capture as well as. A call that they would answer differently is declined."""
 
-    source: Rule
-    known: frozenset[str]
-    required: frozenset[str] = frozenset()
-    name = "members"
+    rule: Rule
+    rivals: tuple[Rule, ...]
+    name = "agreed"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        value = self.source.value(scope)
-        if type(value) is dict and (unseen := (value.keys() - self.known) or (self.required - value.keys())):
-            how = "with" if min(unseen) in value else "without"
-            raise Refused(f"the capture shows no call {how} {show(min(unseen))} in {self.source.describe()}")
+        value = self.rule.value(scope, seen)
+        for rival in self.rivals:
+            if (other := rival.value(scope, seen)) is not ABSENT and not equal(other, value):
+                either = f"{self.rule.describe()} or {rival.describe()}"
+                raise Refused(f"the capture does not show whether {scope.field!r} is {either}, and here they differ")
         return value
 
     def describe(self) -> str:
-        return self.source.describe()
+        return f"{self.rule.describe()}, where that is also {' and '.join(rival.describe() for rival in self.rivals)}"
 
 
 @frozen

@@ -1,6 +1,7 @@
 """Rules for values that the application makes up: clocks, sequences, UUIDs and tokens."""
 
 import math
+import re
 
 from attrs import frozen
 
@@ -9,14 +10,18 @@ from rea_sim.model.derived import derived
 from rea_sim.model.generators import mark_name
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.values import tokens
-from rea_sim.values.clocks import ClockFormat, timestamp
-from rea_sim.values.json import ABSENT, Json
+from rea_sim.values.clocks import ClockFormat, instant_of, timestamp
+from rea_sim.values.json import ABSENT, Json, kind, show
 from rea_sim.values.pointers import Pointer, at, generalised, leaves, replace_at
 
 CLOCK_WINDOW = 600
 """How far, in seconds, a recorded timestamp may lie from its call and still be the application's clock."""
 
 _ATTEMPTS = range(1000)
+_CALL_SECONDS = 5
+_LONGEST_SPAN = 10**10
+_HASHED = re.compile(r"()([0-9]{1,9})([-_.:][0-9A-Za-z]{8,})")
+_COUNTED = re.compile(r"(|.{0,11}[^0-9])([1-9][0-9]{0,8}|0)([^0-9]{0,2})")
 
 
 @frozen
@@ -69,6 +74,8 @@ class Sequence(Rule):
     """Applications skip ids, so any recorded one is taken."""
     floor: int = 0
     """A value that the application had already passed, though no read showed it."""
+    prefix: str = ""
+    """The text before the number."""
     name = "sequence"
     generates = True
 
@@ -77,15 +84,23 @@ class Sequence(Rule):
         if seen is ABSENT or (number := self._taken(scope, collection, seen)) is None:
             highest = scope.state.highest(scope.type, collection, scope.field, ever=True) or 0
             number = (highest if highest > self.floor else self.floor) + 1
-            seen = tokens.spell_like(number, self.example)
+            while self.prefix and scope.state.having(scope.type, (scope.field,), self._spelled(number)):
+                number += 1
+            seen = self._spelled(number)
         marks, name = scope.draws.marks, mark_name(scope.type, collection, scope.field)
         if name not in marks or number > marks[name]:
             marks[name] = number
         return seen
 
+    def _spelled(self, number: int) -> Json:
+        spelled = tokens.spell_like(number, self.example)
+        return self.prefix + spelled if self.prefix else spelled
+
     def _taken(self, scope: Scope, collection: str | None, seen: Json) -> int | None:
         """The number that a recorded value spells, if the application may have counted to it."""
-        number = tokens.sequence_value(seen) if type(seen) is type(self.example) else None
+        if type(seen) is not type(self.example):
+            return None
+        number = tokens.sequence_value(seen.removeprefix(self.prefix) if self.prefix else seen)
         if number is None or self.identity:
             return number
         highest = scope.state.highest(scope.type, collection, scope.field, ever=False)
@@ -142,6 +157,81 @@ class Unique(Rule):
 
     def describe(self) -> str:
         return "a new UUID" if self._is_uuid else f"a new token of {len(self.example)} characters"
+
+
+@frozen
+class Revision(Rule):
+    """A token around a number that is one more than in the held token, as in `v3` or `3-` and a hash."""
+
+    example: str
+    field: str
+    name = "revision"
+    generates = True
+
+    @staticmethod
+    def parts(value: Json) -> tuple[str, int, str] | None:
+        """What stands before the number, the number, and what stands after it."""
+        match = type(value) is str and (_HASHED.fullmatch(value) or _COUNTED.fullmatch(value))
+        return (match[1], int(match[2]), match[3]) if match else None
+
+    @property
+    def is_exact(self) -> bool:
+        return not _HASHED.fullmatch(self.example)
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        head, number, tail = self.parts(self.example) or ("", 0, "")
+        if scope.before:
+            if not (held := self.parts(scope.read(scope.before, (self.field,)))):
+                raise Refused(f"this write counts on in {self.field!r}, and the entity holds no such token there")
+            head, number = held[0], held[1] + 1
+        if not self.is_exact:
+            shown = self.parts(seen)
+            drawn = tail[0] + tokens.token_from(scope.draws.seed(self.field), tail[1:])
+            tail = shown[2] if shown and len(shown[2]) == len(tail) else drawn
+        return f"{head}{number}{tail}"
+
+    def describe(self) -> str:
+        return f"a token like {show(self.example)}, whose number counts the entity's versions"
+
+
+@frozen
+class Later(Rule):
+    """A time, some seconds after another."""
+
+    start: Rule | None
+    """None for the time of the write."""
+    seconds: Rule
+    example: Json
+    name = "later"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        start = instant_of(self.start.value(scope)) if self.start else scope.draws.instant
+        if start is None or type(seconds := self.seconds.value(scope)) is not int or abs(seconds) > _LONGEST_SPAN:
+            raise Refused(f"the capture shows {scope.field!r} only as {self.describe()}")
+        shown = instant_of(seen)
+        if not self.start and shown is not None and abs(shown - start - seconds) <= _CALL_SECONDS:
+            return seen
+        moment = timestamp(self.example)
+        return moment.format.write(start + seconds) if moment else ClockFormat().write(start + seconds)[:10]
+
+    def describe(self) -> str:
+        return (
+            f"{self.start.describe() if self.start else 'the time of the write'} plus {self.seconds.describe()} seconds"
+        )
+
+
+@frozen
+class Minted(Rule):
+    """A value that differs in every response and means nothing to the state, such as a duration."""
+
+    example: Json
+    name = "minted"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return seen if kind(seen) == kind(self.example) else self.example
+
+    def describe(self) -> str:
+        return f"{show(self.example)}, as recorded"
 
 
 @frozen

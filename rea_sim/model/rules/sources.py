@@ -5,8 +5,9 @@ from attrs import frozen
 from rea_sim.errors import Refused
 from rea_sim.model.links import Link
 from rea_sim.model.rules.base import Rule, Scope, named
-from rea_sim.model.state import Entity
+from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values.json import ABSENT, Json, equal, show
+from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import Pointer, at
 
 
@@ -23,17 +24,6 @@ class Constant(Rule):
 
 
 @frozen
-class Unexplained(Constant):
-    """The exemplar's value, for a field that the application made from a member in a way that no rule gives.
-
-    The member is not accepted. A recorded call that sent it keeps the value that it stored.
-    """
-
-    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return seen if scope.field in scope.members and seen is not ABSENT else self.constant
-
-
-@frozen
 class Sent(Rule):
     """A value in the body: an echo under the field's own name, a copy under another."""
 
@@ -41,10 +31,38 @@ class Sent(Rule):
     name = "copy"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return at(scope.members, self.pointer)
+        if self.pointer:
+            return at(scope.members, self.pointer)
+        return {name: value for name, value in scope.members.items() if name[:1] != ASIDE}
 
     def describe(self) -> str:
         return f"the sent {named(self.pointer)}"
+
+
+@frozen
+class Sends(Rule):
+    member: Rule
+    name = "sends"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return self.member.value(scope) is not ABSENT
+
+    def describe(self) -> str:
+        return f"whether there is {self.member.describe().replace('the sent', 'a sent', 1)}"
+
+
+@frozen
+class Argument(Rule):
+    """A query parameter."""
+
+    pointer: tuple[str]
+    name = "argument"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return dict(scope.query).get(self.pointer[0], ABSENT)
+
+    def describe(self) -> str:
+        return f"the query's {named(self.pointer)}"
 
 
 @frozen
@@ -145,16 +163,22 @@ class Shared(Rule):
         return "what the rest of its collection holds"
 
 
+def changed_members(scope: Scope) -> set[str]:
+    """A member that is sent as the entity holds it is no write."""
+    sent = scope.members.items()
+    return {name for name, value in sent if not equal(value, plausible(scope.before.get(name, ABSENT)))}
+
+
 @frozen
-class SendsOnly(Rule):
+class ChangesOnly(Rule):
     members: frozenset[str]
-    name = "sends-only"
+    name = "changes-only"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return scope.members.keys() <= self.members
+        return changed_members(scope) <= self.members
 
     def describe(self) -> str:
-        return f"whether the call sends only {', '.join(sorted(self.members))}"
+        return f"whether the call changes only {', '.join(sorted(self.members))}"
 
 
 @frozen
@@ -165,7 +189,8 @@ class Changes(Rule):
     name = "changes"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        found = {n in scope.members and not equal(scope.members[n], scope.before.get(n, ABSENT)) for n in self.members}
+        changed = changed_members(scope)
+        found = {name in changed for name in self.members}
         if len(found) > 1:
             raise Refused(f"the capture shows {', '.join(self.members)} changing only together")
         return found.pop()

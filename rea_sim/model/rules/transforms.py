@@ -1,16 +1,19 @@
 """Small functions of one value. A new transform is one entry in TRANSFORMS."""
 
+import base64
 import html
+import json
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
 from rea_sim.model.order import SortKey, comparable
 from rea_sim.model.rules.base import Rule, Scope
-from rea_sim.values.clocks import ClockFormat, timestamp
-from rea_sim.values.json import ABSENT, Json
+from rea_sim.values.clocks import ClockFormat, instant_of
+from rea_sim.values.json import ABSENT, Json, as_text, parse
+from rea_sim.values.knowledge import plausible, unknowns
 from rea_sim.values.tokens import is_digits, slug
 
 
@@ -29,7 +32,15 @@ class Function(NamedTuple):
     phrase: str
 
 
+def _number(value: Json) -> Json:
+    if type(value) is int:
+        return value
+    return parse(value) if _NUMBER.fullmatch(value) else int(value) if is_digits(value) else ABSENT
+
+
 _NULL = type(None)
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,6})?")
+_FLAGS = {"true": True, "false": False, "1": True, "0": False}
 
 TRANSFORMS: dict[str, Function] = {
     "slug": Function((str,), slug, "the slug of {}"),
@@ -38,10 +49,14 @@ TRANSFORMS: dict[str, Function] = {
     "lower": Function((str,), str.lower, "{} in lower case"),
     "upper": Function((str,), str.upper, "{} in upper case"),
     "unprefixed": Function((str,), lambda text: text.lstrip("#@+/"), "{} without a leading sign"),
-    "string": Function((int,), str, "{} as a string"),
-    "integer": Function((str,), lambda text: int(text) if is_digits(text) else ABSENT, "{} as a number"),
+    "string": Function((int, float, bool, str), as_text, "{} as a string"),
+    "integer": Function((str, int), _number, "{} as a number"),
+    "bit": Function((bool,), int, "{} as 0 or 1"),
+    "flag": Function((str, int), lambda value: _FLAGS.get(str(value), ABSENT), "{} as true or false"),
+    "is-one": Function((int,), lambda number: number == 1, "whether {} is one"),
     "not": Function((bool,), lambda flag: not flag, "the opposite of {}"),
     "sorted": Function((list,), lambda array: sorted(array, key=comparable), "{}, sorted"),
+    "names": Function((dict,), list, "the member names of {}, in order"),
     "keys": Function((dict,), sorted, "the member names of {}"),
     "first": Function((list, _NULL), lambda array: array[0] if array else None, "the first of {}"),
     "length": Function((list, str), len, "the length of {}"),
@@ -69,6 +84,63 @@ class Transform(Rule):
         return TRANSFORMS[self.function].phrase.format(self.operand.describe())
 
 
+class Codec(NamedTuple):
+    encode: Callable[[Json], Json]
+    decode: Callable[[str], Json]
+    """Raises ValueError."""
+
+    def decoded(self, text: Json) -> Json:
+        """ABSENT unless the text is exactly what encoding gives."""
+        try:
+            value = self.decode(text) if type(text) is str and len(text) > 1 else ABSENT
+        except ValueError:
+            return ABSENT
+        return value if value is not ABSENT and self.encode(value) == text else ABSENT
+
+
+def _base64(alphabet: bytes, padding: str) -> Codec:
+    def encode(text: Json) -> Json:
+        data = text.encode("utf-8", "replace") if type(text) is str else None
+        return ABSENT if data is None else base64.b64encode(data, alphabet).decode().replace("=", padding)
+
+    def decode(text: str) -> Json:
+        plain = base64.b64decode(text + "=" * (-len(text) % 4), alphabet, validate=True).decode()
+        return plain if len(plain) > 3 and plain.isprintable() else ABSENT
+
+    return Codec(encode, decode)
+
+
+def _json_text(**style: Any) -> Codec:
+    def decode(text: str) -> Json:
+        return parse(text) if text[0] in "[{" else ABSENT
+
+    return Codec(lambda value: ABSENT if value is ABSENT else json.dumps(plausible(value), **style), decode)
+
+
+CODECS = {
+    "base64": _base64(b"+/", "="),
+    "URL-safe base64": _base64(b"-_", ""),
+    "compact JSON": _json_text(separators=(",", ":"), ensure_ascii=False),
+    "JSON": _json_text(),
+}
+
+
+@frozen
+class Encoded(Rule):
+    codec: str
+    operand: Rule
+    name = "encoded"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        codec = CODECS[self.codec]
+        value = self.operand.value(scope, codec.decoded(seen))
+        scope.doubts += [found.cause for _, found in unknowns(value)]
+        return None if value is None else codec.encode(value)
+
+    def describe(self) -> str:
+        return f"{self.operand.describe()}, as {self.codec}"
+
+
 @frozen
 class Reformatted(Rule):
     operand: Rule
@@ -77,7 +149,7 @@ class Reformatted(Rule):
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
         operand = self.operand.value(scope)
-        return self.format.write(moment.instant) if (moment := timestamp(operand)) else operand
+        return operand if (instant := instant_of(operand)) is None else self.format.write(instant)
 
     def describe(self) -> str:
         return f"{self.operand.describe()}, as {self.format}"

@@ -7,9 +7,8 @@ from attrs import evolve
 from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
-from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
-from rea_sim.learn.writes.storing import zeroed
-from rea_sim.learn.writes.update_fit import before_of
+from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, before_of
+from rea_sim.learn.writes.subjects import zeroed
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.composite import Case, Declined, IsSet

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from rea_sim.learn.rules.inputs import read_members
 from rea_sim.learn.writes.evidence import Evidence
-from rea_sim.learn.writes.storing import read_members
 from rea_sim.model.plans import Assignment
+from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.sources import Constant
+from rea_sim.model.shapes import EachWritten
 from rea_sim.model.state import Entity
 from rea_sim.values import paths, tokens, words
 from rea_sim.values.clocks import instant_of
@@ -16,17 +18,20 @@ from rea_sim.values.pointers import leaves, replace_at
 _TWO_DAYS = 2 * 86400
 
 
-def kept_values(assignments: Sequence[Assignment]) -> Iterator[tuple[str, Json]]:
-    """By field, the scalars that serving repeats from the recording."""
-    for assignment in assignments:
-        rule = assignment.rule
-        if isinstance(rule, Template):
-            yield from ((assignment.field, part) for part in rule.parts if isinstance(part, str))
-        elif isinstance(rule, Constant | Patched):
-            kept = rule.constant if isinstance(rule, Constant) else rule.base
-            for pointer, _ in rule.places if isinstance(rule, Patched) else ():
-                kept = replace_at(kept, pointer, None)
-            yield from ((assignment.field, value) for _, value in leaves(kept))
+def kept_values(rule: Rule) -> Iterator[Json]:
+    """The scalars that serving repeats from the recording."""
+    if isinstance(rule, Template):
+        yield from (part for part in rule.parts if isinstance(part, str))
+    elif isinstance(rule, Constant):
+        yield from (value for _, value in leaves(rule.constant))
+    elif isinstance(rule, Patched):
+        kept = rule.base
+        for pointer, part in rule.places:
+            kept = replace_at(kept, pointer, None)
+            yield from kept_values(part)
+        yield from (value for _, value in leaves(kept))
+    elif isinstance(rule, EachWritten):
+        yield from kept_values(rule.rule)
 
 
 def _in_text(token: str, kept: Json) -> bool:
@@ -39,7 +44,7 @@ def tied_values(evidence: Evidence, assignments: Sequence[Assignment]) -> tuple[
     exemplar = evidence.observations[0]
     if evidence.target.route.pinned:
         return exemplar.call.values
-    kept = [value for _, value in kept_values(assignments)]
+    kept = [value for assignment in assignments for value in kept_values(assignment.rule)]
     for index, value in enumerate(exemplar.call.values):
         varied = any(not paths.same_segment(found.call.values[index], value) for found in evidence.observations)
         if not varied and any(_in_text(spelling, text) for text in kept for spelling in (value, paths.decoded(value))):
@@ -58,7 +63,7 @@ def is_pinned(evidence: Evidence, name: str, assignments: Sequence[Assignment]) 
     constants = {a.field: a.rule.constant for a in assignments if isinstance(a.rule, Constant) and a.member is None}
     others = [a for a in assignments if name not in read_members(a.rule)]
     return (
-        (type(value) is str and any(_in_text(value, kept) for _, kept in kept_values(others)))
+        (type(value) is str and any(_in_text(value, kept) for other in others for kept in kept_values(other.rule)))
         or names_nested(name, value, constants)
         or _is_state_word(evidence, name, value)
         or any(_derives(evidence, name, value, field, constant) for field, constant in constants.items())
@@ -107,7 +112,7 @@ def _derives(evidence: Evidence, name: str, value: Json, field: str, constant: J
 def _named_entities(evidence: Evidence, name: str, value: Json) -> Iterator[Entity]:
     if len(as_text(value)) < 8 and not words.is_reference(name):
         return
-    graph, state = evidence.survey.extraction.graph, evidence.survey.history.before(evidence.observations[0].step)
+    graph, state = evidence.survey.extraction.schema, evidence.survey.history.before(evidence.observations[0].step)
     noun = words.squashed(words.referent(name))
     for type in [t for t in graph.types if noun in words.squashed(t)] or graph.types:
         yield from state.having(type, (graph.id_field(type),), value)

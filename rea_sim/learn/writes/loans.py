@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from rea_sim.learn.writes.evidence import Evidence
+from rea_sim.learn.rules.inputs import read_members
+from rea_sim.learn.writes.evidence import Evidence, before_of
 from rea_sim.learn.writes.forms import stands_alone
-from rea_sim.learn.writes.storing import read_members
-from rea_sim.learn.writes.update_fit import before_of
 from rea_sim.model.addresses import ByKey, is_bulk
 from rea_sim.model.bodies import Member
 from rea_sim.model.plans import Assignment, EntityPlan

@@ -1,0 +1,104 @@
+"""Proposers for members that name other entities, and for the fields that hold what they name."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from rea_sim.learn.rules.goals import Atom, Goal, Place
+from rea_sim.learn.rules.samples import Sample, predicts
+from rea_sim.model.rules.base import Rule
+from rea_sim.model.rules.composite import Combined, Each
+from rea_sim.model.rules.lookups import Arranged, Embedded, Known, Resolved
+from rea_sim.model.rules.sources import Before, Element, Field, PathValue, Sent
+from rea_sim.model.rules.transforms import Transform
+from rea_sim.model.state import Entity
+from rea_sim.values import words
+from rea_sim.values.json import Json, Object, as_text, equal, is_key
+from rea_sim.values.pointers import walk
+
+Lookup = Callable[[str, Rule], Rule]
+"""From the member by which an object is named, and the rule that gives its value, the rule that finds the object."""
+
+
+def reference(goal: Goal) -> Iterator[Rule]:
+    """One call is evidence here: it sent a key, and the field then held a whole entity that it had not sent."""
+    embedding = goal.subject.embeddings.get(goal.name)
+    lead = next((each for each in goal.samples if _objects(each.target) or _objects(goal.held(each))), None)
+    if lead is None or not goal.is_field or not (embedding or _may_hold_known_objects(goal, lead)):
+        return
+    shown = [*_objects(lead.target), *_objects(goal.held(lead))]
+
+    def lookup(by: str, operand: Rule) -> Rule:
+        if embedding:
+            return Embedded(embedding, by, operand)
+        return Known(goal.subject.known(goal.name, shown[0], by), by, operand)
+
+    for named in _named(goal, lead, shown, lookup):
+        changes = (Combined(Before(goal.pointer), operator, named) for operator in ("joined with", "without"))
+        for rule in named, *changes, Transform("null-if-empty", named):
+            yield Arranged(embedding, rule) if embedding else rule
+
+
+def _may_hold_known_objects(goal: Goal, lead: Sample) -> bool:
+    """Not if it is the same in every call, nor if the calls send its content rather than a name for it."""
+    if goal.is_steady and (goal.place is Place.CREATED or (goal.place is Place.CHANGED and len(goal.samples) > 1)):
+        return False
+    sent = (sample.scope.members.get(goal.name) for sample in goal.samples)
+    contents = any(type(value) is dict and len(value) > 1 and not all(map(words.is_key_name, value)) for value in sent)
+    return not contents and any(len(found) > 1 for found in _objects(lead.target))
+
+
+def holds_the_same_entities(goal: Goal, rule: Rule) -> bool:
+    """The survey's copies may be out of date, so only which entities they are is compared. The gate checks the rest."""
+    embedding = goal.subject.embeddings.get(goal.name) if goal.is_field else None
+    key = embedding.link.field if embedding else ""
+
+    def same(left: Json, right: Json) -> bool:
+        return equal(_keys(left, key), _keys(right, key)) if key else equal(left, right)
+
+    return all(predicts(rule, sample, same) for sample in goal.samples)
+
+
+def _objects(value: Json) -> list[Object]:
+    return [found for found in (value if type(value) is list else [value]) if type(found) is dict and found]
+
+
+def _keys(value: Json, key: str) -> Json:
+    if type(value) is list:
+        return [_keys(element, key) for element in value]
+    return value.get(key) if type(value) is dict else value
+
+
+def _named(goal: Goal, lead: Sample, shown: list[Object], lookup: Lookup) -> Iterator[Rule]:
+    def members(value: Json) -> list[str]:
+        held = ((name, each) for copy in shown for name, each in copy.items() if is_key(each) and is_key(value))
+        names = dict.fromkeys(name for name, each in held if as_text(each) == as_text(value))
+        return sorted(names, key=lambda name: not words.is_key_name(name))
+
+    # Two members may send equal ids by chance, so the one that is named after the field goes first.
+    for pointer, value in sorted(walk(lead.scope.members), key=lambda found: not goal.is_named_like(Sent(found[0]))):
+        if not pointer or any(isinstance(step, int) for step in pointer):
+            continue
+        if type(value) is list and value:
+            for inner, key in walk(value[0]):
+                yield from (Each(Sent(pointer), lookup(by, Element(inner))) for by in members(key))
+        else:
+            yield from (lookup(by, Sent(pointer)) for by in members(value))
+    for index, value in enumerate(lead.scope.values):
+        yield from (lookup(by, PathValue(index)) for by in members(value))
+
+
+def resolved(goal: Goal) -> Iterator[Rule]:
+    """The key of the entity that the call names by other fields."""
+    scope = goal.scope
+    keys = [(rule, value) for rule, value in goal.atoms if isinstance(rule, Field | Sent) and type(value) is str]
+    for link in goal.subject.links if goal.is_field else ():
+        if link.pointer == goal.pointer:
+            for parent in link.named(scope.state, goal.target, scope.collection)[:1]:
+                if naming := _naming_rules(parent, link.field, keys):
+                    yield Resolved(link, tuple(naming.items()))
+
+
+def _naming_rules(parent: Entity, key: str, atoms: Sequence[Atom]) -> dict[str, Rule]:
+    """For each text of a parent that the call or the entity repeats, a rule that gives it."""
+    found = {name: rule for name, held in parent.fields.items() for rule, value in atoms if value and held == value}
+    found.pop(key, None)
+    return {name: rule for name, rule in found.items() if words.is_key_name(name)} or found

@@ -1,0 +1,75 @@
+"""Proposers of texts: templates around other values, and encodings of them."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from rea_sim.learn.rules.fit import best
+from rea_sim.learn.rules.goals import Goal, Place
+from rea_sim.learn.rules.samples import Sample, predicts
+from rea_sim.learn.rules.templates import Source, templates
+from rea_sim.model.rules.base import Rule
+from rea_sim.model.rules.generated import Unique
+from rea_sim.model.rules.sources import Constant, Field, Position
+from rea_sim.model.rules.transforms import CODECS, TRANSFORMS, Encoded, Transform
+from rea_sim.values import tokens
+from rea_sim.values.json import ABSENT, as_text, is_key
+
+SHORTEST_DISTINCTIVE = 4
+_GENERATED = ("identity", "sequence", "unique")
+_MOST_FRESH_PARTS = 3
+
+
+def around_fields(goal: Goal) -> Iterator[Rule]:
+    """A text around generated values, or else around copied ones. An echo may recur in unrelated text."""
+    if type(goal.target) is not str or not goal.target:
+        return
+    scope = goal.scope
+    labels = {name: claim.label for name, claim in goal.decided.items() if claim.label in (*_GENERATED, "copy", "slug")}
+    echoed = [value for name, value in scope.members.items() if scope.fields.get(name) == value]
+    for group in _GENERATED, ("copy", "slug"):
+        names = [name for name, label in labels.items() if label in group and is_key(scope.fields.get(name))]
+        own = (name for name in names if labels[name] == "slug" or scope.fields[name] not in echoed)
+        sources: list[Source] = [(as_text(scope.fields[name]), Field((name,))) for name in own]
+        for chosen in [sources] if group == _GENERATED or goal.subject.repeated else [[each] for each in sources]:
+            yield from templates(goal.target, chosen)
+
+
+def templated(goal: Goal) -> Iterator[Rule]:
+    """A text around known values, and perhaps around one generated part, such as a signature."""
+    if type(target := goal.target) is not str:
+        return
+    sources = _sources(goal)
+    yield from templates(target, sources)
+    opaque = dict.fromkeys((*tokens.UUID.findall(target), *filter(tokens.is_opaque, tokens.WORD.findall(target))))
+    for token in list(opaque)[:_MOST_FRESH_PARTS] if len(goal.samples) > 1 else ():
+        known = any(token in text for text, _ in sources) or any(token in as_text(other) for other in goal.targets[1:])
+        if not known and token != target:
+            yield from templates(target, [*sources, (token, Unique(token))])
+
+
+def _sources(goal: Goal) -> list[Source]:
+    marked_up = [(rule, value) for rule, value in goal.atoms if type(value) is str and "<" in value]
+    stripped = [(Transform("text", rule), TRANSFORMS["text"].apply(value)) for rule, value in marked_up]
+    sources: list[Source] = []
+    for rule, value in (*goal.atoms, *stripped):
+        if not is_key(value) or isinstance(rule, Position) or (text := as_text(value)) not in goal.target:
+            continue
+        # A short value that is the same in every call is as likely to be part of the text.
+        if len(text) >= SHORTEST_DISTINCTIVE or not all(predicts(rule, Sample(s.scope, value)) for s in goal.samples):
+            sources.append((text, rule))
+    return sources
+
+
+def encoded(goal: Goal) -> Iterator[Rule]:
+    """What the texts decode to is one more goal."""
+    for name, codec in (
+        CODECS.items() if goal.all_are(str) and (goal.place is not Place.CHANGED or goal.samples[1:]) else ()
+    ):
+        samples = [sample._replace(target=codec.decoded(sample.target)) for sample in goal.samples]
+        if any(sample.target is ABSENT for sample in samples):
+            continue
+        inner = evolve(goal, samples=samples, pointer=(*goal.pointer, 0), assumes=False)
+        claim = best(inner if goal.place is not Place.CHANGED else inner.among(samples, Place.CREATED))
+        if claim and not isinstance(claim.rule, Constant):
+            yield Encoded(name, claim.rule)
