@@ -46,7 +46,7 @@ def set_value(goal: Goal) -> Iterator[Rule]:
         return
     acts = goal.subject.acts and type(goal.target) not in (dict, list) and goal.target is not ABSENT
     several = sum(map(goal.moved, goal.samples)) > 1 and len(goal.ordinals) > 1
-    if (acts and (goal.is_field or goal.subject.repeated)) or (several and not _may_follow_body(goal)):
+    if (acts and (goal.is_field or several)) or (several and not _may_follow_body(goal)):
         yield Constant(goal.target)
 
 

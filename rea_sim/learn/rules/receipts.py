@@ -96,7 +96,7 @@ def each_written(goal: Goal) -> Iterator[Rule]:
     inner = evolve(goal, subject=one, pointer=(*goal.pointer, EACH), samples=samples[:MOST_ELEMENTS], source=Sent(()))
     inner = evolve(inner, decided=readable(samples[0].scope.fields if samples else {}))
     identities = EachWritten(Field((one.id_field,)))
-    yield from (identities, Transform("sorted", identities))
+    yield from (rule for rule in (identities, Transform("sorted", identities)) if predicts_all(goal, rule))
     if samples and (rules := rules_of({"": inner})) and (len(samples) > 1 or not isinstance(rules[""], Constant)):
         yield EachWritten(rules[""])
 

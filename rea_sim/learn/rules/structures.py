@@ -15,6 +15,7 @@ from rea_sim.model.rules.transforms import Narrowed
 from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.model.shapes import Shape, Shown
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key
+from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import EACH, at
 
 _DEEPEST = 10
@@ -25,8 +26,12 @@ Step = str | int
 
 
 def holds_where_known(goal: Goal, rule: Rule) -> bool:
-    """A part that is unknown predicts nothing, and the others were fitted each on its own."""
-    return has_unknown(rule) or all(predicts(rule, sample) for sample in goal.samples)
+    """An unknown part takes the recorded value. How an answer shows the entity is for the gate to check."""
+
+    def same(given: Json, recorded: Json) -> bool:
+        return equal(plausible(given), recorded)
+
+    return Place.ANSWER in goal.place or all(predicts(rule, sample, same) for sample in goal.samples)
 
 
 def has_unknown(rule: Rule) -> bool:
@@ -109,7 +114,8 @@ def _bases(goal: Goal) -> Iterator[tuple[Rule, Source]]:
     for rule, value in goal.atoms if goal.is_field else ():
         if isinstance(rule, Linked) and rule.pointer == goal.pointer and type(value) is dict:
             yield rule, source
-    yield Constant({}), source
+    if not holds or goal.place is not Place.CHANGED:
+        yield Constant({}), source
 
 
 def _projections(goal: Goal) -> Iterator[Rule]:
