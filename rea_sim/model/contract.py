@@ -110,7 +110,11 @@ def _addressed(common: Contract, plan: EntityPlan) -> Contract:
 
 def _keyed(common: Contract, address: ByKey) -> Contract:
     each, keys = address.each, {slot.pointer: slot.kind for slot in address.naming}
-    found = evolve(common, selects=common.selects or any(slot.name for slot in address.route.arguments), alone=bool(each and each.alone))
+    found = evolve(
+        common,
+        selects=common.selects or any(slot.name for slot in address.route.arguments),
+        alone=bool(each and each.alone),
+    )
     if each and each.of_objects:
         found = evolve(found, envelope=(*each.slot.pointer, *each.within))
     elif each and not each.slot.name:
