@@ -10,7 +10,7 @@ from rea_sim.model.rules.sources import Argument, Before, Constant, Element, Fie
 from rea_sim.model.rules.transforms import TRANSFORMS, Reformatted, Transform
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import instant_of, timestamp
-from rea_sim.values.json import ABSENT, as_text, equal
+from rea_sim.values.json import ABSENT, as_text, equal, is_empty
 from rea_sim.values.pointers import at, leaves
 
 LONG_TEXT = 8
@@ -109,7 +109,7 @@ def _may_agree_by_chance(goal: Goal) -> bool:
     """Flags and small numbers agree by chance too often to be looked for outside the call."""
     if type(goal.target) is int:
         return goal.target < _SMALL_NUMBER and len(goal.samples) < _SAMPLES_BEYOND_CHANCE and goal.is_field
-    return goal.target is None or type(goal.target) is bool
+    return is_empty(goal.target) or type(goal.target) is bool
 
 
 def _operands(goal: Goal) -> list[Atom]:
@@ -126,6 +126,8 @@ def transformed(goal: Goal) -> Iterator[Rule]:
     operands = _operands(goal)
     if goal.is_field and goal.name in goal.subject.sparse and Place.SENT in goal.place:
         yield Transform("absent-if-zero", goal.source)
+    if all(map(is_empty, goal.targets)) and not goal.place & (Place.SENT | Place.FED):
+        return
     if moment := timestamp(goal.target):
         yield from (Reformatted(rule, moment.format) for rule, value in operands if instant_of(value) is not None)
     for name, function in TRANSFORMS.items():

@@ -199,7 +199,7 @@ class Goal:
     def _stored(self) -> Iterator[Atom]:
         scope = self.scope
         for name in islice(self.decided, _MOST_ATOMS):
-            if name in scope.fields:
+            if name in scope.fields and self.decided[name].label != "unknown":
                 yield Field((name,)), scope.fields[name]
         yield from ((Before((name,)), value) for name, value in _own_fields(scope.before))
         for link, parent in self.parents():

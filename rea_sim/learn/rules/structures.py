@@ -69,7 +69,12 @@ def _may_descend(goal: Goal) -> bool:
         return False
     if Place.ANSWER in goal.place or not goal.is_field:
         return True
-    return goal.subject.repeated and (len(goal.samples) > 1 or goal.place is not Place.CHANGED)
+    return goal.subject.repeated and (sum(map(goal.moved, goal.samples)) > 1 or _may_be_sent(goal))
+
+
+def _may_be_sent(goal: Goal) -> bool:
+    """One change shows how an object is built only if the call sent something to build it from."""
+    return goal.place is not Place.CHANGED or any(sample.scope.members for sample in goal.samples)
 
 
 # Objects

@@ -41,16 +41,16 @@ def created_fields(evidence: Evidence, calls: Sequence[Observation]) -> Fields:
 def _showing(evidence: Evidence, name: str, calls: Sequence[Observation]) -> list[Observation]:
     """The calls that say what a field is: those that show it, and those in whose view it would have shown."""
     showing = [found for found in calls if name in (found.after or ())]
-    would_have = [
-        found
-        for found in calls
-        if name not in (found.after or ())
-        and any(
-            (found.shown_by is None) == (other.shown_by is None) and (found.read_back or name not in other.read_back)
-            for other in showing
-        )
-    ]
+    views = {_view(evidence, found) for found in showing}
+    read_only = any(name in found.read_back for found in showing)
+    others = (found for found in calls if name not in (found.after or ()) and _view(evidence, found) in views)
+    would_have = [found for found in others if found.read_back or not read_only]
     return [found for found in (*showing, *would_have) if not evidence.is_computed(name, found.after or {})]
+
+
+def _view(evidence: Evidence, found: Observation) -> str:
+    """The tool whose answer showed what a call made."""
+    return evidence.survey.manifest.calls[found.record.ordinal if found.shown_by is None else found.shown_by].tool.name
 
 
 def _placed(evidence: Evidence) -> Iterator[Assignment]:
