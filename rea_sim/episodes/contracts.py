@@ -7,6 +7,7 @@ from rea_sim.episodes.descriptions import names, quoted, sample
 from rea_sim.episodes.schemas import object_schema, schema_of_kind
 from rea_sim.model.bodies import Member, sketch
 from rea_sim.model.contract import Contract
+from rea_sim.model.readings import AsField
 from rea_sim.model.slots import Slot
 from rea_sim.values.json import Json, Object, dumps, kind
 from rea_sim.values.pointers import EACH, Pointer, each_at
@@ -49,6 +50,10 @@ def sentences(contract: Contract) -> Iterator[str]:
 def _layout(contract: Contract) -> str:
     if contract.root == "none":
         return "It takes no body."
+    if isinstance(contract.reading, AsField):
+        return f"The body is the new value of {quoted(contract.reading.field)}."
+    if contract.reading:
+        return "The body is a JSON Patch, whose paths begin with these members."
     if contract.many:
         array = Slot(contract.envelope).label
         place = f"The body's member {quoted(array)}" if array else "The body"
@@ -94,7 +99,9 @@ def body_schema(contract: Contract, sent: Sequence[Json]) -> Object | None:
     """`sent` holds the recorded bodies, which show what the elements of an array are."""
     if contract.root == "none":
         return None
-    if contract.root == "array" and not (contract.envelope or contract.keys):
+    if contract.reading:
+        schema = schema_of_kind(kind(example := next(filter(None, sent), None)), example)
+    elif contract.root == "array" and not (contract.envelope or contract.keys):
         schema = schema_of_kind("array", next(filter(None, sent), None))
     else:
         schema = _nested(contract, dict(_places(contract, sent)), ())

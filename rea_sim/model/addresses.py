@@ -10,6 +10,7 @@ from rea_sim.model.links import PARENT
 from rea_sim.model.lists import Extent
 from rea_sim.model.queries.query import Query, Source
 from rea_sim.model.queries.syntax import arguments
+from rea_sim.model.readings import Reading
 from rea_sim.model.slots import Elements, Indexes, Pairs, Slot, remainder
 from rea_sim.model.state import Entity, State
 from rea_sim.model.tools import Call
@@ -64,6 +65,7 @@ class ByKey:
     """How the same values name the entity that a create copies."""
     segment: str = ""
     """The literal that says what is done to the entity, for an action."""
+    reading: Reading | None = None
 
     def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
         if self.each is None:
@@ -78,6 +80,8 @@ class ByKey:
         route, values = self.route, self.values(call, indexes)
         if not self.creates:
             entity = _found(state, type, route, values)
+            if self.reading:
+                return Part(entity.collection, entity, self.reading.members(call.body, entity.fields), values=values)
             return Part(entity.collection, entity, self._members(form, call, indexes), None, None, values, indexes)
         collection = route.fixed or route.collections(state, values, type.spellings)[0]
         original = _found(state, type, self.copies, values) if self.copies else None

@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 from rea_sim.model.addresses import ByKey, ByQuery
 from rea_sim.model.bodies import WHOLE, Member, name_beside
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan
+from rea_sim.model.readings import Reading
 from rea_sim.model.state import ASIDE
 from rea_sim.values.pointers import EACH, Pointer
 
@@ -39,6 +40,8 @@ class Contract:
     selects: bool = False
     """The tool's other query parameters name the entities to write."""
     upserts: bool = False
+    reading: Reading | None = None
+    """How the body gives `members`, when it is not an object that holds them."""
 
     @property
     def many(self) -> bool:
@@ -115,6 +118,8 @@ def _keyed(common: Contract, address: ByKey) -> Contract:
         selects=common.selects or any(slot.name for slot in address.route.arguments),
         alone=bool(each and each.alone),
     )
+    if address.reading:
+        return evolve(found, reading=address.reading, optional=False)
     if each and each.of_objects:
         found = evolve(found, envelope=(*each.slot.pointer, *each.within))
     elif each and not each.slot.name:

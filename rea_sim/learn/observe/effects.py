@@ -9,6 +9,7 @@ from rea_sim.learn.observe.bodies import envelope_of, operation_member
 from rea_sim.learn.observe.candidates import Candidates
 from rea_sim.learn.observe.choices import Choice
 from rea_sim.learn.observe.differences import Differences, Holders, marks
+from rea_sim.learn.observe.documents import Documents
 from rea_sim.learn.observe.expectations import expectation
 from rea_sim.learn.observe.explanations import Explanation, Weigher
 from rea_sim.learn.observe.routes import Routes
@@ -17,11 +18,11 @@ from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.model.addresses import ByKey, ByQuery
 from rea_sim.model.operations import Intent, Operation
+from rea_sim.model.readings import AsField, AsPatch, Reading, is_patch
 from rea_sim.model.slots import reached, remainder
 from rea_sim.model.tools import Tool
-from rea_sim.model.views import DocumentView
 from rea_sim.values import paths, words
-from rea_sim.values.json import Json, Object, kind
+from rea_sim.values.json import ABSENT, Json, Object, equal, kind
 from rea_sim.values.pointers import at
 
 _FIRST_CALLS = 8
@@ -36,11 +37,15 @@ class Effects:
         self.arrivals = Arrivals(self.differences, holders)
         self._candidates = Candidates(self.differences, holders, self.arrivals, routes)
         self._weigher = Weigher(self.differences, holders, self.arrivals)
+        self._documents = Documents(extraction)
         self._selections = Selections(self.differences, routes)
 
     def targets(self, tool: Tool) -> list[Target]:
         calls = self.manifest.successes(tool)
-        document = self._document(tool)
+        # A POST to a collection is a create, even where the collection's own read is held as a document.
+        creates = tool.intent is Intent.SUBMIT and paths.pattern(tool.template) in self.routes.collections
+        may_write_document = not creates and tool.intent is not Intent.REMOVE
+        document = self._documents.at_path(tool) if may_write_document else None
         if document and type(self.manifest.record(document.ordinal).response.value) is dict:
             return [Target(tool, "document", calls, document=document)]
         targets = [target for pair in self._explained(tool, calls).items() for target in self._keyed(tool, *pair)]
@@ -48,16 +53,13 @@ class Effects:
         if left := [call for call in calls if call not in taken]:
             targets += self._selections.by_query(tool, left, targets)
         targets = targets or self._selections.by_value(tool, calls)
-        if document and not targets:
+        if (
+            may_write_document
+            and not targets
+            and (document := document or self._documents.changed_by(tool, _sample(calls)))
+        ):
             return [Target(tool, "document", calls, document=document)]
         return _named([split for target in targets for split in self._by_operation(self._enveloped(target))])
-
-    def _document(self, tool: Tool) -> DocumentView | None:
-        # A POST to a collection is a create, even where the collection's own read is held as a document.
-        creates = tool.intent is Intent.SUBMIT and paths.pattern(tool.template) in self.routes.collections
-        views = () if creates or tool.intent is Intent.REMOVE else self.extraction.unlisted.values()
-        documents = (unlisted.view for unlisted in views if isinstance(unlisted.view, DocumentView))
-        return next((view for view in documents if self.manifest.tools[view.tool].segments == tool.segments), None)
 
     def _explained(self, tool: Tool, calls: list[Operation]) -> dict[Explanation, list[Operation]]:
         sample, expected = _sample(calls), expectation(self.extraction, self.routes, tool, calls[:_MOST_CALLS])
@@ -97,7 +99,9 @@ class Effects:
         target = Target(tool, found.effect, calls, found.address)
         if found.effect == "update":
             target.field = self._field(tool, found)
-            target.address = evolve(found.address, segment=self._segment(target, found))
+            target.address = evolve(
+                found.address, segment=self._segment(target, found), reading=self._reading(target, found)
+            )
         renamed = {
             (call.ordinal, finding.key): finding.successor
             for call in calls
@@ -136,6 +140,22 @@ class Effects:
         named = (name for name in sorted(self.fields[route.type]) if words.squashed(name) == words.squashed(rest[0]))
         return next(named, "") if rest else ""
 
+    def _reading(self, target: Target, found: Explanation) -> Reading | None:
+        """How the bodies are read, if not as objects of members."""
+        calls = target.calls[:_MOST_CALLS]
+        if not calls or found.address.each or found.address.naming:
+            return None
+        if all(is_patch(call.request.value) for call in calls) and not target.field:
+            return AsPatch()
+        stored = [
+            (call.request.value, self.differences.of(finding.key, self.differences.step(call)))
+            for call in calls
+            for finding in found.shown(call)
+            if finding.key and kind(call.request.value) != "array"
+        ]
+        whole = [equal(body, change.after.get(target.field, ABSENT)) for body, change in stored if not change.contested]
+        return AsField(target.field) if whole and all(whole) else None
+
     def _segment(self, target: Target, found: Explanation) -> str:
         """The literal that says what is done, unless the bodies do: what they send is stored, and differs."""
         tool, route = target.tool, found.address.route
@@ -166,6 +186,8 @@ class Effects:
             return [selecting(address, call)[1]]
         if not isinstance(address, ByKey):
             return [call.body]
+        if address.reading:
+            return []
         if (each := address.each) is None:
             return [remainder(call.body, address.naming)]
         call = each.as_array(call)

@@ -23,7 +23,8 @@ def admit_body(target: Target) -> None:
     if not sent.usable or not _is_sent_as_json(target) or sent.size > BODY_LIMIT:
         raise Unplannable("body-unusable", "its request body is not JSON of at most 256 KiB with exact numbers")
     roots = ("object", "array") if _is_bulk(target) or target.field else ("object",)
-    if kind(sent.value) not in roots:
+    is_read_otherwise = isinstance(target.address, ByKey) and target.address.reading
+    if kind(sent.value) not in roots and not is_read_otherwise:
         raise Unplannable("body-unusable", "its request body is not a JSON object")
 
 
@@ -47,14 +48,9 @@ def _needs_body(target: Target) -> bool:
         return False
     if target.calls[0].request.kind != "none":
         return True
-    return not (target.is_action or _is_bulk(target) or _path_says_what_to_make(target))
-
-
-def _path_says_what_to_make(target: Target) -> bool:
-    address = target.address
-    return (
-        isinstance(address, ByKey) and address.creates and (bool(address.copies) or address.route.key_from is not None)
-    )
+    if not isinstance(address := target.address, ByKey) or not address.creates:
+        return not target.is_action and (target.named_by_path or address is None)
+    return len(target.calls) < 2 and not address.copies and address.route.key_from is None
 
 
 def _is_sent_as_json(target: Target) -> bool:
