@@ -96,9 +96,20 @@ def test_a_whole_line_that_asks_for_no_order_orders_its_collection():
     assert (ids(answer), answer.state["source"]) == ([1, 3, 2], "state")
 
 
-def test_a_read_after_a_write_under_the_same_root_is_not_initial():
+def test_an_entity_is_initial_unless_an_earlier_write_could_have_reached_it():
     story = Story().get(ONE, note(1)).post(f"{ONE}/comments", {"text": "Hi"}, {"ok": True}).get(TWO, note(2))
+    story.post(f"{NOTES}/3/comments", {"text": "Ho"}, {"ok": True}).get(f"{NOTES}/3", note(3))
+    assert list(held(story)) == ["1", "2"]
+
+
+def test_nothing_first_seen_after_a_write_that_names_no_entity_is_initial():
+    story = Story().get(ONE, note(1)).post(f"{NOTES}/import", {"file": "a.csv"}, {"ok": True}).get(TWO, note(2))
     assert list(held(story)) == ["1"]
+
+
+def test_a_capture_that_begins_with_a_create_starts_from_what_it_did_not_make():
+    story = Story().post(NOTES, {"title": "Note 3"}, note(3)).get(NOTES, [note(1), note(2), note(3)])
+    assert list(held(story)) == ["1", "2"]
 
 
 def test_a_read_that_had_not_ended_when_a_write_began_is_not_initial():

@@ -6,10 +6,10 @@ from enum import Enum, auto
 from itertools import islice, takewhile
 from typing import NamedTuple, TypeAlias
 
+from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.learn.structure.sightings import Sighting
-from rea_sim.learn.structure.windows import line_of
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import Key
 from rea_sim.model.tools import Call

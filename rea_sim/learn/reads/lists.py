@@ -14,10 +14,10 @@ from rea_sim.learn.reads.pages import default_limit, learn_places
 from rea_sim.learn.reads.pooling import searching_everywhere
 from rea_sim.learn.reads.queries import learn_query, page_of
 from rea_sim.learn.reads.roles import Example
+from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
 from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.learn.structure.sightings import Variant, variant_of
-from rea_sim.learn.structure.windows import line_of
 from rea_sim.model.lists import Line, ListView
 from rea_sim.model.operations import Operation
 from rea_sim.model.order import STATE_ORDER, Order

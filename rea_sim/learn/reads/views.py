@@ -46,13 +46,7 @@ class Views:
         return frozenset(sent) - {self.extraction.graph.id_field(type)}
 
     def _item(self, outlet: Outlet, free: frozenset[str] | None) -> View:
-        initial, by_record = self._initial(outlet), self.extraction.sightings.by_record
-        shown = {sighting.key for record in outlet.records for sighting in by_record[record.ordinal]}
-        # With no initial recording, one entity's read is fitted and another's must bear it out.
-        if not initial and len(shown) < 2:
-            return RecordedView(outlet.tool.name, "no-init-recording")
-        looks = self._looks(outlet, initial, free)
-        if not looks:
+        if not (looks := self._looks(outlet, self._initial(outlet), free)):
             return RecordedView(outlet.tool.name, "no-identity")
         beside = self.extraction.beside[outlet.route.type] if outlet.kind == "item" else ()
         minted = per_response_members(self.manifest, outlet.records, outlet.pointer)

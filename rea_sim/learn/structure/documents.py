@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rea_sim.learn.structure.envelopes import per_response_members, without
+from rea_sim.learn.structure.initial import first_write_under
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.learn.structure.windows import first_write_under
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import DocumentView, RecordedView, query_key

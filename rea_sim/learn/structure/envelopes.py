@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.learn.structure.windows import line_of
 from rea_sim.model.operations import Operation
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import timestamp

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rea_sim.learn.structure.discovery import find_schema
 from rea_sim.learn.structure.documents import Unlisted, unlisted_view
+from rea_sim.learn.structure.drift import drifts, shuffled
 from rea_sim.learn.structure.flags import touches
+from rea_sim.learn.structure.initial import closed_collections, unreached_reads, unreached_sightings, window_end
 from rea_sim.learn.structure.layouts import find_layouts
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.outlets import Outlet, entity_places
+from rea_sim.learn.structure.reach import Reach
 from rea_sim.learn.structure.sightings import Sighting, Sightings
 from rea_sim.learn.structure.spellings import LookName, Spelling, learn_spellings
-from rea_sim.learn.structure.windows import drifts, shuffled, window_end
 from rea_sim.model.links import PARENT
 from rea_sim.model.operations import Operation
 from rea_sim.model.options import Options
@@ -28,6 +30,7 @@ class Extraction:
         self.manifest = manifest = manifest.flattened(find_layouts(manifest))
         self.schema = self.graph = find_schema(manifest, options)
         self.sightings = Sightings(manifest, self.schema)
+        self.reach = Reach(manifest, self.schema, self.sightings)
         self.initial: set[int] = set()
         """The ordinals of the reads that show the initial state."""
         self.volatile: dict[str, frozenset[str]] = {}
@@ -52,9 +55,7 @@ class Extraction:
         moving = frozenset(name for _, _, name in moves) | frozenset(declared) | shuffled(manifest, seen)
         bound = window_end(manifest, self.sightings, outlets, moving)
         initial = self._initial_reads(outlets, bound, reads_write=bool(touched))
-        if not initial:
-            self._drop(template)
-            return
+        initial |= set() if touched else unreached_reads(self.reach, outlets, initial)
         self.initial |= initial
         self.touches |= touched
         self.volatile[template] = moving.difference(*touched.values())
@@ -71,14 +72,6 @@ class Extraction:
             others = (record.ordinal for outlet in outlets[1:] for record in outlet.records)
             initial -= {ordinal for ordinal in others if manifest.step[ordinal] > first}
         return initial
-
-    def _drop(self, template: str) -> None:
-        """With no initial read, a type has no state."""
-        for outlet in self.schema.types.pop(template):
-            del self.sightings.outlets[outlet.tool.name]
-            for record in outlet.records:
-                del self.sightings.by_record[record.ordinal]
-        del self.sightings.by_type[template]
 
     def _written_beside(self, item: Outlet) -> tuple[str, ...]:
         """A member beside the entity is the entity's own when a write sends it there."""
@@ -113,6 +106,10 @@ class Extraction:
             if record.ordinal in self.initial:
                 for sighting in self.sightings.by_record.get(record.ordinal, ()):
                     seen.setdefault(sighting.key, []).append(sighting)
+        closed = closed_collections(self.manifest, self.schema, self.initial)
+        for key in self.sightings.by_entity:
+            if key not in seen and key[:2] not in closed and (unreached := unreached_sightings(self.reach, key)):
+                seen[key] = unreached
         return tuple(
             Entity(key, self._merged(seen[key]), rank, tuple(dict.fromkeys(each.record.ordinal for each in seen[key])))
             for rank, key in enumerate(self._in_order(list(seen)))
@@ -139,19 +136,26 @@ class Extraction:
         for index, key in enumerate(keys):
             places[key[0], key[1]].append(index)
         ordered = list(keys)
-        for listed in self._unsorted_listings():
-            own = places[listed[0][:2]]
+        held = set(keys)
+        for listing in self._unsorted_listings():
+            listed, own = [key for key in listing if key in held], places[listing[0][:2]]
             if len(set(listed)) == len(listed) == len(own):
                 for index, key in zip(own, listed, strict=True):
                     ordered[index] = key
         return ordered
 
     def _unsorted_listings(self) -> Iterator[list[Key]]:
-        """What the initial lists that asked for no order showed. The outlet that wins comes last."""
+        """What the lists that asked for no order showed. The outlet that wins comes last, and initial lists later."""
         lists = [outlet for outlet in self.schema.outlets() if outlet.kind == "list"]
-        for record in (record for outlet in reversed(lists) for record in outlet.records):
-            if record.ordinal not in self.initial:
-                continue
+        records = [record for outlet in reversed(lists) for record in outlet.records]
+        initial = [record for record in records if record.ordinal in self.initial]
+        listed = {seen[0].key[:2] for record in initial if (seen := self.sightings.by_record[record.ordinal])}
+        later = (
+            r
+            for r in reversed(records)
+            if (seen := self.sightings.by_record[r.ordinal]) and seen[0].key[:2] not in listed
+        )
+        for record in (*later, *initial):
             call, seen = self.manifest.calls[record.ordinal], self.sightings.by_record[record.ordinal]
             sorts = any(words.squashed(name[-1]) in words.SORT_NAMES for name in arguments(call.query, call.body))
             if seen and not sorts:

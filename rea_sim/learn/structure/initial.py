@@ -1,43 +1,77 @@
-"""Which reads show the initial state, and which fields change with no write to explain it."""
+"""Which reads show the initial state: those that ended before any write that could have changed what they show."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.learn.structure.outlets import Outlet, answer_places, entity_places
+from rea_sim.learn.structure.outlets import Outlet
+from rea_sim.learn.structure.places import answer_places
+from rea_sim.learn.structure.reach import Reach
+from rea_sim.learn.structure.schema import Schema
 from rea_sim.learn.structure.sightings import Sighting, Sightings
 from rea_sim.model.operations import Intent, Operation
-from rea_sim.model.tools import Call
-from rea_sim.model.views import query_key
-from rea_sim.values.json import ABSENT, Json, Object, as_text, dumps, equal, is_key
+from rea_sim.model.state import Key
+from rea_sim.values.json import Object, as_text, is_key
+from rea_sim.values.pointers import leaves, replace_at
 
 _LONG_ID = 4
 """An id of this length is not expected of two types."""
 
-Drift = tuple[Sighting, Sighting, str]
-"""Two sightings of an entity through one view, with no write between, and a field in which they differ."""
+
+def unreached_reads(reach: Reach, outlets: Sequence[Outlet], initial: set[int]) -> set[int]:
+    """The first reads of request lines that no earlier write could have reached, though writes under their root
+    came before. People do not read everything before they write."""
+    manifest, found = reach.manifest, set()
+    for outlet in outlets:
+        asked = {line_of(manifest.calls[record.ordinal]) for record in outlet.records if record.ordinal in initial}
+        for record in outlet.records:
+            call, step = manifest.calls[record.ordinal], manifest.step[record.ordinal]
+            if (line := line_of(call)) in asked or manifest.epoch(record) is None:
+                continue
+            asked.add(line)
+            values, seen = outlet.values(call), reach.sightings.by_record[record.ordinal]
+            first = reach.of_collection(outlet.route.type, outlet.route.spelled(values))
+            is_untouched = step < min(first, reach.of_parents(list(call.values)))
+            if is_untouched and all(step < reach.of_entity(s.key) and _is_as_first(reach, s) for s in seen):
+                found.add(record.ordinal)
+    return found
 
 
-def line_of(call: Call) -> object:
-    return call.values, query_key(call.query), b"" if call.body is ABSENT else dumps(call.body, sort=True)
+def _is_as_first(reach: Reach, sighting: Sighting) -> bool:
+    first = reach.sightings.by_entity[sighting.key][0].shown
+    return all(first.get(name, value) == value for name, value in sighting.shown.items())
+
+
+def closed_collections(manifest: Manifest, schema: Schema, initial: set[int]) -> set[tuple[str, str]]:
+    """Those that an initial list showed with no condition, and with no sign that there was more."""
+    found = set()
+    for outlet in (outlet for outlet in schema.outlets() if outlet.kind == "list"):
+        for record in (record for record in outlet.records if record.ordinal in initial):
+            call, route = manifest.calls[record.ordinal], outlet.route
+            around = leaves(replace_at(record.response.value, outlet.pointer, None))
+            numbers = [value for _, value in around if type(value) is int]
+            is_plain = not (route.rest(call) or route.conditions(call.values) or "link" in record.headers)
+            if is_plain and max(numbers, default=0) <= len(outlet.objects(record)):
+                found.add((route.type, route.spelled(call.values)))
+    return found
+
+
+def unreached_sightings(reach: Reach, key: Key) -> list[Sighting]:
+    """What each view first showed of an entity, if no earlier write could have made or changed it."""
+    found: dict[object, Sighting] = {}
+    bound = reach.of_entity(key)
+    for sighting in reach.sightings.by_entity[key]:
+        if sighting.step < bound and sighting.epoch is not None and _is_as_first(reach, sighting):
+            found.setdefault(sighting.look, sighting)
+    return list(found.values()) if any(each.outlet.kind != "field" for each in found.values()) else []
 
 
 def first_write_under(manifest: Manifest, templates: Iterable[str]) -> Operation | None:
     roots = {manifest.root(template) for template in templates}
     tools = {tool.name for tool in manifest.tools.values() if tool.writes and manifest.root(tool.template) in roots}
     return next((write for write in manifest.writes if manifest.calls[write.ordinal].tool.name in tools), None)
-
-
-def drifts(sightings: Sequence[Sighting]) -> Iterator[Drift]:
-    last: dict[object, Sighting] = {}
-    for sighting in sightings:
-        line = sighting.key, sighting.look, query_key(sighting.record.query)
-        earlier, last[line] = last.get(line), sighting
-        if earlier and earlier.epoch == sighting.epoch is not None and earlier.shown != sighting.shown:
-            for name in {**earlier.shown, **sighting.shown}:
-                if not equal(earlier.shown.get(name, ABSENT), sighting.shown.get(name, ABSENT)):
-                    yield earlier, sighting, name
 
 
 def window_end(
@@ -50,7 +84,7 @@ def window_end(
     return min((bound for bound in bounds if bound), key=lambda bound: manifest.step[bound.ordinal], default=None)
 
 
-def returned_ids(record: Operation, id_field: str) -> list[str]:
+def _returned_ids(record: Operation, id_field: str) -> list[str]:
     """The ids that a write's answer may be naming."""
     body = record.response.value
     named = [found[name] for _, found in answer_places(body) for name in (id_field, "id") if name in found]
@@ -65,7 +99,7 @@ def _first_create_elsewhere(manifest: Manifest, sightings: Sightings, outlet: Ou
     earliest = min((sighting.step for sighting in first_seen.values()), default=0)
     for write in (write for write in manifest.writes if write.intent is Intent.SUBMIT):
         step = manifest.step[write.ordinal]
-        for name in returned_ids(write, outlet.id_field):
+        for name in _returned_ids(write, outlet.id_field):
             # A short id may be any type's, so it counts only for a type that was read before, and is read by it next.
             if (seen := first_seen.get(name)) and seen.step > step:
                 soon = earliest < step and manifest.writes_before(seen.record) == manifest.writes_before(write) + 1
@@ -95,27 +129,3 @@ def _first_difference(
 
     counts = [count for line in lines.values() if (count := writes_before_change(line)) is not None]
     return manifest.writes[min(counts)] if counts else None
-
-
-def shuffled(manifest: Manifest, sightings: Sequence[Sighting]) -> set[str]:
-    """The arrays that no write sends, and that come back with the same elements in another order."""
-    last: dict[object, Object] = {}
-    found: set[str] = set()
-    for sighting in sightings:
-        earlier = last.get((sighting.key, sighting.look))
-        last[sighting.key, sighting.look] = sighting.shown
-        if earlier and earlier != sighting.shown:
-            found.update(name for name, value in sighting.shown.items() if _is_reordered(earlier.get(name), value))
-    return found - _arrays_sent(manifest) if found else found
-
-
-def _is_reordered(old: Json, new: Json) -> bool:
-    if type(old) is not list or type(new) is not list:
-        return False
-    return old != new and len(old) == len(new) and all(element in old for element in new)
-
-
-def _arrays_sent(manifest: Manifest) -> set[str]:
-    """The members in which writes sent arrays of keys."""
-    sent = (place for write in manifest.writes for _, place in entity_places(write.request.value))
-    return {name for place in sent for name, value in place.items() if type(value) is list and all(map(is_key, value))}
