@@ -1,6 +1,6 @@
 """A procedure's decider: one of its recorded variants answers, and the caller gets the fields that it selected."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from attrs import evolve
@@ -104,8 +104,8 @@ class Resolver:
         writes = [model.tools[name].procedure for name in store.tools if name in model.tools]
         if ordinal is not None and ordinal not in model.initial_reads:
             writes += _written_before(model, ordinal)
-        shown = {place[-2] for place in variant.places if len(place) > 1}
-        return not _nouns(writes).isdisjoint(_nouns([self._name, *shown]))
+        shown = {place[-2].partition("(")[0] for place in variant.places if len(place) > 1}
+        return not words.nouns(writes).isdisjoint(words.nouns([self._name, *shown]))
 
 
 def _written_before(model: Model, ordinal: int) -> Iterator[str]:
@@ -115,8 +115,3 @@ def _written_before(model: Model, ordinal: int) -> Iterator[str]:
             return
         if record.succeeded and (record.method, record.path) in writing:
             yield record.procedure
-
-
-def _nouns(names: Iterable[str]) -> set[str]:
-    stems = {stem for name in names for stem in words.stems(name.partition("(")[0])}
-    return stems - words.WRITE_WORDS - words.READ_OPERATIONS

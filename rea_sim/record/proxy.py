@@ -16,6 +16,7 @@ from rea_sim.record.application import Application, Unreachable
 from rea_sim.record.messages import Exchange, Headers, Request, Response, now
 from rea_sim.record.peer import BROKEN, Peer
 from rea_sim.record.read_back import Around, ReadBack
+from rea_sim.record.rereads import AroundCall, Rereads, sent_in
 from rea_sim.record.rewriting import Crossing, may_link
 from rea_sim.serve.guards import is_loopback
 
@@ -32,6 +33,7 @@ class Proxy:
     ) -> None:
         self._application, self._keep, self._warn = application, keep, warn
         self._read_back = ReadBack(application, keep) if read_back else None
+        self._rereads = Rereads(application, keep)
         self._writing = asyncio.Lock()
 
     async def serve(self, client: Peer) -> None:
@@ -64,8 +66,7 @@ class Proxy:
 
     async def _forward(self, client: Peer, crossing: Crossing, request: Request) -> None:
         writes = request.method in WRITE_METHODS
-        around = Around(self._read_back, request) if self._read_back and writes else None
-        around = around if around and around.subject else None
+        around = self._around(request) if writes else None
         async with AsyncExitStack() as stack, AsyncExitStack() as turn:
             if around:
                 await turn.enter_async_context(self._turn())
@@ -88,6 +89,14 @@ class Proxy:
             await turn.aclose()
             await self._deliver(client, upstream, exchange, crossing.outward(response), around)
 
+    def _around(self, request: Request) -> Around | AroundCall | None:
+        if not self._read_back:
+            return None
+        if sent := sent_in(request):
+            return self._rereads.around(request, sent)
+        around = Around(self._read_back, request)
+        return around if around.subject else None
+
     async def _ask(self, client: Peer, upstream: Peer, exchange: Exchange) -> None:
         request = exchange.request
         try:
@@ -102,7 +111,7 @@ class Proxy:
             raise self._application.silence(request) from None
 
     async def _deliver(
-        self, client: Peer, upstream: Peer, exchange: Exchange, response: Response, around: Around | None
+        self, client: Peer, upstream: Peer, exchange: Exchange, response: Response, around: Around | AroundCall | None
     ) -> None:
         status, headers, reason = response.status, response.headers.encoded(), response.reason.encode("latin-1")
         if status == 101:

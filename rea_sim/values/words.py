@@ -1,6 +1,7 @@
 """The vocabulary that many APIs share. No other module names a field, a parameter or a path word."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 
@@ -106,6 +107,11 @@ def singular(word: str) -> str:
 
 def stems(name: str) -> tuple[str, ...]:
     return tuple(map(singular, words(name)))
+
+
+def nouns(names: Iterable[str]) -> set[str]:
+    """The stems of some names, less the verbs that any call may have."""
+    return {stem for name in names for stem in stems(name)} - WRITE_WORDS - READ_OPERATIONS - {"by", "id"}
 
 
 def is_base(segment: str) -> bool:

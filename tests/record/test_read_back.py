@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.protocols import CREATE, DELETE, LAMP, LAMPS, MAKERS, Chandlery
 from support.recording import Library, application, request_lines
 
 FLAGS = ("--read-back",)
@@ -176,3 +177,35 @@ def test_a_read_that_fails_does_not_fail_the_write(behind):
             call.reply(json.loads(call.body), 201)
 
     assert behind(respond).client.post("/api/notes", json={"id": 1}).json() == {"id": 1}
+
+
+def test_around_a_mutation_the_clients_own_queries_are_repeated_with_its_ids(recorded):
+    app = Chandlery()
+    recording = recorded(lambda call: call.reply(app.answer(**json.loads(call.body))), "--read-back")
+    new = {"name": "Pilot", "metal": "iron", "wicks": 7, "makerId": "2"}
+
+    for query, variables in (
+        (MAKERS, {}),
+        (LAMPS, {}),
+        (LAMP, {"id": "1"}),
+        (DELETE, {"id": "3"}),
+        (CREATE, {"input": new}),
+    ):
+        recording.client.post("/graphql", json={"query": query, "variables": variables})
+
+    sent = [tuple(json.loads(entry["request"]["postData"]["text"]).values()) for entry in recording.entries()]
+    around = [(LAMPS, {}), (LAMP, {"id": "3"})]
+    assert sent[3:8] == [*around, (DELETE, {"id": "3"}), *around]
+    assert (LAMP, {"id": "6"}) in sent[8:]
+
+
+def test_only_json_rpc_methods_that_are_named_as_reads_are_repeated(recorded):
+    recording = recorded(lambda call: call.reply({"jsonrpc": "2.0", "result": [], "id": 1}), "--read-back")
+
+    for method in "lamp.list", "lamp.light", "lamp.getOrCreate":
+        recording.client.post("/rpc", json={"jsonrpc": "2.0", "method": method, "params": {}, "id": 1})
+
+    repeated = {
+        json.loads(e["request"]["postData"]["text"])["method"] for e in recording.entries() if e.get("_readBack")
+    }
+    assert repeated == {"lamp.list"}
