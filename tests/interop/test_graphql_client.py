@@ -19,7 +19,8 @@ def run():
     from gql.transport.httpx import HTTPXTransport
 
     with running(CORPUS / "postgraphile" / "capture.har.gz") as server:
-        with Client(transport=HTTPXTransport(f"{server.url}/graphql", trust_env=False)) as session:
+        transport = HTTPXTransport(f"{server.url}/graphql", trust_env=False)
+        with Client(transport=transport) as session:
             yield lambda text, **variables: session.execute(GraphQLRequest(text, variable_values=variables))
 
 
@@ -46,5 +47,5 @@ def test_it_creates_pages_and_deletes(run):
 def test_it_shows_the_simulators_refusal(run):
     from gql.transport.exceptions import TransportQueryError
 
-    with pytest.raises(TransportQueryError, match="book.isbn"):
+    with pytest.raises(TransportQueryError, match=r"book\.isbn"):
         run("{ book(id: 1) { isbn } }")
