@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Final, NamedTuple
 
 from rea_sim.dialects.graphql.requests import messages as graphql_messages
+from rea_sim.dialects.jsonrpc.messages import is_named_as_read
 from rea_sim.dialects.jsonrpc.messages import messages as jsonrpc_messages
 from rea_sim.errors import Refused
 from rea_sim.model import operations
@@ -37,7 +38,7 @@ def sent_in(request: Request) -> Sent | None:
     body = request.json() if request.method == "POST" else None
     if (calls := jsonrpc_messages(body)) and all("jsonrpc" in call or "params" in call for call in calls):
         names = tuple(call["method"] for call in calls)
-        return Sent(names, all(map(_only_reads, names)), body)
+        return Sent(names, all(map(is_named_as_read, names)), body)
     found = graphql_messages(operations.Request("POST", (), body)) if type(body) in (dict, list) else []
     if not found or not all(message.has_document for message in found):
         return None
@@ -47,13 +48,6 @@ def sent_in(request: Request) -> Sent | None:
         called = [root.invocation for each in found for root in roots(each.text or "", each.name, each.variables)]
         return Sent(tuple(call.name for call in called), all(call.verb is Verb.QUERY for call in called), body)
     return None
-
-
-def _only_reads(method: str) -> bool:
-    """JSON-RPC promises nothing, so only a method that ends or begins with a word for reading is ever repeated."""
-    said = words.words(method.rpartition(".")[2])
-    safe = words.READ_OPERATIONS - {"read"}  # `message.read` may well mark it.
-    return not safe.isdisjoint((*said[:1], *said[-1:])) and (words.WRITE_WORDS | words.ACTION_WORDS).isdisjoint(said)
 
 
 class Rereads:

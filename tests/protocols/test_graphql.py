@@ -140,7 +140,7 @@ BOMB = "{ lamp(id: 1) { ...f0 } } fragment f30 on Lamp { id } " + " ".join(
 )
 TOO_MUCH = {
     "deep": "{ lamp(id: 1) " + "{ maker " * 40 + "}" * 41,
-    "too deep to parse": "{ a " * 3000 + "}" * 3000,
+    "too deep to parse": "{ a " * 3000 + "{ a" + "}" * 3001,
     "long": "{ lamps { totalCount } }" + " " * 300_000,
     "many tokens": "{ lamp(id: 1) { " + "id " * 30_000 + "} }",
     "many root fields": "{ " + " ".join(f"a{n}: lamp(id: 1) {{ id }}" for n in range(101)) + " }",

@@ -6,7 +6,7 @@ from typing import Final
 
 from attrs import frozen
 
-from rea_sim.dialects.jsonrpc.messages import Envelope, answered, envelope_of, messages
+from rea_sim.dialects.jsonrpc.messages import Envelope, answered, envelope_of, is_named_as_read, messages
 from rea_sim.dialects.jsonrpc.parameters import Parameters, parameters_of
 from rea_sim.dialects.jsonrpc.selectors import Selectors, Shown, selectors_of
 from rea_sim.dialects.procedures import Exchange, need_few
@@ -53,7 +53,8 @@ def read(records: Sequence[Record]) -> tuple[list[Exchange], Habits]:
 def _exchange(
     record: Record, invocation: Invocation, answer: Object, habits: Habits, shown: Mapping[str, Json]
 ) -> Exchange:
-    envelope, intent = habits.envelope, Intent.READ if invocation.name in habits.selectors else Intent.SUBMIT
+    reads = invocation.name in habits.selectors or is_named_as_read(invocation.name)
+    envelope, intent = habits.envelope, Intent.READ if reads else Intent.SUBMIT
     result, failure = answer.get(envelope.result, ABSENT), envelope.failure(answer)
     if result is False and invocation.name in shown:  # A method that has better to say says so of a failure.
         failure = {name: value for name, value in answer.items() if name != envelope.id}
