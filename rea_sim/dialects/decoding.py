@@ -8,6 +8,7 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from rea_sim.dialects import rest
+from rea_sim.dialects.embedded import with_children
 from rea_sim.dialects.graphql.requests import messages as graphql_messages
 from rea_sim.dialects.jsonrpc import endpoint as jsonrpc
 from rea_sim.dialects.jsonrpc.messages import is_json_rpc
@@ -70,11 +71,11 @@ def _endpoints(records: Sequence[Record]) -> tuple[dict[str, Endpoint], dict[Rec
     endpoints: dict[str, Endpoint] = {}
     spelled: dict[Record, list[Spelled]] = {record: [] for found in read.values() for record in found.records}
     for path, found in read.items():
-        procedures, calls = procedures_of(found.exchanges, "")
+        procedures, calls = procedures_of(found.exchanges, base := "")
         if len(read) > 1 or any(paths.split(call.path)[:1] in roots for call in calls):
-            procedures, calls = procedures_of(found.exchanges, path.rstrip("/"))
+            procedures, calls = procedures_of(found.exchanges, base := path.rstrip("/"))
         endpoints[path] = found.endpoint(procedures)
-        for call in calls:
+        for call in with_children(calls, base):
             spelled[call.exchange.record].append(call)
     return endpoints, spelled
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from attrs import frozen
 
+from rea_sim.dialects.connections import spread
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.model.operations import FAILED, Body, Intent
@@ -172,7 +173,7 @@ def _spelled(exchange: Exchange, procedure: Procedure, variant: Variant) -> Spel
         return Spelled(exchange, variant.path, request, record.status, lost)
     selection: Selection = within(invocation.selection, variant.places)
     result = _typed(by_key(exchange.result, selection), procedure.type_names)
-    return Spelled(exchange, variant.path, request, record.status, body_of(result))
+    return Spelled(exchange, variant.path, request, record.status, body_of(spread(result, selection)))
 
 
 def _typed(result: Json, names: dict[Place, str]) -> Json:

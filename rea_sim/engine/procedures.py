@@ -12,7 +12,7 @@ from rea_sim.engine.disclosure import disclosed
 from rea_sim.errors import Refused
 from rea_sim.model.model import Model
 from rea_sim.model.procedures import Procedure, Variant, Verb
-from rea_sim.model.selections import Projection, places
+from rea_sim.model.selections import Projection, as_shown, places
 from rea_sim.model.tools import Answer, Call, Tool
 from rea_sim.projections.store import Store
 from rea_sim.values import words
@@ -93,8 +93,10 @@ class Resolver:
                 written.commit(commit)
                 return [written, store]
 
-            projection = Projection(self._applies, lambda shown, at: completed(self._model, states(), shown, at))
-            answer.body = projection.of(answer.body, call.selection, (self._name,))
+            projection = Projection(
+                self._applies, lambda shown, at: completed(self._model, states(), shown, at), self._procedure.type_names
+            )
+            answer.body = projection.of(answer.body, call.selection or as_shown(variant.selection), (self._name,))
             disclosed(self._model, answer)
         return decision
 

@@ -1,14 +1,18 @@
 """Selections: the members of a result that a caller asks for, and the names under which it wants them."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from typing import Final, TypeAlias
 
 from attrs import evolve, frozen
 
 from rea_sim.errors import Refused
-from rea_sim.values.json import ABSENT, Json, Object
+from rea_sim.values import words
+from rea_sim.values.json import ABSENT, Json, Object, is_key
 
 TYPE_NAME: Final = "__typename"
+_ID: Final = re.compile(r"(?<!clientMutation)(?:id|Id|ID)$")
 
 Place: TypeAlias = tuple[str, ...]
 """The keys that lead to a value within a result. Arrays add no step."""
@@ -23,14 +27,40 @@ class Field:
     fields: "Selection" = None
     conditions: tuple[str, ...] = ()
     """It is asked only of an object that is of each of these types."""
+    unpaged: str = ""
+    """Its key without the arguments that only sort or cut a list, and so leave its count as it is."""
 
     @property
     def name(self) -> str:
         return self.key.partition("(")[0]
 
+    def holding(self, part: str) -> str:
+        """The key under which one part of its connection is held."""
+        return self.unpaged if self.unpaged and is_count(part) else self.key
+
 
 Selection: TypeAlias = tuple[Field, ...] | None
 """None asks for the whole value."""
+
+
+def id_name(shown: Object) -> str:
+    """The member that seems to be an object's own id, if it has one. The learner decides what really is."""
+    ids = [name for name, value in shown.items() if is_key(value) and _ID.search(name)]
+    return next((name for name in ids if name.lower() in ("id", "_id")), ids[0] if ids else "")
+
+
+def is_count(name: str) -> bool:
+    return not words.COUNTER_WORDS.isdisjoint(words.words(name))
+
+
+def as_shown(selection: Selection) -> Selection:
+    """A selection with each field under its own name, unless another has that name too."""
+    keys = {field.key: field.name for field in selection or ()}
+    named = Counter(keys.values())
+    return selection and tuple(
+        evolve(field, alias=field.name if named[field.name] == 1 else field.key, fields=as_shown(field.fields))
+        for field in selection
+    )
 
 
 def places(selection: Selection, at: Place = ()) -> Iterator[Place]:
@@ -91,9 +121,14 @@ Completion: TypeAlias = Callable[[Object, Place], Object]
 class Projection:
     """Gives a caller what it selected of a value whose members stand under their keys."""
 
-    def __init__(self, applies: Callable[[str, Object], bool], completed: Completion | None = None) -> None:
-        """`applies` says whether an object is of a type."""
-        self._applies, self._completed = applies, completed
+    def __init__(
+        self,
+        applies: Callable[[str, Object], bool],
+        completed: Completion | None = None,
+        type_names: Mapping[Place, str] | None = None,
+    ) -> None:
+        """`applies` says whether an object is of a type. `type_names` has the types that a place settles."""
+        self._applies, self._completed, self._type_names = applies, completed, type_names or {}
 
     def of(self, value: Json, selection: Selection, at: Place = ()) -> Json:
         """Raises Refused, naming the field, when one is not known."""
@@ -110,6 +145,8 @@ class Projection:
 
     def _members(self, value: Object, selection: tuple[Field, ...], at: Place) -> Object:
         shown: Object = {}
+        if at[1:] in self._type_names:
+            value = {TYPE_NAME: self._type_names[at[1:]], **value}
         for field in selection:
             if all(self._applies(condition, value) for condition in field.conditions):
                 if (held := _member(value, field)) is ABSENT:
@@ -125,12 +162,17 @@ class Lacking(Refused):
 
 
 def _member(value: Object, field: Field) -> Json:
-    """A connection lists its entities twice: as `nodes`, and each as the `node` of one of its `edges`."""
+    """A connection may be held in parts, and lists its entities both as `nodes` and as the `node` of each edge."""
     if field.key in value:
         return value[field.key]
     if field.key == "nodes" and type(edges := value.get("edges")) is list:
         nodes = [edge.get("node", ABSENT) if type(edge) is dict else ABSENT for edge in edges]
         return ABSENT if ABSENT in nodes else nodes
-    if field.key == "edges" and type(listed := value.get("nodes")) is list:
-        return [{"node": node} for node in listed]
-    return ABSENT
+    if field.key == "edges" and "nodes" in value:
+        return [{"node": node} for node in listed] if type(listed := value["nodes"]) is list else listed
+    parts = {}
+    for name, part in value.items():
+        holder, _, own = name.rpartition(".")
+        if holder and holder == field.holding(own):
+            parts[own] = part
+    return parts or ABSENT

@@ -10,6 +10,7 @@ from graphql import DocumentNode, FieldNode, FragmentDefinitionNode, FragmentSpr
 from rea_sim.errors import Refused
 from rea_sim.model.procedures import Invocation, Verb
 from rea_sim.model.selections import Field
+from rea_sim.values import words
 from rea_sim.values.json import Json, Object, dumps, inadmissible, show
 
 MAX_CHARACTERS: Final = 256 * 1024
@@ -17,6 +18,7 @@ MAX_TOKENS: Final = 20_000
 MAX_FIELDS: Final = 10_000
 """With every fragment spread."""
 MAX_DEPTH: Final = 32
+_PAGING: Final = words.PAGING_NAMES | words.SORT_NAMES | words.CURSOR_NAMES
 
 
 class Malformed(Refused):
@@ -93,8 +95,9 @@ class _Expansion:
             raise _too_large(f"nests deeper than {MAX_DEPTH} levels")
         for node, conditions in self._nodes(selections, (), ()):
             fields = tuple(self._fields(node.selection_set, depth + 1)) if node.selection_set else None
-            key = _key(node.name.value, _given(self._arguments(node)))
-            yield Field(key, (node.alias or node.name).value, fields, conditions)
+            name, arguments = node.name.value, _given(self._arguments(node))
+            alias = (node.alias or node.name).value
+            yield Field(_key(name, arguments), alias, fields, conditions, _key(name, _unpaged(arguments)))
 
     def _nodes(
         self, selections: SelectionSetNode, conditions: tuple[str, ...], spreading: tuple[str, ...]
@@ -138,6 +141,11 @@ def _defined(value: Json) -> Json:
 def _given(arguments: Object) -> Object:
     """To a read, a null argument says what no argument does."""
     return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _unpaged(arguments: Object) -> Object:
+    kept = {name: value for name, value in arguments.items() if words.squashed(name) not in _PAGING}
+    return {name: value for name, value in kept.items() if type(value) is not dict or value.keys() - _PAGING}
 
 
 def _key(name: str, arguments: Object) -> str:
