@@ -55,9 +55,9 @@ def _parsed(text: str) -> DocumentNode:
         raise _too_large(f"is longer than {MAX_CHARACTERS:,} characters")
     try:
         return graphql.parse(text, no_location=True, max_tokens=MAX_TOKENS)
-    except RecursionError:
-        raise _too_large(f"nests deeper than {MAX_DEPTH} levels") from None
     except graphql.GraphQLError as error:
+        if "too deeply" in error.message:
+            raise _too_large(f"nests deeper than {MAX_DEPTH} levels") from None
         if f"{MAX_TOKENS} tokens" in error.message:
             raise _too_large(f"has more than {MAX_TOKENS:,} tokens") from None
         raise Malformed(error.message) from None
