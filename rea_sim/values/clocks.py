@@ -2,10 +2,11 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from email.utils import formatdate, parsedate_to_datetime
 from functools import lru_cache
 from math import floor
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rea_sim.values.json import Json
 
@@ -13,6 +14,8 @@ _ISO = re.compile(
     r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ])([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?(Z|[+-][0-9]{2}(?::?[0-9]{2})?|)"
 )
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_HTTP = re.compile(r"[A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} [0-9]{4} [0-9]{2}:[0-9]{2}:[0-9]{2} GMT")
+_UNITS = {1: "seconds", 1000: "milliseconds", 10**6: "microseconds"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LOCAL_EPOCH = datetime(1970, 1, 1)
 _SECONDS = [f"{second:02}" for second in range(60)]
@@ -20,16 +23,22 @@ _SECONDS = [f"{second:02}" for second in range(60)]
 
 @frozen
 class ClockFormat:
-    """ISO-8601 with a separator, fraction digits and a zone; or, with `scale` ticks a second, a count since 1970."""
+    """ISO-8601 with a separator, fraction digits and a zone; or, with `scale` ticks a second, a count since 1970.
+
+    A count with `digits` is a number with a fraction. `http` is the date of an HTTP header.
+    """
 
     separator: str = "T"
     digits: int = 0
     zone: str = "Z"
     scale: int = 0
+    http: bool = False
 
     def write(self, instant: float) -> Json:
         if self.scale:
-            return int(instant * self.scale + 0.01)
+            return round(float(instant * self.scale), self.digits) if self.digits else int(instant * self.scale + 0.01)
+        if self.http:
+            return formatdate(floor(instant), usegmt=True)
         second, fraction = floor(instant), ""
         if self.digits:
             second, microseconds = divmod(round(instant * 1e6), 1_000_000)
@@ -38,12 +47,12 @@ class ClockFormat:
 
     def resembles(self, other: "ClockFormat") -> bool:
         """Equal but for trailing zeros, which some applications drop from a fraction."""
-        same_layout = (self.separator, self.zone, self.scale) == (other.separator, other.zone, other.scale)
+        same_layout = self is other or evolve(self, digits=other.digits) == other
         return same_layout and (self.digits == other.digits or min(self.digits, other.digits) > 0)
 
     def __str__(self) -> str:
-        if self.scale:
-            return "epoch seconds" if self.scale == 1 else "epoch milliseconds"
+        if self.scale or self.http:
+            return "an HTTP date" if self.http else f"epoch {_UNITS[self.scale]}"
         return f"YYYY-MM-DD{self.separator}hh:mm:ss{'.' + 'f' * self.digits if self.digits else ''}{self.zone}"
 
 
@@ -60,11 +69,13 @@ class Timestamp:
 def timestamp(value: Json) -> Timestamp | None:
     """The instant and format of a value that reads as a timestamp."""
     if type(value) is str:
+        if len(value) == 29 and _HTTP.fullmatch(value):
+            return _http(value)
         return _iso(value) if 19 <= len(value) <= 40 and value[4] == "-" else None
-    if type(value) is int:
-        for scale in (1, 1000):
+    if type(value) in (int, float) and value >= 10**9:
+        for scale in _UNITS:
             if 10**9 <= value // scale < 4 * 10**9:
-                return Timestamp(value / scale, _shared(scale=scale))
+                return Timestamp(value / scale, _shared(digits=3 * (type(value) is float), scale=scale))
     return None
 
 
@@ -72,6 +83,13 @@ def instant_of(value: Json) -> float | None:
     """The instant of a timestamp or a plain date."""
     found = timestamp(value + "T00:00:00Z" if type(value) is str and _DATE.fullmatch(value) else value)
     return found.instant if found else None
+
+
+def _http(text: str) -> Timestamp | None:
+    try:
+        return Timestamp(parsedate_to_datetime(text).timestamp(), _shared(http=True))
+    except ValueError:
+        return None
 
 
 @lru_cache(maxsize=1 << 14)

@@ -31,13 +31,13 @@ Defaults = dict[tuple[str, str], Json]
 def create_form(evidence: Evidence, fields: Fields, defaults: Defaults) -> tuple[BodyForm, tuple[Assignment, ...]]:
     """The form, and the assignments with a default for each member that may be left out."""
     by_field, assignments = dict(fields.assignments), list(fields.assignments.values())
-    read, members = _Reads(assignments), {}
+    read, members = Reads(assignments), {}
     for name, senders in _senders(evidence).items():
         always_sent = len(senders) == len(evidence.observations)
         member = evolve(_member(evidence, name, senders, read), required=always_sent and not read.holds_body)
         own = by_field.get(name)
         if not read.takes(name) or (
-            own and not own.member and name not in _Reads([own]).members and not evidence.repeated
+            own and not own.member and name not in Reads([own]).members and not evidence.repeated
         ):
             if unstored := _unstored(evidence, member, senders, own):
                 members[name] = evolve(unstored, required=always_sent and name.startswith(ASIDE))
@@ -85,7 +85,7 @@ def _default(evidence: Evidence, member: Member, defaults: Defaults) -> Constant
 
 def update_form(evidence: Evidence, fields: Fields, replaces: bool) -> BodyForm:
     assignments = list(fields.assignments.values())
-    read, members = _Reads(assignments), {}
+    read, members = Reads(assignments), {}
     for name, senders in _senders(evidence).items():
         role = fields.roles.get(name, "stored")
         required = _is_required(evidence, role, senders) and not (evidence.open and name in read.members)
@@ -146,7 +146,7 @@ def _nests_as_recorded(
 ) -> bool:
     if not any(names_nested(name, sender.members[name], evidence.scope(sender).fields) for sender in senders):
         return False
-    return name not in _Reads([assignment for assignment in assignments if assignment.field != name]).members
+    return name not in Reads([assignment for assignment in assignments if assignment.field != name]).members
 
 
 def operation_words(survey: Survey) -> frozenset[str]:
@@ -166,7 +166,7 @@ def _unstored_objects(survey: Survey) -> Iterator[Object]:
 # Any write
 
 
-class _Reads:
+class Reads:
     """What a plan's rules read of a body."""
 
     def __init__(self, assignments: Sequence[Assignment]) -> None:
@@ -191,7 +191,7 @@ class _Reads:
         return name in self.members or (self.whole and name[:1] != ASIDE)
 
 
-def _form(evidence: Evidence, members: Mapping[str, Member], read: _Reads) -> BodyForm:
+def _form(evidence: Evidence, members: Mapping[str, Member], read: Reads) -> BodyForm:
     calls = evidence.observations
     decided = {assignment.field for assignment in read.assignments if assignment.field not in members}
     computed = {found.field for found in evidence.relations.computed[evidence.type]}
@@ -218,7 +218,7 @@ def _senders(evidence: Evidence) -> dict[str, list[Observation]]:
     return senders
 
 
-def _member(evidence: Evidence, name: str, senders: Sequence[Observation], read: _Reads) -> Member:
+def _member(evidence: Evidence, name: str, senders: Sequence[Observation], read: Reads) -> Member:
     queries = {evidence.needed_query(sender) or () for sender in senders}
     return Member(
         name,
