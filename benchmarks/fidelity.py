@@ -43,7 +43,7 @@ Row = Counter[str]
 
 def both_modes(path: Path) -> tuple[Environment, Environment]:
     capture = read_capture(path)
-    return (Environment.learned_from(capture),) * 2
+    return Environment.learned_from(capture), Environment.learned_from(capture, assume=True)
 
 
 def probed(folder: Path) -> Row:
@@ -69,7 +69,8 @@ def served_routes(environment: Environment) -> Iterator[tuple[str, str]]:
     writes = [r for r in capture.timeline.records() if isinstance(r, WriteRecorded) and 200 <= r.status < 400]
     matcher = Matcher(Probe("", capture.origin, writes), baseline_of(environment))
     for write in writes:
-        answer = episode.request(write.method, *matcher.request(write, True))
+        target, body, headers = matcher.request(write, True)
+        answer = episode.request(write.method, target, body, headers=headers)
         if answer.status == write.status:
             matcher.differences(write, answer.body, True)  # For the ids that it pairs.
             yield route(write.method, write.path)

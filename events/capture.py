@@ -36,3 +36,5 @@ class Capture:
     """What the reader had to leave out, each with its cause."""
     site: dict[str, Asset] = Factory(dict)
     """The front end, by path as sent, as far as the capture kept it. Nothing is learned from it."""
+    stand_ins: frozenset[str] = frozenset()
+    """What stands in the place of the secrets."""

@@ -29,6 +29,8 @@ class Record:
     """Answered from a client's cache, so possibly out of date."""
     request_headers: dict[str, str] = field(factory=dict)
     """The request headers that can change an answer, by lower-case name. Never a credential."""
+    issued: tuple[tuple[str, str], ...] = ()
+    """The response headers that hand out credentials, such as `set-cookie`, with stand-ins for them."""
     receiving: float = 0.0
     """The seconds between the answer's first byte and its last."""
     session: int = 0

@@ -49,7 +49,7 @@ rea-sim task . demonstration.json --prompt '...'   # adds a task and its verifie
 
 | File in `envs/{name}/` | Holds |
 | --- | --- |
-| `{capture}` | The recorded calls, without their credentials. `rea-sim serve` reads it as it reads a HAR. |
+| `{capture}` | The recorded calls, with stand-ins for recognised secrets. `rea-sim serve` reads it as it reads a HAR. |
 | `{wheel}` | The rea-sim that exported it. The image installs this file. |
 | `Dockerfile` | Serves MCP at `/mcp` and the data plane at `/agentenv`, on port 18765, as a user other than root. |
 

@@ -1,6 +1,8 @@
 """The evidence id: one hash of all that the model is learned from."""
 
 import hashlib
+import re
+from typing import Final
 
 from rea_sim.events.recorded import Record, Recorded
 from rea_sim.events.timeline import Timeline
@@ -8,17 +10,27 @@ from rea_sim.model.operations import Body
 from rea_sim.model.options import Options
 from rea_sim.values.json import Json, dumps
 
+_MAY_HAVE_EXPONENT: Final = re.compile(rb"e\+?[0-9]{2,3}[,\]}]")
+_STRING_OR_EXPONENT: Final = re.compile(rb'("(?:[^"\\]++|\\.)*+")|e\+?(?=[0-9])', re.DOTALL)
 
-def evidence_id(timeline: Timeline, origin: str, options: Options) -> str:
+
+def evidence_id(timeline: Timeline, origin: str, options: Options, plus: bytes = b"+") -> str:
     """The options `origin`, `keep` and `ignore` count only through what they did to the records.
 
     Journals and generated ids depend on it, so what it covers is fixed: a new member of a record is not added.
+    `plus` is how a positive exponent is marked, on which versions of orjson differ.
     """
     volatile = {template: sorted(set(fields)) for template, fields in options.volatile.items()}
     digest = hashlib.sha256(dumps([origin, options.templates, options.identity, volatile, options.names], sort=True))
     for event in timeline:
-        digest.update(dumps(_facts(event)))
+        digest.update(_with_exponents(dumps(_facts(event)), plus))
     return "ev_" + digest.hexdigest()
+
+
+def _with_exponents(written: bytes, plus: bytes) -> bytes:
+    if not _MAY_HAVE_EXPONENT.search(written):
+        return written
+    return _STRING_OR_EXPONENT.sub(lambda found: found[1] or b"e" + plus, written)
 
 
 def _facts(event: Recorded) -> list[Json]:

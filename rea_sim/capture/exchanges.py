@@ -1,6 +1,7 @@
 """One HAR entry, decoded: what a record is made from once its origin is chosen and its secrets are replaced."""
 
 import re
+from enum import Enum, auto
 from functools import lru_cache
 from typing import Final
 from urllib.parse import parse_qsl, urlsplit
@@ -27,6 +28,18 @@ _STATIC_JSON: Final = re.compile(
 )
 
 
+class Passage(Enum):
+    """How an answer came, as far as its entry says."""
+
+    UNTOLD = auto()
+    NETWORK = auto()
+    NO_BYTES = auto()
+    RELAYED = auto()
+    """From a service worker, to its page."""
+    WORKER = auto()
+    """From the network, to a service worker."""
+
+
 @define(eq=False)
 class Exchange:
     ordinal: int
@@ -43,7 +56,10 @@ class Exchange:
     headers: dict[str, str] = field(factory=dict)
     response: Body = bodies.NO_BODY
     cached: bool = False
+    passage: Passage = Passage.UNTOLD
     receiving: float = 0.0
+    issued: tuple[tuple[str, str], ...] = ()
+    """Set once its secrets are replaced."""
     skip: str = ""
     """Why it makes no record, if it makes none."""
     skip_outside_api: str = ""
@@ -133,7 +149,7 @@ def _answer(exchange: Exchange, entry: Object, attachments: Attachments) -> str:
     content, status = har.part(response, "content"), int(har.number(response.get("status")))
     failed = response.get("_failureText") and status == 200 and not (content.get("text") or content.get("_file"))
     exchange.status = status if 200 <= status < 1000 and not failed else 0
-    exchange.cached = _from_cache(entry, response)
+    exchange.cached, exchange.passage = _from_cache(entry, response), _passage(entry, response)
     role, media_type = _role(exchange, entry), har.essence(bodies.response_type(response, exchange.headers))
     writes = exchange.method in WRITE_METHODS
     if not writes and (reason := _not_a_call(exchange, role, media_type, content)):
@@ -179,4 +195,16 @@ def _role(exchange: Exchange, entry: Object) -> str:
 
 def _from_cache(entry: Object, response: Object) -> bool:
     flagged = entry.get("_fromCache") or response.get("_fromCache") or response.get("_fromDiskCache")
-    return bool(flagged) or "cache" in har.text(entry, "_fetchType").lower()
+    source = har.text(entry, "_fetchType") + har.text(response, "_serviceWorkerResponseSource")
+    return bool(flagged) or "cache" in source.lower()
+
+
+def _passage(entry: Object, response: Object) -> Passage:
+    if response.get("_fetchedViaServiceWorker") or "worker" in har.text(entry, "_fetchType").lower():
+        return Passage.RELAYED
+    if entry.get("_serviceWorkerRef"):
+        return Passage.WORKER
+    transferred, head = har.number(response.get("_transferSize")), har.number(response.get("headersSize"))
+    if transferred == 0 or (transferred < 0 and head == 0 and har.number(entry.get("time")) == 0):
+        return Passage.NO_BYTES
+    return Passage.NETWORK if max(transferred, head) > 0 else Passage.UNTOLD

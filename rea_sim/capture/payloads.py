@@ -4,16 +4,16 @@ import base64
 import binascii
 import codecs
 import re
-import zlib
 from typing import Final
 
-from rea_sim.capture import har, limits
-from rea_sim.capture.sources import GZIP, Attachments
-from rea_sim.values.json import Object
+from rea_sim.capture import compression, har, limits
+from rea_sim.capture.sources import Attachments, encoding_of
+from rea_sim.values.json import Object, dumps
 
 _CHUNKS: Final = re.compile(r'\[\s*"[A-Za-z0-9+/=]*"(?:\s*,\s*"[A-Za-z0-9+/=]*")*+\s*\]')
 _CHARSET: Final = re.compile(r"charset=\"?([\w-]+)", re.IGNORECASE)
-_ZLIB: Final = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
+_TEXTUAL: Final = re.compile(r"^text/|json|xml|urlencoded|yaml|graphql", re.IGNORECASE)
+_CONTROL: Final = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TOO_LARGE: Final = f"it is larger than {limits.spell(limits.BODY_BYTES)}"
 
 
@@ -34,12 +34,24 @@ def payload(content: Object, media_type: str, coding: str, attachments: Attachme
     plain = _inflated(stored, media_type, coding)
     text = _decoded(plain, media_type)
     if text is None and plain is stored and coding not in ("", "identity") and "json" in media_type.lower():
-        raise Lost("it is still compressed, and not with gzip or deflate")
+        raise Lost(f"it is still compressed, and cannot be read as {coding[:20]}")
     return plain if text is None else text
 
 
+def _inflated(data: bytes, media_type: str, coding: str) -> bytes:
+    """The bytes decide, since most producers keep the header over a body that they have decompressed."""
+    marked = compression.coding_of(data) if coding or "json" in media_type.lower() else ""
+    plain = compression.inflated(data, coding) if coding else None
+    if marked and plain is None and (plain := compression.inflated(data, marked)) is None:
+        raise Lost("its compressed bytes are damaged")
+    if plain is not None and len(plain) > limits.BODY_BYTES:
+        raise Lost(_TOO_LARGE)
+    return data if plain is None else plain
+
+
 def _stored(content: Object, coding: str, attachments: Attachments, chunked: bool) -> str | bytes:
-    text = har.text(content, "text")
+    # Some producers keep a JSON body as the value itself.
+    text = dumps(held).decode() if type(held := content.get("text")) in (dict, list) else har.text(content, "text")
     if not text and (name := har.text(content, "_file")):
         if (attached := attachments(name)) is None:
             raise Lost("its file is not beside the HAR")
@@ -48,7 +60,7 @@ def _stored(content: Object, coding: str, attachments: Attachments, chunked: boo
     if (coding or binary) and _CHUNKS.fullmatch(text):
         joined = _joined(re.findall('"([^"]*)"', text))
         # An API may well answer with an array of hex ids, so the form alone does not make chunks.
-        if joined is not None and (binary or chunked or joined.startswith(GZIP + b"\x08")):
+        if joined is not None and (binary or chunked or joined.startswith(compression.GZIP + b"\x08")):
             return joined
         if binary or text.startswith(('["H4sI', '["1f8b08')):
             raise Lost("its chunks cannot be decoded")
@@ -79,22 +91,6 @@ def _base64(text: str) -> bytes | None:
         return None
 
 
-def _inflated(data: bytes, media_type: str, coding: str) -> bytes:
-    gzipped = data.startswith(GZIP) and (bool(coding) or "json" in media_type.lower())
-    if not gzipped and coding != "deflate":
-        return data
-    inflater = zlib.decompressobj(31 if gzipped else 15 if data.startswith(_ZLIB) else -15)
-    try:
-        plain = inflater.decompress(data, limits.BODY_BYTES + 1)
-    except zlib.error:
-        plain = b""
-    if len(plain) > limits.BODY_BYTES:
-        raise Lost(_TOO_LARGE)
-    if gzipped and not inflater.eof:
-        raise Lost("its compressed bytes are damaged")
-    return plain if inflater.eof and (gzipped or not inflater.unused_data) else data
-
-
 def _decoded(data: bytes, media_type: str) -> str | None:
     declared = _CHARSET.search(media_type)
     marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -105,4 +101,8 @@ def _decoded(data: bytes, media_type: str) -> str | None:
             continue
         if "\0" not in text:
             return text
-    return None
+    if not _TEXTUAL.search(media_type) and not data.startswith((b'{"', b'[{"')):
+        return None
+    if (encoding := encoding_of(data)) != "utf-8-sig":
+        return data.decode(encoding, "replace")
+    return None if _CONTROL.search(data) else data.decode(encoding, "rea_sim.cp1252")

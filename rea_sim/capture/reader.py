@@ -7,7 +7,7 @@ from typing import Final
 
 from attrs import evolve
 
-from rea_sim.capture import headers, limits, selection, sources, stored
+from rea_sim.capture import browsers, headers, limits, selection, sources, stored
 from rea_sim.capture.evidence import evidence_id
 from rea_sim.capture.exchanges import WRITE_METHODS, Exchange, exchange_of
 from rea_sim.capture.secrets import Secrets
@@ -76,6 +76,8 @@ def _check_limits(path: Path, entries: int, held: int) -> None:
 
 
 def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: list[str], secrets: Secrets) -> Capture:
+    browsers.join_relayed(exchanges)
+    browsers.mark_cached(exchanges)
     selection.resolve_not_modified(exchanges)
     for pattern in selection.skip_ignored(exchanges, options.ignore):
         warnings.append(f"The ignore pattern {pattern!r} matches no entry.")
@@ -90,8 +92,9 @@ def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: 
     timeline = Timeline(_event(exchange, timed, sessions.get(exchange, 0)) for exchange in exchanges)
     options = evolve(options, origin=options.origin and origin)
     said = tuple(map(printable, (*warnings, *_losses(exchanges))))
+    replaced = tuple(map(printable, secrets.replaced))
     return Capture(
-        timeline, origin, evidence_id(timeline, origin, options), options, tuple(map(printable, secrets.replaced)), said
+        timeline, origin, evidence_id(timeline, origin, options), options, replaced, said, stand_ins=secrets.stand_ins
     )
 
 
@@ -114,6 +117,7 @@ def _event(exchange: Exchange, timed: bool, session: int) -> Recorded:
         response=exchange.response,
         cached=exchange.cached,
         request_headers=exchange.request_headers,
+        issued=exchange.issued,
         receiving=exchange.receiving if timed else 0.0,
         session=session,
     )

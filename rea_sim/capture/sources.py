@@ -1,4 +1,4 @@
-"""The files of a capture as text: plain, gzip or zip, in whichever encoding they were saved."""
+"""The files of a capture as text: plain, gzip, zlib or zip, in whichever encoding they were saved."""
 
 import codecs
 import gzip
@@ -7,17 +7,18 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import IO, Final, TypeAlias, cast
 
 from rea_sim.capture import limits
+from rea_sim.capture.compression import GZIP, ZLIB, ZlibFile
 from rea_sim.errors import CaptureError
 
 Attachments: TypeAlias = Callable[[str], bytes | None]
 """The bytes of a body that a HAR keeps in a file of its own, or None when there is no such file."""
 
-GZIP: Final = b"\x1f\x8b"
-_SUFFIXES: Final = (".har", ".har.gz", ".har.zip")
+_SUFFIXES: Final = (".har", ".har.gz", ".har.zip", ".zhar")
 _MARKS: Final = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -135,8 +136,13 @@ def opened(path: Path) -> Iterator[Source]:
         if magic in (b"PK\x03\x04", b"PK\x05\x06"):
             yield Source(path, file, *_zipped(path, file, stack))
         else:
-            stream = cast(IO[bytes], gzip.GzipFile(fileobj=file)) if magic.startswith(GZIP) else file
-            yield Source(path, file, stream, lambda name: _beside(path, name))
+            yield Source(path, file, _plain(file, magic), lambda name: _beside(path, name))
+
+
+def _plain(file: IO[bytes], magic: bytes) -> IO[bytes]:
+    if magic.startswith(GZIP):
+        return cast(IO[bytes], gzip.GzipFile(fileobj=file))
+    return BufferedReader(ZlibFile(file)) if magic.startswith(ZLIB) else file
 
 
 def _zipped(path: Path, file: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], Attachments]:
@@ -181,7 +187,7 @@ def _is_har(path: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> bool:
 
 
 def _naturally(path: Path) -> tuple[list[list[str]], str]:
-    names = *path.parent.parts, path.name[: path.name.lower().rindex(".har")]
+    names = *path.parent.parts, path.name[: max(map(path.name.lower().rfind, (".har", ".zhar")))]
     runs = (enumerate(re.split("([0-9]+)", name)) for name in names)
     return [[part.zfill(30) if index % 2 else part for index, part in run] for run in runs], str(path)
 

@@ -40,6 +40,7 @@ def write_capture(capture: Capture, path: str | Path) -> None:
         "options": unstructure(capture.options),
         "replaced": capture.replaced,
         "warnings": capture.warnings,
+        "stand_ins": sorted(capture.stand_ins),
     }
     partial = Path(f"{path}.{os.getpid()}.partial")
     try:
@@ -79,10 +80,11 @@ def _capture(source: Source) -> Capture | None:
         if len(events) > limits.ENTRIES:
             raise CaptureError(f"{source.path} has more than {limits.ENTRIES:,} entries. Export a shorter session.")
     timeline, origin, options = Timeline(events), str(header["origin"]), structure(header["options"], Options)
-    if evidence_id(timeline, origin, options) != header["evidence_id"]:
+    if not any(evidence_id(timeline, origin, options, plus) == header["evidence_id"] for plus in (b"+", b"")):
         return None
     replaced, warnings = (tuple(map(str, header[name])) for name in ("replaced", "warnings"))
-    return Capture(timeline, origin, header["evidence_id"], options, replaced, warnings)
+    stand_ins = frozenset(map(str, header.get("stand_ins", ())))
+    return Capture(timeline, origin, header["evidence_id"], options, replaced, warnings, stand_ins=stand_ins)
 
 
 def _corrected(capture: Capture, given: Options, path: Path) -> Capture:

@@ -31,6 +31,7 @@ def export(
     from rea_sim.bundle.export import bundle_files, tool_count
     from rea_sim.bundle.files import chosen_name, create_folder, require_vacant
     from rea_sim.bundle.manifest import Manifest
+    from rea_sim.capture.secrets import suspects
 
     manifest = Manifest(chosen_name(name, Path(os.path.abspath(folder)).name, "app"), include, exclude, assume)
     require_vacant(folder)  # Nobody should wait for a large capture only to hear this.
@@ -42,9 +43,9 @@ def export(
         warnings.append("the state is past 32 MiB, so every call is answered from recordings")
     if kept := environment.capture.options.keep:
         warnings.append(f"the bundle holds the values of {', '.join(kept)}, which you chose to keep")
-    for warning in warnings:
+    for warning in (*warnings, *suspects.warnings(environment.capture)):
         click.echo(f"Warning: {printable(warning)}", err=True)
     click.echo(printable(f"Exported {manifest.name} to {folder}: {tool_count(environment)}"))
-    click.echo("It holds the application's recorded data, without the credentials.")
+    click.echo("It holds the application's recorded data, with stand-ins for the secrets that were recognised.")
     # The framework takes a bare word for the name of an installed bundle, if there is one.
     click.echo(printable(f"Try: agent-env run {shlex.quote(os.path.join('.', folder))} --task smoke"))

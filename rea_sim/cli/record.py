@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from rea_sim.errors import ReaSimError
+from rea_sim.errors import CaptureError, ReaSimError
 from rea_sim.values.text import printable
 
 LOOPBACK = "127.0.0.1"
@@ -32,7 +32,10 @@ def record(url: str, output: Path, read_back: bool, append: bool, port: int, kee
     """Record a capture, as a reverse proxy on loopback in front of the application at URL."""
     import asyncio
 
+    from rea_sim.capture import read_capture
     from rea_sim.capture.corrections import options_for
+    from rea_sim.capture.secrets import suspects
+    from rea_sim.model.options import Options
     from rea_sim.record.application import Application
     from rea_sim.record.har_file import HarFile
     from rea_sim.record.progress import Progress, summary
@@ -63,6 +66,9 @@ def record(url: str, output: Path, read_back: bool, append: bool, port: int, kee
     if transcript.replaced:
         _say(f"Secrets replaced in: {', '.join(transcript.replaced)}")
     with suppress(KeyboardInterrupt):
+        with suppress(CaptureError):
+            for warning in suspects.warnings(read_capture(output, Options(application.origin, keep))):
+                _warn(warning)
         standings = asyncio.run(progress.standings())
         for line in summary(standings):
             _say(line)

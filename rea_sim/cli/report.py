@@ -19,11 +19,15 @@ def report(
     capture: Path, origin: str | None, config: Path | None, keep: tuple[str, ...], assume: bool, output: Path
 ) -> None:
     """Write the verdicts and the timeline as one HTML file."""
+    from rea_sim.capture.secrets import suspects
     from rea_sim.cli.files import write_whole
     from rea_sim.inspect import page
 
     _spare(output)
-    text = page.report(load_environment(capture, origin, config, keep, assume=assume))
+    environment = load_environment(capture, origin, config, keep, assume=assume)
+    text = page.report(environment)
+    for warning in suspects.warnings(environment.capture):
+        click.echo(f"Warning: {printable(warning)}", err=True)
     if str(output) == "-":
         click.echo(text.encode(), nl=False)
     else:

@@ -44,13 +44,12 @@ async def _run(
         if step.request.kind == "missing":
             continue  # Without its body it is another call: a bulk delete, for one, might then take everything.
         writes = is_write(environment, step)
-        target, body = matcher.request(step, writes)
-        usual = {"Accept": "application/json, */*"}
-        if body:
-            usual["Content-Type"] = step.request.media_type or "application/json"
+        target, body, own = matcher.request(step, writes)
+        usual = {"accept": "application/json, */*"} | ({"content-type": "application/json"} if body else {}) | own
         request = Request.made(step.method, target, Headers.of(usual).updated(headers), body)
         entry = entry_of(application.origin, await application.call(request, PATIENCE_SECONDS))
         exchanges.append(exchange := exchange_of(step.ordinal, entry, lambda name: None))
+        matcher.mapping.tagged(step, exchange.headers)
         if not call_of(step).failed(exchange.status, exchange.response.value):
             matcher.differences(step, value_of(exchange.response), writes)  # For the ids that it pairs.
     return exchanges
@@ -58,4 +57,5 @@ async def _run(
 
 def _record(e: Exchange) -> Record:
     sort = WriteRecorded if e.method in WRITE_METHODS else ReadRecorded
-    return sort(e.ordinal, e.start, e.end, e.method, e.path, e.query, e.request, e.status, e.headers, e.response)
+    sent, answered = (e.method, e.path, e.query, e.request), (e.status, e.headers, e.response)
+    return sort(e.ordinal, e.start, e.end, *sent, *answered, request_headers=e.request_headers)

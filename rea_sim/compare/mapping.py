@@ -27,6 +27,8 @@ class Mapping:
         """By noun, since each collection counts for itself."""
         self.clocks: dict[tuple[str, str], Json] = {}
         """By member name, and under no name: one second of the reference can stand for several of this run."""
+        self.tags: dict[str, str] = {}
+        """Entity tags."""
 
     def pairs_number(self, reference: int, own: int) -> bool:
         return any(number == reference and mapped == own for (_, number), mapped in self.numbers.items())
@@ -55,6 +57,17 @@ class Mapping:
         path = [self._segment(segment, noun) for segment, noun in zip(segments, ["", *nouns], strict=False)]
         query = [(name, self._value(value, name, nouns)) for name, value in step.query]
         return target_of("/".join(path), query), self._body(step.request, nouns)
+
+    def headers(self, step: Record) -> dict[str, str]:
+        typed = {"content-type": step.request.media_type} if step.request.media_type else {}
+        # A recorded 304 is read as the 200 that its client saw, so the condition that drew it is left out.
+        unasked = ("if-none-match", "if-modified-since") if step.method == "GET" else ()
+        sent = {name: value for name, value in step.request_headers.items() if name not in unasked}
+        return typed | {name: self.tags.get(value) or self.text(value) for name, value in sent.items()}
+
+    def tagged(self, step: Record, headers: dict[str, str]) -> None:
+        if "etag" in step.headers and "etag" in headers:
+            self.tags[step.headers["etag"]] = headers["etag"]
 
     def _segment(self, segment: str, noun: str) -> str:
         if tokens.is_digits(segment) and (noun, int(segment)) in self.numbers:

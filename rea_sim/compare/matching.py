@@ -58,14 +58,14 @@ class Matcher:
         self._shown: set[str] = set()
         self._written = False
 
-    def request(self, step: Record, writes: bool) -> tuple[str, bytes]:
-        """The step's target and body for the run under test. Steps are to be given in order."""
+    def request(self, step: Record, writes: bool) -> tuple[str, bytes, dict[str, str]]:
+        """The step's target, body and headers for the run under test. Steps are to be given in order."""
         sent = [list(map(paths.decoded, paths.split(step.path))), dict(step.query), value_of(step.request)]
         fresh = set(forms.spelled_in(sent)) - self._shown
         self._chosen |= fresh | set(map(tokens.slug, fresh))
         self._written |= writes and step.status < 400
         self._shown.update(forms.spelled_in(value_of(step.response)))
-        return self.mapping.request(step)
+        return *self.mapping.request(step), self.mapping.headers(step)
 
     def differences(self, step: Record, got: Json, writes: bool) -> list[Difference]:
         expected = value_of(step.response)

@@ -78,8 +78,9 @@ class _Run:
                 yield result
 
     def _result(self, probe: Probe, step: Record, writes: bool) -> Result:
-        target, body = self._matcher.request(step, writes)
-        answer = self._episode.request(step.method, target, body)
+        target, body, headers = self._matcher.request(step, writes)
+        answer = self._episode.request(step.method, target, body, headers=headers)
+        self._matcher.mapping.tagged(step, dict(answer.headers))
         found = self._episode.environment.router.match(step.method, step.path)
         group: Group = "writes" if writes else "reads_after_writes" if self._written else "reads_before_writes"
         request = f"{step.method} {target_of(step.path, step.query)}"

@@ -1,15 +1,13 @@
 """HTTP messages as the recorder holds them. Header text is Latin-1, so that every byte survives."""
 
 import time
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import Final
 from urllib.parse import quote
 
 from attrs import define, field, frozen
 
-from rea_sim.capture import har, limits
+from rea_sim.capture import compression, har, limits
 from rea_sim.values.json import ABSENT, Json, parse
 
 _VISIBLE: Final = "".join(map(chr, range(33, 127)))
@@ -72,12 +70,8 @@ class Message:
             return None
         if coding in ("", "identity") or not self.body:
             return self.body
-        for bits in (47, -15) if coding in ("gzip", "x-gzip", "deflate") else ():  # With a header, and bare.
-            with suppress(zlib.error):
-                inflater = zlib.decompressobj(bits)
-                inflated = inflater.decompress(self.body, limits.BODY_BYTES)
-                return inflated if inflater.eof and not inflater.unused_data else None
-        return None
+        plain = compression.inflated(self.body, coding)
+        return plain if plain is None or len(plain) <= limits.BODY_BYTES else None
 
     def json(self) -> Json:
         try:

@@ -3,8 +3,10 @@
 import base64
 import gzip
 import json
+import sys
 import zlib
 
+import brotli
 import pytest
 
 from rea_sim.capture import limits
@@ -14,6 +16,11 @@ from rea_sim.model.operations import Body
 from rea_sim.values.json import dumps
 from support.hars import entry, typed
 from support.story import ORIGIN, START
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 JSON, HTML, FORM = "application/json", "text/html", "application/x-www-form-urlencoded"
 BODY = b'{"id": 1}'
@@ -298,3 +305,49 @@ def test_a_record_keeps_the_request_headers_that_can_change_its_answer(event):
     record = event(entry(asked=asked, headers={"Vary": "X-Tenant, Cookie, User-Agent"}))
 
     assert record.request_headers == {"if-match": '"3"', "x-tenant": "acme"}
+
+
+@pytest.mark.parametrize(
+    ("coding", "packed"),
+    [("br", brotli.compress(BODY)), ("zstd", zstd.compress(BODY)), ("gzip, br", brotli.compress(PACKED)), ("br", BODY)],
+)
+def test_brotli_and_zstandard_bodies_are_read(event, coding, packed):
+    record = event(entry(content=typed(JSON, b64(packed), encoding="base64"), headers={"Content-Encoding": coding}))
+
+    assert record.response.value == {"id": 1}
+
+
+@pytest.mark.parametrize(("coding", "pack"), [("br", brotli.compress), ("zstd", zstd.compress)])
+def test_neither_inflates_past_the_limit(event, monkeypatch, coding, pack):
+    monkeypatch.setattr(limits, "BODY_BYTES", 1000)
+    content = typed(JSON, b64(pack(b" " * 100_000)), encoding="base64")
+
+    assert event(entry(content=content, headers={"Content-Encoding": coding})).response.kind == "missing"
+
+
+def test_a_body_kept_as_its_json_value_is_read(event):
+    assert event(entry(content=typed(JSON, {"id": 1}))).response.value == {"id": 1}
+
+
+@pytest.mark.parametrize("hit", [{"response": {"_transferSize": 0}}, {"response": {"headersSize": 0}, "time": 0}])
+def test_an_answer_of_no_bytes_is_a_cache_hit_only_where_bytes_are_counted(read, hit):
+    counted = entry(response={"_transferSize": 90, "headersSize": 80})
+
+    assert [record.cached for record in read(counted, entry(**hit)).timeline] == [False, True]
+    assert [record.cached for record in read(entry(**hit), entry(**hit)).timeline] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("page", "worker"),
+    [({"_transferSize": 0}, {"_serviceWorkerRef": "w"}), ({"_transferSize": 0, "_fetchedViaServiceWorker": True}, {})],
+)
+def test_a_call_that_a_service_worker_passed_on_counts_once(read, page, worker):
+    def both(second, method, fresh=None):
+        at = {"method": method, "startedDateTime": f"2030-01-01T12:00:0{second}Z"}
+        passed = entry(answer=fresh or [1], response={"_transferSize": 90}, time=40, **at, **worker)
+        return entry(answer=[1], response=page, **at), passed
+
+    timeline = read(*both(0, "GET"), *both(1, "POST"), *both(2, "POST"), *both(3, "GET", fresh=[2])).timeline
+
+    assert [record.ordinal for record in timeline.records()] == [0, 2, 4, 6, 7]
+    assert timeline.skipped() == {"duplicate": 3} and not timeline.records()[0].cached

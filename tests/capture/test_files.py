@@ -3,6 +3,7 @@
 import gzip
 import json
 import zipfile
+import zlib
 
 import pytest
 
@@ -170,11 +171,12 @@ def test_every_call_of_a_scripted_capture_is_a_record_with_its_answer_unchanged(
             recorded = json.loads(entries[record.ordinal]["response"]["content"]["text"])
             for pointer, value in pointers.leaves(record.response.value):
                 if value != pointers.at(recorded, pointer):
-                    changed.add(pointers.spell(pointer))
+                    changed.add(pointers.spell(pointers.generalised(pointer)))
                     recorded = pointers.replace_at(recorded, pointer, value)
             assert record.response.value == recorded
+    secret = {"redmine": ["/user/api_key"], "jupyterhub": ["/token"]}
     said = {place.split()[2] for place in capture.replaced if place.startswith("response body")}
-    assert changed == said == {"redmine": {"/user/api_key"}, "jupyterhub": {"/token"}}.get(path.parent.name, set())
+    assert changed == said == set(secret.get(path.parent.name, ()))
 
 
 def test_a_browser_session_keeps_its_calls_and_counts_the_rest():
@@ -206,3 +208,11 @@ def test_a_folder_with_hars_of_its_own_is_not_entered_further_and_says_so(tmp_pa
 
     assert [record.path for record in capture.timeline] == ["/api/own"]
     assert "one.har was not read" in capture.warnings[0]
+
+
+def test_a_zhar_is_read_and_a_cut_one_refused(tmp_path):
+    packed = zlib.compress(TEXT.encode())
+    saved(tmp_path, packed, "flows.zhar")
+
+    assert read_capture(tmp_path).evidence_id == read_capture(saved(tmp_path, TEXT)).evidence_id
+    assert "cut off" in refusal(saved(tmp_path, packed[:-9], "cut.zhar"))

@@ -6,7 +6,9 @@ from urllib.parse import quote
 
 import pytest
 
+from rea_sim.capture import read_capture
 from rea_sim.capture.secrets import Secrets
+from rea_sim.capture.secrets.suspects import suspects
 from rea_sim.capture.stored import write_capture
 from support.hars import entry, typed
 
@@ -55,6 +57,17 @@ GIVEAWAYS = {
     "gzip": entry(
         content=typed("application/json", b64(gzip.compress(json.dumps({"token": SECRET}).encode())), encoding="base64")
     ),
+    "login answer": entry("/api/auth/login", {"key": SECRET}, method="POST", sent={"user": "ada", "password": "x"}),
+    "rpc login": entry(answer={"result": SECRET}, method="POST", sent={"method": "user.login", "params": []}),
+    "rpc password": entry(method="POST", sent={"method": "auth.login", "params": ["ada", SECRET]}),
+    "plain token": entry("/api/token", method="POST", content=typed("text/plain", SECRET)),
+    "own header": entry(asked={"X-Shop-Access": SECRET}),
+    "signed cookie": entry(asked={"Cookie": f"sid=s%3A{SECRET}.{ANOTHER}"}),
+    "scheme with parameters": entry(asked={"Authorization": f'Token token="{SECRET}", realm="shop"'}),
+    "latin-1": entry(
+        content=typed("application/json", b64(f'{{"é":1,"pw":"{SECRET}"}}'.encode("latin-1")), encoding="base64")
+    ),
+    "download": entry(content=typed("application/x-thing", b64(f"\0\1password={SECRET} ".encode()), encoding="base64")),
     "other origin": entry("https://login.example/token", {"access_token": SECRET}, method="POST"),
     "page": entry(f"/reset?token={SECRET}", content=typed("text/html", f"<p>{SECRET}")),
 }
@@ -89,6 +102,117 @@ def test_a_raw_entry_is_scrubbed_and_still_reads(read, tmp_path, place):
     assert SECRET not in json.dumps(scrubbed) + everything(capture, tmp_path)
     assert len(capture.timeline.records()) == len(read(GIVEAWAYS[place], ECHO).timeline.records())
     assert json.dumps(GIVEAWAYS[place]) == before
+
+
+def pem(key, head=""):
+    return f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{head}{key}\n-----END RSA PRIVATE KEY-----\n"
+
+
+def jwt(claims, algorithm="HS256", signature=SECRET):
+    parts = (base64.urlsafe_b64encode(json.dumps(part).encode()) for part in ({"alg": algorithm}, claims))
+    return ".".join((*(part.decode().rstrip("=") for part in parts), signature))
+
+
+def claims_of(token):
+    return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        *({name: SECRET} for name in ("api_key_prod", "password_smtp", "mail_pass", "acme_key", "token_old_2")),
+        {"recovery_codes": [SECRET]},
+        {"secrets": {"mail": SECRET}},
+        {"kty": "RSA", "n": ANOTHER, "d": SECRET},
+        {"link": f"https://app.example/in?token={SECRET}"},
+        ["run", "--password", SECRET, "--fast"],
+        [pem(SECRET).replace("\n", "\\n")],
+        [pem(SECRET, "Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n")],
+        [pem(SECRET)[:-30]],
+        [json.dumps({"file": pem(SECRET)})],
+        [json.dumps({"a": json.dumps({"b": json.dumps({"password": SECRET})})})],
+        ["https://a.example/go/" + quote(quote(f"https://b.example/?t={JWT}", safe=""), safe="")],
+        [f"https://{SECRET}@git.example/a.git"],
+        [f"https://maps.example/tiles?z=1&amp;key={SECRET}"],
+        [f"https://chat.example/api/webhooks/41/{SECRET}"],
+        [f"https://app.example/reset-password/{SECRET}"],
+        [f"db:\n  password: {SECRET}\n"],
+        [f"env:\n- name: DB_PASSWORD\n  value: {SECRET}\n"],
+        [f"password = {SECRET}"],
+        [f'curl -H "X-Api-Key: {SECRET}" https://a.example'],
+        [f"curl -u ada:{SECRET} https://a.example"],
+        [f"sent Authorization: Token {SECRET}, got 401"],
+        [f"Cookie: theme=dark; sid={SECRET}"],
+        [f"the password is {SECRET}."],
+        [f'<add key="ApiKey" value="{SECRET}"/>'],
+        *([f"use {prefix}{SECRET} here"] for prefix in ("gh" + "p_", "gl" + "pat-", "xo" + "xb-1-", "sk" + "_live_")),
+    ],
+)
+def test_a_secret_is_found_in_whatever_text_or_under_whatever_name(event, answer):
+    value = event(entry(answer=answer)).response.value
+
+    assert SECRET not in json.dumps(value) and shape(json.dumps(value)) == shape(json.dumps(answer))
+
+
+@pytest.mark.parametrize("text", ["{}", "Basic {}"])
+def test_a_secret_is_found_in_base64(event, text):
+    packed = b64(json.dumps({"auth": SECRET}).encode() if text == "{}" else f"ada:{SECRET}".encode())
+
+    (value,) = event(entry(answer=[text.format(packed)])).response.value
+
+    assert len(value) == len(text.format(packed)) and packed[-24:] not in value
+
+
+def test_the_key_in_a_link_to_an_own_entity_is_data_until_a_request_presents_it(read):
+    link = f"https://app.example/leave?id=7&key={SECRET}"
+    shown, followed = read(entry(answer=[link])), read(entry(answer=[link]), entry(link))
+
+    assert shown.timeline.records()[0].response.value == [link] and suspects(shown)
+    assert followed.timeline.records()[0].response.value != [link]
+
+
+def test_a_login_answers_with_its_user_as_recorded(event):
+    user = {"id": ANOTHER, "team_id": "t" + ANOTHER, "plan": "small-team-2030-eu", "avatar_hash": "h" + ANOTHER}
+
+    record = event(entry("/api/login", {"user": user, "key": SECRET}, method="POST", sent={"password": "x"}))
+
+    assert record.response.value["user"] == user and record.response.value["key"] != SECRET
+
+
+def test_a_jwt_still_decodes_and_has_not_expired_but_is_unsigned_and_holds_no_secret(read):
+    token = jwt({"sub": "ada", "exp": 1000, "jti": ANOTHER})
+
+    first, second = read(entry(answer={"token": token}), entry(f"/api/feed?t={token}")).timeline
+
+    made = first.response.value["token"]
+    assert (claims_of(made)["sub"], claims_of(made)["exp"] > 4e9, second.query[0][1]) == ("ada", True, made)
+    assert SECRET not in made and claims_of(made)["jti"] != ANOTHER
+
+
+def test_an_unsigned_jwt_does_not_survive(event):
+    token = jwt({"sub": "ada"}, "none", "")
+
+    assert event(entry(answer={"token": token})).response.value["token"] != token
+
+
+def test_cookies_are_kept_with_stand_ins_and_without_their_host(event):
+    cookies = f"csrf={SECRET}; Domain=app.example; Secure; Path=/; HttpOnly\nsid=abc\ntheme=dark; Max-Age=60"
+
+    record = event(entry(answer={"csrf_token": SECRET}, headers={"Set-Cookie": cookies, "X-Auth-Token": ANOTHER}))
+
+    csrf, sid, theme, token = (value for _, value in record.issued)
+    assert (csrf, theme) == (f"csrf={record.response.value['csrf_token']}; Path=/; HttpOnly", "theme=dark")
+    assert sid != "sid=abc" and token != ANOTHER and shape(token) == shape(ANOTHER)
+
+
+def test_what_still_looks_like_a_secret_is_named_by_its_place_alone(read, tmp_path):
+    answer = {"id": "i" + ANOTHER, "note": f"try {ANOTHER}", "commit": "c" + ANOTHER, "token": SECRET, "copy": SECRET}
+    write_capture(read(entry(f"/api/things/i{ANOTHER}", answer), entry(answer={ANOTHER: ANOTHER})), tmp_path / "stored")
+
+    assert suspects(read_capture(tmp_path / "stored")) == [
+        "response body /note (entry 0)",
+        "response body /… (entry 1)",
+    ]
 
 
 def test_one_key_gives_the_same_stand_ins_to_a_recording_that_is_continued():
@@ -173,6 +297,11 @@ def test_a_common_password_is_replaced_only_where_it_is_a_password(event, passwo
         {"password": None, "has_password": True, "secret": "false", "token": "", "max_tokens": 4096},
         {"token": "ETH", "token_type": "bearer", "authorization": "pending", "cookie": "chocolate chip"},
         {"password": "Forgot your password?", "required": ["password", "first_name"], "author": SECRET},
+        {"max_token": 4096, "pad_token": "[PAD]", "require_password": "always", "show_password": "sometimes"},
+        {"license_key": "bsd-3-clause-clear", "license": "bsd-3-clause-clear", "pwd": "/home/ada/site2"},
+        {"public_key": SECRET, "cache_key": ANOTHER, "api_key_name": "deploy-2030", "secret_santa": "ada.lovelace"},
+        {"text": "Reset your password: click here. The token is required.", "tag": "sk-learn-for-beginners-2030"},
+        {"fields": ["token", "address1", "name"], "password_strength": "very-strong", "boarding_pass": "AB1234XY"},
         {"password_changed_at": "2030-01-01T12:00:00Z", "token_url": "https://app.example/token"},
     ],
 )

@@ -179,3 +179,13 @@ def test_replacing_them_changes_no_verdict(capture, environment, monkeypatch):
     assert summary(environment) == summary(unscrubbed)
     assert verdicts["post_hooks"].served and verdicts["patch_hooks_by_id"].served
     assert (verdicts["put_hooks_by_id"].reason, verdicts["post_reports"].served) == ("contradicted", False)
+
+
+@pytest.mark.parametrize("command", ["export", "report -o"])
+def test_what_is_made_to_be_shared_names_the_places_that_still_look_secret(tmp_path, command):
+    capture = shop_story().get("/api/about", {"motto": PLANTED["bearer"]}).write(tmp_path / "capture.har")
+    name, *options = command.split()
+
+    said = printed(name, capture, *options, tmp_path / "made")
+
+    assert "look like secrets" in said and "response body /motto" in said and not found_in(said)

@@ -2,8 +2,10 @@ import gzip
 
 import attrs
 import pytest
+from attrs import evolve
 
 from rea_sim.capture import read_capture
+from rea_sim.capture.evidence import evidence_id
 from rea_sim.capture.stored import write_capture
 from rea_sim.errors import CaptureError
 from rea_sim.model.options import Options
@@ -76,3 +78,13 @@ def test_a_changed_file_is_refused(stored, old, new, said):
 def test_an_unwritable_place_is_named(read, tmp_path):
     with pytest.raises(CaptureError, match="cannot be written"):
         write_capture(read(*ENTRIES), tmp_path / "absent" / "stored")
+
+
+@pytest.mark.parametrize("plus", [b"+", b""])
+def test_a_capture_stored_under_either_spelling_of_an_exponent_keeps_its_id(read, tmp_path, plus):
+    capture = read(entry(answer={"mass": 1e21, "text": "1e21,"}))
+    earlier = evidence_id(capture.timeline, capture.origin, capture.options, plus)
+    write_capture(evolve(capture, evidence_id=earlier), tmp_path / "stored")
+
+    assert read_capture(tmp_path / "stored").evidence_id == earlier
+    assert (earlier == capture.evidence_id) == bool(plus)

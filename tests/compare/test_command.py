@@ -80,12 +80,11 @@ def test_a_declined_call_that_changed_nothing_excuses_nothing(report, target, se
 
 
 def test_an_error_under_status_200_agrees_with_any_error_and_with_no_result(report):
-    sent, error = {"jsonrpc": "2.0", "id": 1, "method": "tide.get", "params": {}}, {"code": -1, "message": "closed"}
-    capture, story = library_capture(), probe()
-    for _ in range(2):
-        capture.post("/rpc/search", sent, {"jsonrpc": "2.0", "id": 1, "error": error}, 200)
-    story.post("/rpc/search", sent, {"jsonrpc": "2.0", "id": 1, "error": {"code": -1, "message": "shut"}}, 200)
-    story.post("/rpc/search", sent, {"jsonrpc": "2.0", "id": 1, "result": []}, 200)
+    open, closed = ({"query": f"{{ tide(port: {port}) {{ height }} }}"} for port in (1, 2))
+    capture = library_capture().post("/graphql", open, {"data": {"tide": {"height": 3}}}, 200)
+    capture.post("/graphql", closed, {"errors": [{"message": "closed"}]}, 200)
+    story = probe().post("/graphql", closed, {"errors": [{"message": "shut"}]}, 200)
+    story.post("/graphql", open, {"errors": [{"message": "shut"}]}, 200)
 
     assert counts(report(capture, story)) == [1, 0, 0, 1]
 

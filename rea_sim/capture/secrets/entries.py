@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 
 from rea_sim.capture import bodies, har
 from rea_sim.capture.exchanges import Exchange, exchange_of
+from rea_sim.capture.secrets.signs import sign_of_answered
 from rea_sim.capture.secrets.walk import Walk
 from rea_sim.model.operations import Body
 from rea_sim.values.json import Object, clone, dumps
@@ -37,7 +38,8 @@ def rewritten(entry: Object, old: Exchange, new: Exchange, walk: Walk, is_creden
         ]
         if after is not before:
             headers = _describing(headers, after)
-        copy[side] |= {"cookies": [], "headers": _listed([(n, walk.string(v, walk.sign(n))) for n, v in headers])}
+        headers = [(name, walk.string(value, walk.sign(name, sign_of_answered))) for name, value in headers]
+        copy[side] |= {"cookies": [], "headers": _listed([*headers, *(new.issued if side == "response" else ())])}
         if holder in message:
             copy[side][holder] = _content(har.part(message, holder), before, after, walk)
     copy["request"] |= {

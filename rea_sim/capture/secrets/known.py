@@ -1,5 +1,7 @@
 """The secrets met so far, where they recur in a text, and the stand-in of each."""
 
+import base64
+import html
 import json
 import re
 import string
@@ -8,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Final, TypeAlias
 from urllib.parse import quote, quote_plus
 
-from rea_sim.capture.secrets import signs
+from rea_sim.capture.secrets import looks
 from rea_sim.values.json import Json, dumps
 from rea_sim.values.tokens import is_uuid, token_from
 
@@ -24,6 +26,10 @@ def percent_encoded(text: str) -> str:
     return quote(text, safe="", errors="replace")
 
 
+def base64_encoded(text: str) -> str:
+    return base64.b64encode(text.encode("utf-8", "replace")).decode()
+
+
 def escaped(text: str) -> str:
     return json.dumps(text)[1:-1]
 
@@ -35,6 +41,7 @@ _SPELLINGS: Final[tuple[Spelling, ...]] = (
     lambda text: quote_plus(text, errors="replace"),
     escaped,
     lambda text: escaped(text).replace("/", "\\/"),
+    html.escape,
 )
 _PLAIN: Final = re.compile(r"[A-Za-z0-9_.~-]*")
 _STARTS: Final = re.compile(
@@ -56,7 +63,7 @@ class Known:
         self._spellings: dict[str, tuple[str, Spelling]] = {}
         self._lengths: dict[str, set[int]] = defaultdict(set)
         self._stand_ins: dict[str, str] = {}
-        self._taken: set[str] = set()
+        self.made: set[str] = set()
 
     def __bool__(self) -> bool:
         return bool(self.values or self._possible)
@@ -66,8 +73,9 @@ class Known:
         if value in held:
             return
         held.add(value)
-        if signs.is_distinctive(value):
-            for spell in _SPELLINGS[:1] if _PLAIN.fullmatch(value) else _SPELLINGS:
+        if looks.is_distinctive(value):
+            spellings = _SPELLINGS[:1] if _PLAIN.fullmatch(value) else _SPELLINGS
+            for spell in (*spellings, base64_encoded) if sure else spellings:
                 self._spellings.setdefault(spelled := spell(value), (value, spell))
                 self._lengths[spelled[:SHORTEST]].add(len(spelled))
 
@@ -100,7 +108,7 @@ class Known:
                     yield word
 
     def _spreads(self, value: str, following: str) -> bool:
-        if value in self.values and signs.is_unmistakable(value):
+        if value in self.values and looks.is_unmistakable(value):
             return True
         return value not in self.identities and not following.isalnum()
 
@@ -109,10 +117,10 @@ class Known:
             seed, shape = self._seed(value), _shape(value)
             for attempt in range(1000):
                 made = _drawn(f"{seed} {attempt}", shape)
-                if made not in self._taken:
+                if made not in self.made:
                     break
             self._stand_ins[value] = made
-            self._taken.add(made)
+            self.made.add(made)
         return self._stand_ins[value]
 
     def _seed(self, value: str) -> str:
