@@ -10,7 +10,7 @@ from rea_sim.events.effects import StateLoaded
 from rea_sim.events.log import Entry, Log
 from rea_sim.gate.gate import Gate
 from rea_sim.gate.revising import Revision
-from rea_sim.learn.absences import absences, parents
+from rea_sim.learn.absences import absences, parents, unread
 from rea_sim.learn.headers import learn_headers
 from rea_sim.learn.hints import hint
 from rea_sim.learn.observe.backfill import backfilled
@@ -115,6 +115,7 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
         invariants=relations.by_watched(),
         initial_reads=frozenset(extraction.initial),
         absences=absences(survey, views),
+        unread=unread(survey, views),
         parents=parents(survey, views),
         spoilers=_spoilers(survey, views),
         touches=extraction.touches,

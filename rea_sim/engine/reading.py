@@ -9,11 +9,11 @@ from rea_sim.errors import Refused
 from rea_sim.model.addresses import NotHeld
 from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
-from rea_sim.model.state import Entity, State
+from rea_sim.model.state import Entity, Key, State
 from rea_sim.model.tools import Answer, Call
 from rea_sim.model.views import DocumentView, ItemView, RecordedView
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Json, Object
+from rea_sim.values.json import ABSENT, Json, Object, show
 
 Reader: TypeAlias = Callable[[State, Call], Answer]
 
@@ -32,6 +32,8 @@ def provenance(view: str, entity: Entity) -> Object:
 
 def absence(model: Model, call: Call, error: NotHeld) -> Answer:
     """What the application answered for an entity that it did not hold."""
+    if refusal := _unread(model, call, error.key):
+        return refusal
     if (ordinal := model.absences.get(call.tool.name)) is None:
         raise error
     record = model.records[ordinal]
@@ -39,10 +41,23 @@ def absence(model: Model, call: Call, error: NotHeld) -> Answer:
     return recorded_answer(record, {"source": "state", "view": "missing"}, exact)
 
 
+def _unread(model: Model, call: Call, key: Key) -> Answer | None:
+    """The application's own refusal to show an entity. Raises Refused for one that may exist unread."""
+    if (unread := model.unread.get(key[0])) is None:
+        return None
+    if (ordinal := unread.refusals.get((call.tool.name, *key[1:]))) is not None:
+        return recorded_answer(model.records[ordinal], {"source": "state", "view": "missing"})
+    if unread.may_exist(key):
+        why = f"the capture does not show the {key[0]} entity {show(key[2])} as it began, nor that there is none"
+        raise Refused(f"{why}; record a read of it, or of its whole list, before any write", "not_found")
+    return None
+
+
 def missing_parent(model: Model, state: State, call: Call) -> Answer | None:
     route, ordinal = model.parents[call.tool.name]
     if route.find(state, call.values):
         return None
+    _unread(model, call, route.key(call.values))
     why = f"the state holds no {route.type} entity at this path"
     if ordinal is None:
         raise Refused(f"{why}, and the capture does not show what that is answered", "not_found")
@@ -63,7 +78,7 @@ def _item_reader(model: Model, view: ItemView) -> Reader:
         if (entity := view.find(state, call)) is None:
             if not all(view.route.values(call)) or (view.look(call) is None and view.route.arguments):
                 return replay(model, call, "unchecked-line")
-            return absence(model, call, NotHeld(view.route.type, view.key(call)[2]))
+            return absence(model, call, NotHeld(view.route.type, view.key(call)[2], view.key(call)[1]))
         if (look := view.look(call)) is None:
             return replay(model, call, "unchecked-line")
         exact = look.ordinal in entity.cited

@@ -1,10 +1,21 @@
 """The recordings that answer for an entity, or a parent, that the state does not hold."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.views import Views
+from rea_sim.model.absences import Unread
+from rea_sim.model.lists import ListView
+from rea_sim.model.operations import Operation
+from rea_sim.model.state import Key
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import ItemView
+from rea_sim.values.tokens import is_digits
+
+_REFUSING = (401, 403)
+_FAR = 100
 
 
 def _latest(survey: Survey, tool: Tool, route: Route) -> int | None:
@@ -68,3 +79,62 @@ def parents(survey: Survey, views: Views) -> dict[str, tuple[Route, int | None]]
         ):
             found[tool.name] = route, ordinal
     return found
+
+
+def unread(survey: Survey, views: Views) -> dict[str, Unread]:
+    """By type."""
+    initial: dict[str, set[Key]] = defaultdict(set)
+    for entity in survey.extraction.entities:
+        initial[entity.type].add(entity.key)
+    return {type: _unread(survey, views, type, initial) for type in survey.extraction.schema.types}
+
+
+def _unread(survey: Survey, views: Views, type: str, initial: dict[str, set[Key]]) -> Unread:
+    extraction, manifest = survey.extraction, survey.manifest
+    made = {found.key for found in survey.by_type.get(type, ()) if found.target.effect == "create"}
+    asked = list(_asked(survey, type))
+    missing = {key for key, record in asked if manifest.is_absence(record) and record.status != 400}
+    lists = [views.by_tool[outlet.tool.name] for outlet in extraction.schema.types[type]]
+    extents = {*survey.whole.extents[type], *(e for view in lists if isinstance(view, ListView) for e in view.whole)}
+    whole = {collection for collection, conditions in extents if not conditions}
+    # What a whole initial list lacked was made later, if only by a write that is not modelled.
+    listed = {seen[0].key[1] for n in survey.whole.ordinals if (seen := extraction.sightings.by_record.get(n))}
+    sighted = {sighting.key for sighting in extraction.sightings.by_type[type]}
+    named = {key for key, record in asked if record.succeeded and not manifest.is_absence(record)}
+    shown = {key for key in (sighted | named) - initial[type] - made if key[1] not in listed & whole}
+    refused = {
+        (manifest.calls[record.ordinal].tool.name, *key[1:]): record.ordinal
+        for key, record in asked
+        if record.status in _REFUSING and not manifest.is_absence(record)
+    }
+    parent = views.parent_route(f"{type}/{{id}}") if "{" in type else None
+    return Unread(
+        shown=frozenset({key[1:] for key in shown} | {refusal[1:] for refusal in refused}),
+        settled=frozenset(key[1:] for key in initial[type] | made | missing),
+        whole=frozenset(whole),
+        parents=frozenset(key[2] for key in initial[parent.type]) if parent and parent.type != type else None,
+        ceiling=_ceiling(initial[type] | shown, made | missing),
+        refusals=refused,
+    )
+
+
+def _asked(survey: Survey, type: str) -> Iterator[tuple[Key, Operation]]:
+    """The calls that named one entity of a type, with its key."""
+    manifest = survey.manifest
+    routes = [(outlet.tool, outlet.route) for outlet in survey.extraction.schema.types[type] if outlet.kind != "list"]
+    targets = dict.fromkeys(found.target for found in survey.by_type.get(type, ()))
+    routes += [(target.tool, target.route) for target in targets if target.effect != "create"]
+    for tool, route in routes:
+        for record in manifest.records_of(tool) if route.key_from is not None and not route.key_field else ():
+            values = route.values(manifest.calls[record.ordinal])
+            if len(values) > (route.key_from or 0) and all(values) and not (route.also_by and record.succeeded):
+                yield route.key(values), record
+
+
+def _ceiling(held: set[Key], free: set[Key]) -> int | None:
+    """Ids are given out in order, so one that was free, and is above all that were held, is above the rest too."""
+    numbers = [[int(key[2]) for key in keys if is_digits(key[2]) and len(key[2]) < 20] for keys in (held, free)]
+    highest = max(numbers[0], default=-1)
+    above = [number for number in numbers[1] if number > highest]
+    # With nothing to go by, an id far past any that was seen is taken for one that was made up.
+    return min([*above, *([_FAR * (highest + 1)] if highest >= 0 else [])], default=None)

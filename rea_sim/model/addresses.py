@@ -21,8 +21,9 @@ from rea_sim.values.pointers import EACH
 
 
 class NotHeld(Refused):
-    def __init__(self, type: str, name: str) -> None:
+    def __init__(self, type: str, name: str, collection: str = "") -> None:
         super().__init__(f"the state holds no {type} entity {show(name)}; list them to see which it holds", "not_found")
+        self.key = type, collection or type, name
 
 
 @frozen
@@ -142,7 +143,7 @@ def _found(state: State, type: EntityType, route: Route, values: tuple[str, ...]
             raise Refused(f"several {route.type} entities have the key {show(route.key(values)[2])}")
         entity = holders[0] if holders else None
     if entity is None:
-        raise NotHeld(type.template, route.key(values)[2])
+        raise NotHeld(type.template, route.key(values)[2], route.spelled(values))
     return entity
 
 

@@ -2,6 +2,7 @@
 
 from attrs import Factory, frozen
 
+from rea_sim.model.absences import Unread
 from rea_sim.model.headers import Headers
 from rea_sim.model.invariants import Invariant
 from rea_sim.model.layouts import Layout
@@ -31,6 +32,8 @@ class Model:
     initial_reads: frozenset[int] = frozenset()
     absences: dict[str, int] = Factory(dict)
     """By tool: the recording that answers when its entity is not held."""
+    unread: dict[str, Unread] = Factory(dict)
+    """By type."""
     parents: dict[str, tuple[Route, int | None]] = Factory(dict)
     """By tool: the entity under whose path it lies, and the recording that answers when that is not held."""
     spoilers: dict[str, frozenset[str]] = Factory(dict)
