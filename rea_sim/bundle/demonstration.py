@@ -11,6 +11,7 @@ from rea_sim.episodes.arguments import Signature
 from rea_sim.episodes.environment import Environment
 from rea_sim.episodes.journal import DEFAULT, read_journal
 from rea_sim.episodes.journal_owner import belongs_to
+from rea_sim.episodes.migration import migrate_journal
 from rea_sim.episodes.requests import parse_bounded
 from rea_sim.projections.base import state_document
 from rea_sim.values import paths
@@ -82,6 +83,7 @@ def _from_journal(path: Path, environment: Environment, episode: str) -> Demonst
     journal = read_journal(path)
     if not belongs_to(journal, environment):
         raise BundleError(f"{path} belongs to another capture, or to other options; serve the bundle's and do it again")
+    migrate_journal(journal, environment.model, environment.base)
     if (segment := journal.episodes.get(episode)) is None or not segment.entries:
         others = [name for name, other in journal.episodes.items() if other.entries][:5]
         advice = f"choose one with --episode: {', '.join(others)}" if others else "make some while it is served"

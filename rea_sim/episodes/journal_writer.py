@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -15,6 +16,7 @@ from weakref import WeakKeyDictionary
 from rea_sim.episodes.environment import Environment
 from rea_sim.episodes.journal import FILE_NAME, Entry, Journal, JournalError, header, line, read_journal
 from rea_sim.episodes.journal_owner import belongs_to
+from rea_sim.episodes.migration import migrate_journal
 from rea_sim.errors import Refused
 from rea_sim.events.codec import encode_state
 from rea_sim.events.effects import Commit, StateLoaded
@@ -57,7 +59,8 @@ class JournalWriter:
                 f"{self.path} belongs to another capture, or to other options ({found.evidence_id[:15]}…); "
                 "serve that one, or name another folder"
             )
-        if found.evidence_id != environment.evidence_id:
+        if migrate_journal(found, environment.model, environment.base) or found.evidence_id != environment.evidence_id:
+            shutil.copyfile(self.path, self.path.with_suffix(".former"))
             found.evidence_id = environment.evidence_id
             found.size = self._replace(found.lines())
             used = {segment.start for segment in found.episodes.values()}
