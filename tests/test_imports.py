@@ -17,7 +17,7 @@ LAYERS = [
     ("study",),
     ("gate",),
     ("learn",),
-    *((f"learn.{stage}",) for stage in ("writes", "relations", "reads", "rules", "observe", "structure")),
+    *((f"learn.{stage}",) for stage in ("writes", "relations", "reads", "rules", "observe", "structure", "comparing")),
     ("engine",),
     ("dialects",),
     ("projections",),
