@@ -67,6 +67,7 @@ class _Candidates:
         self._under: dict[str, list[Outlet]] = defaultdict(list)
         """By a path's pattern: the candidates at it, and those one word past it."""
         self._all = [*self.items.values(), *(outlet for found in self.arrays.values() for outlet in found)]
+        self._lists: dict[str, list[Outlet]] = defaultdict(list)
         self._by_field: dict[str, dict[str, list[Outlet]]] = {}
         for outlet in self._all:
             self._under[paths.pattern(outlet.path)].append(outlet)
@@ -102,7 +103,10 @@ class _Candidates:
         taken = {outlet.tool.name for outlet in items}
         tools = [tool for tool in self.reads if tool.name in self.arrays and tool.name not in taken]
         tools.sort(key=lambda tool: (tool.intent is not Intent.READ, -len(tool.ordinals)))
-        self._strip_verbs([*items, *(outlet for tool in tools for outlet in self.arrays[tool.name])], verbs)
+        arrays = [outlet for tool in tools for outlet in self.arrays[tool.name]]
+        self._strip_verbs([*items, *arrays], verbs)
+        for outlet in arrays:
+            self._lists[paths.pattern(outlet.path)].append(outlet)
         yield from map(self._keyed, items)
         lists = [outlet for tool in tools if (outlet := self._list(tool))]
         # An empty list shows no identity, and so waits for those that do.
@@ -227,7 +231,9 @@ class _Candidates:
         found, arrays = [], self.arrays[tool.name]
         for outlet in arrays:
             known, around = self.identities.get(paths.pattern(outlet.path)), self.occurrences.around(outlet.path)
-            identified = listings.identity_of(outlet, known, around) or self._borrowed_identity(outlet)
+            lists = self._lists[paths.pattern(outlet.path)]
+            peers = [peer for peer in lists if peer.rows and peer.pointer == outlet.pointer and peer is not outlet]
+            identified = listings.identity_of(outlet, known, around, peers) or self._borrowed_identity(outlet)
             if identified and (outlet.rows or listings.is_expected(outlet) or len(arrays) == 1):
                 outlet.id_field = identified[0]
                 found.append((listings.drawbacks(outlet, identified[1]), outlet))

@@ -1,6 +1,6 @@
 """Lists: which array of an answer holds its entities, and which field tells them apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rea_sim.learn.structure.keys import preference
@@ -94,11 +94,15 @@ def _conflates(outlet: Outlet, name: str) -> bool:
     return False
 
 
-def identity_of(outlet: Outlet, known: str | None, around: list[Place]) -> tuple[str, Support] | None:
+def identity_of(
+    outlet: Outlet, known: str | None, around: list[Place], peers: Sequence[Outlet] = ()
+) -> tuple[str, Support] | None:
+    """`peers` are the other lists of its collection, which must show the identity too."""
     if not _pages(outlet):
         return (known, Support(True, 0, False, False, 0, False, False)) if known else None
     names = sorted(distinct_fields(outlet), key=lambda name: preference(name)[0])
-    supported = [(name, support) for name in names if any(support := _support(outlet, name, known, around))]
+    common = [name for name in names if name == known or all(name in peer.rows[0].fields for peer in peers)]
+    supported = [(name, support) for name in common or names if any(support := _support(outlet, name, known, around))]
     supported = [pair for pair in supported if any(pair[1][:4]) or not _conflates(outlet, pair[0])]
 
     def strength(pair: tuple[str, Support]) -> tuple[int, ...]:
