@@ -12,6 +12,7 @@ from rea_sim.model.state import Key
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import ItemView
+from rea_sim.values import paths
 from rea_sim.values.tokens import is_digits
 
 _REFUSING = (401, 403)
@@ -107,6 +108,7 @@ def _unread(survey: Survey, views: Views, type: str, initial: dict[str, set[Key]
         for key, record in asked
         if record.status in _REFUSING and not manifest.is_absence(record)
     }
+    first = extraction.schema.types[type][0]
     parent = views.parent_route(f"{type}/{{id}}") if "{" in type else None
     return Unread(
         shown=frozenset({key[1:] for key in shown} | {refusal[1:] for refusal in refused}),
@@ -114,6 +116,7 @@ def _unread(survey: Survey, views: Views, type: str, initial: dict[str, set[Key]
         whole=frozenset(whole),
         parents=frozenset(key[2] for key in initial[parent.type]) if parent and parent.type != type else None,
         ceiling=_ceiling(initial[type] | shown, made | missing),
+        is_implicit=first.is_keyless and not paths.is_parameter(first.tool.segments[-1]),
         refusals=refused,
     )
 

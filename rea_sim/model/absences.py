@@ -20,12 +20,14 @@ class Unread:
     """The ids of the initial parents of its collections. Under any other parent, the state holds all that there is."""
     ceiling: int | None = None
     """No entity had an integer id from this one up."""
+    is_implicit: bool = False
+    """Every parent has one, though no call makes it."""
     refusals: dict[tuple[str, str, str], int] = Factory(dict)
     """By tool, collection and id: the recording in which the application would not say."""
 
     def may_exist(self, key: Key) -> bool:
         type, collection, id = key
-        if (collection, id) in self.shown:
+        if (collection, id) in self.shown or self.is_implicit:
             return True
         if (collection, id) in self.settled or collection in self.whole:
             return False

@@ -9,6 +9,7 @@ from attrs import evolve
 from rea_sim.learn.structure import keys, listings
 from rea_sim.learn.structure.fields import add_field_outlets
 from rea_sim.learn.structure.homes import join
+from rea_sim.learn.structure.keyless import add_keyless_outlets
 from rea_sim.learn.structure.likeness import TYPE_NAME, twins
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.occurrences import Occurrences, flow
@@ -28,7 +29,8 @@ _SIBLINGS = 24
 def find_schema(manifest: Manifest, options: Options) -> Schema:
     schema = Schema()
     named: dict[str, str] = {}
-    for outlet in _Candidates(manifest, options).chosen():
+    candidates = _Candidates(manifest, options)
+    for outlet in candidates.chosen():
         # Templates that differ only in the names of their parameters are one type.
         template = named.setdefault(paths.pattern(outlet.collection), outlet.collection)
         if template in schema.types and len({*_type_names(outlet), *_type_names(schema.types[template][0])}) > 1:
@@ -38,6 +40,7 @@ def find_schema(manifest: Manifest, options: Options) -> Schema:
             schema.types.setdefault(template, []).append(outlet)
     add_field_outlets(manifest, schema)
     join(schema)
+    add_keyless_outlets(manifest, candidates.occurrences, schema)
     _drop_idle_posts(manifest, schema)
     return schema
 

@@ -1,5 +1,6 @@
 """Outlets: the read tools through which entities show, and where in their answers."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -14,7 +15,7 @@ from rea_sim.learn.structure.places import is_usual as is_usual
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Call, Tool
 from rea_sim.model.types import Route
-from rea_sim.values import paths
+from rea_sim.values import paths, words
 from rea_sim.values.json import Object, as_text, is_key
 from rea_sim.values.pointers import Pointer, at
 
@@ -43,6 +44,8 @@ class Outlet:
     field: str = ""
     path: str = ""
     """The template of its collection as its own path spells it, with no key and no verb."""
+    is_keyless: bool = False
+    """Its answers do not show the key that they were asked for."""
 
     @property
     def collection(self) -> str:
@@ -63,6 +66,26 @@ class Outlet:
         if self.kind != "list":
             return [found] if type(found) is dict else []
         return [item for item in found if type(item) is dict] if type(found) is list else []
+
+    @cached_property
+    def switches(self) -> frozenset[str]:
+        """The query parameters of a list that choose which fields it shows: those named so, and those that differ
+        wherever one entity was shown with other fields, and nowhere that it was shown with the same."""
+        named = {name for name in self.tool.query_names if words.squashed(name) in words.VARIANT_NAMES}
+        looks: dict[object, dict[frozenset[str], dict[str, str]]] = defaultdict(dict)
+        unlike, alike = set(), set()
+        for record in self.records[:_ROWS] if self.tool.query_names else ():
+            query, moment = dict(record.query), (record.path, self.manifest.writes_before(record))
+            for fields in self.objects(record)[:_ROWS]:
+                seen = looks[moment, as_text(fields.get(self.id_field))]
+                seen.setdefault(frozenset(fields), query)
+                for names, other in seen.items():
+                    differing = {name for name in {*query, *other} if query.get(name) != other.get(name)}
+                    if names == fields.keys():
+                        alike |= differing
+                    elif named.isdisjoint(differing):
+                        unlike |= differing
+        return frozenset(named | (unlike - alike))
 
     @cached_property
     def rows(self) -> list[Row]:

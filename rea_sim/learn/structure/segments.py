@@ -67,6 +67,7 @@ class Siblings:
         formed = {name for name in self.below if _has_form(name) and not (is_version and len(name) == 1)}
         if not (rest := [name for name in self.below if name not in formed and not words.is_base(name)]):
             return formed
+        formed |= self._restated(rest)
         at_root = all(map(words.is_base, self.prefix))
         named = {name for name in self._named(rest, at_root) if not self._is_collection(name)}
         if at_root and not named:
@@ -77,6 +78,12 @@ class Siblings:
         routes = {self._rest(path) for name in formed | named for path in self.below[name]} - {()}
         alike = {name for name in unexplained if all(self._rest(path) in routes for path in self.below[name])}
         return formed | named | alike | {name for name in unexplained if self._joins(name, bool(named))}
+
+    def _restated(self, names: list[str]) -> set[str]:
+        """The segments that repeat a value from earlier in their path, if several do."""
+        earlier = [index for index, segment in enumerate(self.prefix) if segment == PARAMETER]
+        found = {n for n in names if all(any(p.segments[i] == n for i in earlier) for p in self.below[n])}
+        return found if len(found) > 1 else set()
 
     def _rest(self, path: Path) -> tuple[str, ...]:
         return path.segments[self.depth + 1 :]

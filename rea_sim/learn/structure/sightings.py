@@ -9,10 +9,9 @@ from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.learn.structure.schema import Schema
 from rea_sim.model.operations import Operation
-from rea_sim.model.queries.syntax import Name
 from rea_sim.model.state import Key
 from rea_sim.model.tools import Call
-from rea_sim.values import paths, words
+from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Object, as_text, is_key
 from rea_sim.values.pointers import at
 
@@ -33,14 +32,10 @@ class Sighting(NamedTuple):
         return self.outlet.tool.name, self.variant
 
 
-def asks_for_fields(name: Name) -> bool:
-    return words.squashed(name[0]) in words.VARIANT_NAMES
-
-
 def variant_of(outlet: Outlet, call: Call) -> Variant:
     """The arguments that may change which fields a call shows."""
     if outlet.kind == "list":
-        return tuple(sorted(f"{name}={value}" for name, value in call.query if asks_for_fields((name,))))
+        return tuple(sorted(f"{name}={value}" for name, value in call.query if name in outlet.switches))
     return tuple(sorted({f"{name}={value}" for name, value in outlet.route.rest(call)}))
 
 
@@ -75,7 +70,9 @@ def _shown(outlet: Outlet, record: Operation, call: Call) -> Iterator[tuple[Key,
         return
     collection = route.spelled(values)
     for shown in outlet.objects(record):
-        if is_key(identity := shown.get(outlet.id_field)):
+        if outlet.is_keyless:
+            yield route.key(values), shown
+        elif is_key(identity := shown.get(outlet.id_field)):
             key = route.type, collection, as_text(identity)
             asked = values[route.key_from] if route.key_from is not None and not route.key_field else key[2]
             if as_text(shown.get(route.also_by)) == paths.decoded(asked) or key[2] in (
