@@ -1,79 +1,64 @@
-"""Taint: what unmodelled writes and failed checks have put beyond the gate's knowledge."""
+"""Taint: when unmodelled writes may have changed things, and when records last showed them."""
 
-from rea_sim.events.findings import (
-    CheckFailed,
-    CheckPassed,
-    CheckSkipped,
-    ScopeTainted,
-    Subject,
-    WriteModelled,
-    WriteUnmodelled,
-)
+from rea_sim.events.findings import Checked, OutcomeTaken, ScopeTainted, Shown, WriteModelled, WriteUnmodelled
 from rea_sim.events.log import Event
+from rea_sim.events.subjects import CollectionAt, DocumentAt, EntityAt, Scope, Subject, Subtree
 from rea_sim.values import paths
 
 
 class Taint:
-    """Times are counts of the events folded."""
+    """Times are counts of the events folded, and 0 is never."""
 
     def __init__(self) -> None:
-        self._now = 0
-        self.unknown: dict[Subject, int] = {}
-        """Entities, documents and collections of entities, by when they last became unknown."""
-        self.collections: dict[Subject, int] = {}
-        """Collections whose lists are not checked again."""
-        self.subtrees: set[tuple[str, ...]] = set()
-        self.failed_lists: set[tuple[str, Subject]] = set()
-        self._shown: dict[Subject, int] = {}
-        self._may_have_created = 0
-        self._written: dict[int, int] = {}
+        self.open: dict[Scope, None] = {}
+        """The scopes that no check has covered since they were tainted."""
+        self.may_have_created = 0
+        self._reached: dict[Subject, int] = {}
+        self._within: dict[Subject, int] = {}
+        self._subtrees: dict[tuple[str, ...], int] = {}
+        self._shown: dict[Subject, dict[frozenset[str], int]] = {}
 
-    def fold(self, event: Event) -> None:
-        self._now += 1
+    def fold(self, event: Event, now: int) -> None:
         match event:
             case WriteUnmodelled(may_create=True):
-                self._may_have_created = self._now
-            case ScopeTainted(scope="subtree"):
-                self.subtrees.add(paths.split(event.subject[0]))
-            case ScopeTainted(scope="collection"):
-                self.collections[event.subject] = self._now
+                self.may_have_created = now
             case ScopeTainted():
-                self.unknown[event.subject] = self._now
-            case CheckPassed() | CheckSkipped():
-                for subject in event.shows:
-                    self._show(subject)
-            case CheckFailed() if len(event.subject) == 2:
-                self.failed_lists.add((event.tool, event.subject))
-            case CheckFailed():
-                self._show(event.subject)
+                self.open[event.subject] = None
+                self._reach(event.subject, now)
+            case OutcomeTaken():
+                for shown in event.shows:
+                    self._reach(shown.subject, now)
+                    self._show(shown, now)
+            case Checked():
+                for shown in event.shows:
+                    self._show(shown, now)
+                    self.open.pop(shown.subject, None)
             case WriteModelled():
-                self._written[event.write.ordinal] = self._now
                 for touch in event.touches:
-                    if touch.kind != "update":
-                        self._show(touch.subject)
+                    self._show(Shown(touch.subject, touch.answered), now)
 
-    def _show(self, subject: Subject) -> None:
-        self._shown[subject] = self._now
-        if len(subject) != 2:
-            self.unknown.pop(subject, None)
+    def _reach(self, scope: Scope, now: int) -> None:
+        if isinstance(scope, Subtree):
+            self._subtrees[scope.segments] = now
+            return
+        self._reached[scope] = now
+        if isinstance(scope, EntityAt):
+            self._within[scope.within] = now
 
-    def is_unknown(self, subject: Subject) -> bool:
-        return subject in self.unknown or (
-            len(subject) == 3 and self.unknown.get(subject[:2], 0) > self._shown.get(subject, 0)
-        )
+    def _show(self, shown: Shown, now: int) -> None:
+        self._shown.setdefault(shown.subject, {})[shown.names] = now
 
-    def may_have_changed(self, subject: Subject) -> bool:
-        """Whether an unmodelled write at the entity or its collection came after the last read that showed it."""
-        return self.is_unknown(subject) or self.collections.get(subject[:2], 0) > self._shown.get(subject, 0)
+    def reached(self, subject: Subject) -> int:
+        """When an unmodelled write last may have changed a subject, or for a collection any entity in it."""
+        own = self._reached.get(subject, 0)
+        if isinstance(subject, DocumentAt):
+            return own
+        collection = subject if isinstance(subject, CollectionAt) else subject.within
+        segments = paths.split(collection.path)
+        above = (at for top, at in self._subtrees.items() if len(top) <= len(segments) and paths.relates(top, segments))
+        return max(own, self._within.get(subject, 0), self._reached.get(collection, 0), *above)
 
-    def follows(self, subject: Subject, ordinal: int) -> bool:
-        """Whether an unmodelled write at an entity's collection came after a modelled one."""
-        return self.collections.get(subject[:2], 0) > self._written[ordinal]
-
-    def may_be_new(self, subject: Subject) -> bool:
-        """Whether an unmodelled write may have made an entity since it or its collection was last checked."""
-        return self._may_have_created > max(self._shown.get(subject, 0), self._shown.get(subject[:2], 0))
-
-    def is_abandoned(self, path: str) -> bool:
-        segments = paths.split(path) if self.subtrees else ()
-        return any(len(top) <= len(segments) and paths.relates(top, segments) for top in self.subtrees)
+    def shown(self, subject: Subject, name: str | None = None) -> int:
+        """When a record last showed a field of a subject; with no name, whether the subject is there."""
+        times = self._shown.get(subject, {}).items()
+        return max((time for names, time in times if name is None or name in names), default=0)

@@ -1,11 +1,22 @@
 """Verdicts: a fold of the model events and the findings."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from attrs import Factory, define, evolve, frozen
 
-from rea_sim.events.findings import CheckFailed, CheckPassed
+from rea_sim.events.findings import Charge, Checked, CheckFailed, ClaimDemoted, WriteModelled, WriteWitnessed
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.events.log import Event
 from rea_sim.model.plans import EntityPlan, Plan
+from rea_sim.model.rules.base import named
+
+_DETAILS = {
+    Charge.UNEXPLAINED: "one of its own calls departs from its rules",
+    Charge.CONTRADICTED: "a later read differs from its effect",
+    Charge.SIDE_EFFECT: "a later read changed where it wrote nothing",
+}
+_PRECEDENCE = ("unexplained-change", "contradicted", "side-effect", "unconfirmed", "incomplete-entities")
 
 
 @frozen
@@ -22,10 +33,22 @@ class Verdict:
     plan: Plan | None = None
     """When served, with just those alternatives that are served too."""
     hint: str = ""
+    assumable: bool = False
+    """Whether it is withheld only for what `--assume` would assume."""
 
     @property
     def served(self) -> bool:
         return self.reason is None
+
+
+class _Objection(NamedTuple):
+    reason: str
+    detail: str
+    ordinal: int | None = None
+
+
+def _objection(charge: Charge, check: CheckFailed) -> _Objection:
+    return _Objection(charge.value, _DETAILS[charge], check.ordinal)
 
 
 @define
@@ -33,47 +56,65 @@ class _Account:
     plan: Plan | None = None
     rejected: PlanRejected | None = None
     doubts: list[PlanDoubted] = Factory(list)
-    confirmed: dict[int, None] = Factory(dict)
-    contradicted: CheckFailed | None = None
-    side_effect: CheckFailed | None = None
+    demotions: list[ClaimDemoted] = Factory(list)
+    failures: dict[Charge, CheckFailed] = Factory(dict)
+    calls: int = 0
+    first_unknown: WriteModelled | None = None
+    can_answer: bool = False
+    """Whether some call's answer showed nothing that it left unknown."""
+    checks: dict[int, list[int]] = Factory(dict)
+    """The calls that each confirming read shows."""
+    witnesses: dict[int, list[int]] = Factory(dict)
+    """The same for the records that the state would not answer."""
+    confirmed: set[int] = Factory(set)
+    beside_failure: dict[int, CheckFailed] = Factory(dict)
+    """The confirming reads that contradict another write."""
 
-    def verdict(self, tool: str) -> Verdict:
+    def verdict(self, tool: str, assume: bool) -> Verdict:
         effect = self.plan.effect if self.plan else self.rejected.effect if self.rejected else "none"
-        contradicted = self.contradicted.ordinal if self.contradicted else None
-        verdict = Verdict(tool, effect, None, checked_record_ordinals=tuple(self.confirmed), plan=self.plan)
-        doubts = {doubt.reason: doubt for doubt in reversed(self.doubts)}
-        if self.rejected:
-            return evolve(
-                verdict, reason=self.rejected.reason, detail=self.rejected.detail, ordinal=self.rejected.ordinal
-            )
-        if self.contradicted:
-            return evolve(
-                verdict,
-                reason="contradicted",
-                detail="a later read differs from its effect",
-                ordinal=contradicted,
-                contradicted_by=contradicted,
-            )
-        if self.side_effect:
-            return evolve(
-                verdict,
-                reason="side-effect",
-                detail="a later read changed where it wrote nothing",
-                ordinal=self.side_effect.ordinal,
-            )
-        if not self.confirmed and "unconfirmed" not in doubts:
-            return evolve(verdict, reason="unconfirmed", detail="no later read checks its effect")
-        for reason in "unconfirmed", "unexplained-change", "incomplete-entities":
-            if doubt := doubts.get(reason):
-                return evolve(verdict, reason=reason, detail=doubt.detail, ordinal=doubt.ordinal)
-        return verdict
+        verdict = Verdict(tool, effect, None, checked_record_ordinals=tuple(self.checks or self.witnesses))
+        verdict = evolve(verdict, plan=self.plan)
+        if rejected := self.rejected:
+            return evolve(verdict, reason=rejected.reason, detail=rejected.detail, ordinal=rejected.ordinal)
+        core = list(self._against_the_core())
+        if not (objections := [*core, *(self._against_the_rest() if core or not assume else ())]):
+            return verdict
+        reason, detail, ordinal = min(objections, key=lambda objection: _PRECEDENCE.index(objection.reason))
+        by = ordinal if reason == "contradicted" else None
+        return evolve(verdict, reason=reason, detail=detail, ordinal=ordinal, contradicted_by=by, assumable=not core)
+
+    def _against_the_core(self) -> Iterator[_Objection]:
+        yield from (_objection(charge, check) for charge, check in self.failures.items())
+        yield from (_Objection(d.reason, d.detail, d.ordinal) for d in self.doubts if d.reason == "unconfirmed")
+        if not self.confirmed:
+            yield _Objection("unconfirmed", "no later read checks its effect")
+
+    def _against_the_rest(self) -> Iterator[_Objection]:
+        """With less than all its claims, a plan must predict a second call, and be able to answer without a guess."""
+        yield from (_Objection(d.reason, d.detail, d.ordinal) for d in self.doubts if d.reason != "unconfirmed")
+        for demoted in self.demotions:
+            if demoted.charge is not Charge.REMOTE and not (self.can_answer and self._outweighs(demoted)):
+                yield _objection(demoted.charge, demoted.check)
+        learned = not any(each.charge in (Charge.UNEXPLAINED, Charge.CONTRADICTED) for each in self.demotions)
+        if learned and (first := self.first_unknown) and not (self.can_answer and self.calls > 1):
+            places = ", ".join(map(named, first.unknown[:6]))
+            yield _Objection("unexplained-change", f"no rule gives {places}", first.write.ordinal)
+        if len(self.confirmed) == 1 and self.checks and self.checks.keys() == self.beside_failure.keys():
+            yield _objection(Charge.CONTRADICTED, next(iter(self.beside_failure.values())))
+
+    def _outweighs(self, demoted: ClaimDemoted) -> bool:
+        if demoted.charge is Charge.SIDE_EFFECT:
+            return self.calls > 1
+        others = (
+            calls for ordinal, calls in (self.checks | self.witnesses).items() if ordinal != demoted.check.ordinal
+        )
+        return len({call for calls in others for call in calls}) > 1
 
 
 class Verdicts:
-    def __init__(self) -> None:
+    def __init__(self, assume: bool = False) -> None:
+        self._assume = assume
         self._accounts: dict[str, dict[str, _Account]] = {}
-        self.spoilers: dict[str, frozenset[str]] = {}
-        """By read tool: the write tools after which it is declined."""
 
     def _account(self, tool: str, variant: str) -> _Account:
         return self._accounts.setdefault(tool, {}).setdefault(variant, _Account())
@@ -87,32 +128,58 @@ class Verdicts:
                 account.rejected = account.rejected or event
             case PlanDoubted():
                 self._account(event.tool, event.variant).doubts.append(event)
-            case CheckPassed() | CheckFailed():
-                for write in event.confirms:
-                    self._account(*write[:2]).confirmed[event.ordinal] = None
-        if isinstance(event, CheckFailed):
-            for account in (self._account(*write[:2]) for write in event.contradicts):
-                account.contradicted = account.contradicted or event
-            for account in (self._account(*write[:2]) for write in event.side_effect_of):
-                account.side_effect = account.side_effect or event
-            if event.spoiled_by:
-                self.spoilers[event.tool] = self.spoilers.get(event.tool, frozenset()).union(event.spoiled_by)
+            case ClaimDemoted():
+                account = self._account(event.tool, event.variant)
+                account.demotions.append(event)
+                account.plan = account.plan and evolve(account.plan, demoted=(*account.plan.demoted, event.claim))
+            case WriteModelled():
+                account = self._account(*event.write.plan)
+                account.calls += 1
+                account.can_answer |= not event.answers_unknown
+                account.first_unknown = account.first_unknown or (event if event.unknown else None)
+            case Checked() | WriteWitnessed():
+                self._checked(event)
+
+    def _checked(self, event: Checked | WriteWitnessed) -> None:
+        failed = event if isinstance(event, CheckFailed) else None
+        for write in event.confirms:
+            account = self._account(*write.plan)
+            account.confirmed.add(write.ordinal)
+            reads = account.checks if isinstance(event, Checked) and event.whole else account.witnesses
+            reads.setdefault(event.ordinal, []).append(write.ordinal)
+            if failed and failed.contradicts:
+                account.beside_failure[event.ordinal] = failed
+        if failed:
+            for charge in _DETAILS:
+                for write in failed.charged(charge):
+                    self._account(*write.plan).failures.setdefault(charge, failed)
+
+    def confirmations(self, tool: str, variant: str) -> int:
+        """How many of a plan's calls are confirmed."""
+        return len(self._account(tool, variant).confirmed)
 
     def variants(self, tool: str) -> dict[str, Verdict]:
         """The verdict on each way in which a tool writes."""
-        return {variant: account.verdict(tool) for variant, account in sorted(self._accounts[tool].items())}
+        accounts = sorted(self._accounts[tool].items())
+        return {variant: account.verdict(tool, self._assume) for variant, account in accounts}
 
     def verdict(self, tool: str) -> Verdict:
         """A tool is served in those of its ways that are."""
         found = list(self.variants(tool).values())
-        served = [verdict for verdict in found if verdict.served]
-        if len(served) < 2 or not isinstance(first := served[0].plan, EntityPlan):
-            return (served or found)[0]
-        checked = tuple(dict.fromkeys(n for verdict in served for n in verdict.checked_record_ordinals))
-        others = tuple(verdict.plan for verdict in served[1:] if isinstance(verdict.plan, EntityPlan))
-        return evolve(
-            served[0], checked_record_ordinals=tuple(sorted(checked)), plan=evolve(first, alternatives=others)
-        )
+        if not (served := [verdict for verdict in found if verdict.served]):
+            return evolve(found[0], assumable=any(verdict.assumable for verdict in found))
+        checked = {ordinal for verdict in served for ordinal in verdict.checked_record_ordinals}
+        if len(served) < 2:
+            return served[0]
+        return evolve(served[0], checked_record_ordinals=tuple(sorted(checked)), plan=joined(served))
 
     def all(self) -> dict[str, Verdict]:
         return {tool: self.verdict(tool) for tool in self._accounts}
+
+
+def joined(verdicts: list[Verdict]) -> Plan | None:
+    """The first plan, with the others as its alternatives."""
+    plans = [verdict.plan for verdict in verdicts if verdict.plan]
+    if len(plans) < 2 or not isinstance(plans[0], EntityPlan):
+        return next(iter(plans), None)
+    return evolve(plans[0], alternatives=tuple(other for other in plans[1:] if isinstance(other, EntityPlan)))

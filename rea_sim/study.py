@@ -4,12 +4,11 @@ import math
 
 from attrs import evolve, frozen
 
-from rea_sim.dialects.decoding import Decoded, decoded
+from rea_sim.dialects.decoding import decoded
 from rea_sim.events.capture import Capture
 from rea_sim.events.effects import StateLoaded
-from rea_sim.events.log import Entry, Log
-from rea_sim.gate.gate import Gate
-from rea_sim.gate.revising import Revision
+from rea_sim.events.log import Log
+from rea_sim.gate.gate import gated
 from rea_sim.learn.absences import absences, parents, unread
 from rea_sim.learn.headers import learn_headers
 from rea_sim.learn.hints import hint
@@ -31,13 +30,9 @@ from rea_sim.model.plans import EntityPlan, FirstChild
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import EntityType
 from rea_sim.model.views import View
-from rea_sim.projections.base import Base
+from rea_sim.projections.model import model_of, verdicts_of
 from rea_sim.projections.verdicts import Verdict
-from rea_sim.projections.world import World
 from rea_sim.values.collector import collector_paused
-
-GATE_RUNS = 5
-"""Each run may revise the model of the reads, and this bounds the time that takes."""
 
 
 @frozen(eq=False)
@@ -66,39 +61,10 @@ def study(capture: Capture, assume: bool = False) -> Study:
     model = evolve(_model(capture, survey, views, relations, planner), endpoints=calls.endpoints, headers=headers)
     types = [type.document() for type in model.types.values()]
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
-    world, entries, revision = _gated(calls, model, initial, relations, planner)
-    found = world.verdicts.all()
-    verdicts = {name: _completed(found[name], relations, revision) for name in survey.targets}
-    plans = {name: verdict.plan for name, verdict in verdicts.items() if verdict.served and verdict.plan}
-    return Study(
-        _with_spoilers(evolve(model, plans=plans, assumes=assume), world, revision), Log(initial, entries), verdicts
-    )
-
-
-def _with_spoilers(model: Model, world: World, revision: Revision) -> Model:
-    """With the writes after which the gate showed that a read must be declined."""
-    sources = model.spoilers, world.verdicts.spoilers, revision.spoilers(model)
-    spoilers = {name: frozenset().union(*(source.get(name, ()) for source in sources)) for name in model.views}
-    return evolve(model, spoilers={name: tools for name, tools in spoilers.items() if tools})
-
-
-def _gated(
-    calls: Decoded, model: Model, initial: StateLoaded, relations: Relations, planner: Planner
-) -> tuple[World, list[Entry], Revision]:
-    """The gate's last run. It is run again for as long as its failures revise the model of the reads."""
-    base, revision = Base(initial), Revision()
-    plans = {target: draft.plan for target, draft in planner.drafts.items()}
-    for attempt in range(1, GATE_RUNS + 1):
-        world, revised = World(base), revision.applied(model)
-        entries = Gate(relations.survey, revised, plans, world).run(calls.timeline, planner.events())
-        if attempt == GATE_RUNS or not revision.extend(relations, revised, entries, plans.values()):
-            break
-    return world, entries, revision
-
-
-def _completed(verdict: Verdict, relations: Relations, revision: Revision) -> Verdict:
-    plan = verdict.plan and revision.forgetting(relations, verdict.plan)
-    return evolve(verdict, plan=plan, hint=hint(relations.survey, verdict))
+    log = gated(relations, evolve(model, assumes=assume), initial, calls.timeline, planner.events())
+    found = verdicts_of(log).all()
+    verdicts = {name: evolve(found[name], hint=hint(survey, found[name])) for name in survey.targets}
+    return Study(model_of(log), log, verdicts)
 
 
 def _model(capture: Capture, survey: Survey, views: Views, relations: Relations, planner: Planner) -> Model:

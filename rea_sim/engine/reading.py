@@ -96,6 +96,7 @@ def _list(model: Model, view: ListView, state: State, call: Call) -> Answer:
         origin["membership"] = "recorded"
     answer = state_answer(model, listing.line.ordinal, body, origin, listing.exact)
     answer.headers = tuple(headers.items())
+    answer.listed = tuple([entity.key for entity in listing.page.entities]) if view.pointer is not None else ()
     return answer
 
 

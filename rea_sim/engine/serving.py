@@ -1,22 +1,25 @@
 """The served deciders, one for each tool: a store and a call in; an answer out, with the commit to fold."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeAlias
 
-from rea_sim.engine.committing import Decision, ServedWrite
+from rea_sim.engine.committing import Decision, committed
+from rea_sim.engine.demotions import doubted
 from rea_sim.engine.disclosure import disclosed, laid_out
-from rea_sim.engine.draft import changed_fields
-from rea_sim.engine.reading import missing_parent, reader
 from rea_sim.engine.replay import replay
 from rea_sim.engine.staleness import is_stale
+from rea_sim.engine.tools import behaviour_of
 from rea_sim.errors import Refused
-from rea_sim.events.effects import Commit, EntityUpdated
+from rea_sim.events.effects import Commit
+from rea_sim.model.generators import Draws
 from rea_sim.model.model import Model
 from rea_sim.model.state import Entity
 from rea_sim.model.tools import Answer, Call, Tool
 from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store
+from rea_sim.values import paths
+from rea_sim.values.json import ABSENT
+from rea_sim.values.unknown import Cause
 
 Decider: TypeAlias = Callable[[Store, Call], Decision]
 """Raises Refused. Changes nothing."""
@@ -29,45 +32,43 @@ def decide(model: Model, store: Store, call: Call) -> tuple[Answer, Commit | Non
 
 def decider(model: Model, initial: Base, tool: Tool) -> Decider:
     """`initial` is the state that the recordings show."""
-    if not tool.writes:
-        own = _reading(model, initial, tool.name)
-    elif plan := model.plans.get(tool.name):
-        own = ServedWrite(model, plan).decide
-    else:
-        own = _withholding
-    return partial(_under_parent, model, own) if tool.name in model.parents else own
+    behaviour, spoilers = behaviour_of(model, tool), model.spoilers.get(tool.name, ())
+    seed, clock = f"{model.evidence_id}\n{tool.name}\n", model.write_clock or 0
+
+    def decide(store: Store, call: Call) -> Decision:
+        counter = store.counter + 1
+        values = Draws(f"{seed}{store.base.progress.seed}{counter}", clock + counter)
+        outcome = behaviour.decide(store, call, values)
+        answer = outcome.answer
+        if answer.state["source"] == "state" and not store.tools.isdisjoint(spoilers):
+            return _recording(model, initial, store, call, replay(model, call, "unmodelled-change"))
+        if answer.state["source"] == "recording":
+            return _recording(model, initial, store, call, answer)
+        for writer, pointer in model.unsettled.get(tool.name, ()) if answer.status < 400 else ():
+            if writer in store.tools:
+                answer.body = doubted(answer.body, pointer, Cause.SIDE_EFFECT, values, ABSENT)
+        if answer.state["source"] == "state":
+            laid_out(model, call, answer)
+        if not tool.procedure:  # Its caller may not select what is unknown, so its resolver does this.
+            disclosed(model, answer)
+        return committed(store, tool.name, outcome, values)
+
+    return decide
 
 
 def replaying(model: Model, reason: str) -> Decider:
     return lambda store, call: (replay(model, call, reason), None, None)
 
 
-def _withholding(store: Store, call: Call) -> Decision:
-    raise Refused(f"{call.tool.name} is not served: the capture does not confirm what it does", "not_served")
-
-
-def _under_parent(model: Model, own: Decider, store: Store, call: Call) -> Decision:
-    return (answer, None, None) if (answer := missing_parent(model, store, call)) else own(store, call)
-
-
-def _reading(model: Model, initial: Base, name: str) -> Decider:
-    read, spoilers, touches = reader(model, name), model.spoilers.get(name), model.touches.get(name)
-
-    def decide(store: Store, call: Call) -> Decision:
-        answer = read(store, call)
-        if spoilers and answer.state["source"] != "recording" and not store.tools.isdisjoint(spoilers):
-            answer = replay(model, call, "unmodelled-change")
-        if answer.state["source"] == "state":
-            answer = disclosed(model, laid_out(model, call, answer))
-        if answer.state["source"] == "recording" and is_stale(model, initial, store, call, answer.record_ordinal):
-            answer.state["stale"] = True
-        if touches and answer.state.get("view") == "item":
-            key = answer.state["type"], answer.state["collection"], answer.state["id"]
-            if (entity := store.entity(key)) and (changes := changed_fields(entity.fields, touches)):
-                return answer, Commit(name, (EntityUpdated(key, changes),), store.counter + 1), None
-        return answer, None, None
-
-    return decide
+def _recording(model: Model, initial: Base, store: Store, call: Call, answer: Answer) -> Decision:
+    """A recording may be inexact or stale, and says so. One made with other path values is another entity's data."""
+    assert answer.record_ordinal is not None
+    recorded = model.records[answer.record_ordinal].path
+    if not paths.same_values(paths.values_in(call.tool.template, recorded), call.values):
+        raise Refused(f"the capture holds no recording of exactly this call, only of other paths, such as {recorded}")
+    if is_stale(model, initial, store, call, answer.record_ordinal):
+        answer.state["stale"] = True
+    return answer, None, None
 
 
 def ordered_entities(model: Model, store: Store) -> list[Entity]:

@@ -1,14 +1,16 @@
-"""The one decider of a write to entities. The server runs it with generators, and the gate with recorded values."""
+"""How a plan writes entities."""
 
 from typing import TypeAlias
 
 from rea_sim.engine.assigning import run
+from rea_sim.engine.demotions import check_members, keep_sent_known, own_places, unsettle_neighbours
 from rea_sim.engine.draft import Draft
 from rea_sim.engine.refusals import Guarded, OutsideCollection
 from rea_sim.engine.settling import compute, settle
 from rea_sim.engine.side_effects import follow, remove
 from rea_sim.errors import Refused
 from rea_sim.model.addresses import Part, is_bulk, path_values
+from rea_sim.model.claims import FieldClaim
 from rea_sim.model.generators import Draws
 from rea_sim.model.model import Model
 from rea_sim.model.plans import EntityPlan
@@ -30,7 +32,7 @@ class Writer:
         self.model, self.plan = model, plan
         self.is_bulk = is_bulk(plan.address)
         self._type = model.types[plan.type]
-        self._spreads = bool(plan.side_effects or model.invariants.get(plan.type))
+        self._spreads = bool(plan.side_effects or plan.demoted or model.invariants.get(plan.type))
         self._pinned = tuple(map(paths.decoded, plan.tied or ())) if plan.address.route.pinned else None
         rules = (rule for assignment in plan.assignments for rule in assignment.rules())
         self._draws_once = plan.effect == "update" and any(isinstance(rule, Unique | Renewed) for rule in rules)
@@ -50,15 +52,17 @@ class Writer:
                 if guard.fires(draft, self._type.template, part):
                     raise Guarded(guard)
             form.check(part.members, part.entity)
+            check_members(plan.demoted, part.members)
             if call.query or form.needs_query:
                 form.check_query(plan.address.unread(call.query), part.members, part.entity)
         if self._draws_once and len(parts) > 1:
             raise Refused("this write draws new values once a call, so name one entity at a time")
         return parts
 
-    def perform(self, draft: Draft, call: Call, part: Part, draws: Draws, seen: Object) -> Written:
+    def perform(self, draft: Draft, call: Call, part: Part, draws: Draws) -> Written:
         """Write one entity into the draft, with all that follows from it."""
         collection, named = part.collection, part.entity
+        seen = draws.seen_fields(named.key if named else None)
         if (values := self._pinned) is None:
             values = path_values(self.plan.address, call, collection) if call.values or call.query else ()
         state = draft if draft.changes else draft.state  # Until it is written to, the draft would only pass reads on.
@@ -94,11 +98,15 @@ class Writer:
         run(self.plan.assignments, scope, seen)
         if self._type.computed:
             compute(self._type.computed, scope, seen)
+        scope.fields = own_places(self.plan.demoted, FieldClaim, scope.fields, scope.draws, seen)
+        keep_sent_known(self.plan.form, scope)
 
     def _spread(self, draft: Draft, scope: Scope, before: Entity | None, after: Entity | None) -> Written:
         if after:
             settle(self.model, draft, scope.draws, before, after)
         follow(self.model, draft, self.plan, scope, before, after)
+        versions = [version for version in (before, after) if version]
+        unsettle_neighbours(self.model, draft, self.plan.demoted, scope.draws, versions)
         if after:
             after = draft.entity(after.key) or after
             scope.fields = after.fields

@@ -1,69 +1,121 @@
-"""One forward pass over the timeline. Deciders return events; the world only folds them."""
+"""The gate: it replays the timeline against the plans, demotes the claims that fail, and replays it again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
+from attrs import evolve
+
+from rea_sim.engine.tools import behaviour_of
+from rea_sim.events.effects import StateLoaded
+from rea_sim.events.findings import CheckFailed, ClaimDemoted
 from rea_sim.events.learned import PlanBuilt
-from rea_sim.events.log import Entry, Event
+from rea_sim.events.log import Entry, Event, Log
 from rea_sim.events.recorded import Recorded
-from rea_sim.gate.documents import DocumentChecker
-from rea_sim.gate.items import ItemChecker
-from rea_sim.gate.lists import ListChecker
-from rea_sim.gate.writes import WriteGate
-from rea_sim.learn.observe.survey import Survey
-from rea_sim.learn.observe.targets import Target
+from rea_sim.gate.checks import Run
+from rea_sim.gate.reads import Reads
+from rea_sim.gate.witnesses import witnessed
+from rea_sim.gate.writes import RecordedWrite
+from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.writes.planner import ModelEvent
-from rea_sim.model.lists import ListView
+from rea_sim.model.claims import Claim, MemberClaim, ReadClaim
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Plan
-from rea_sim.model.views import DocumentView, ItemView
+from rea_sim.projections.base import Base
+from rea_sim.projections.verdicts import Verdicts, joined
 from rea_sim.projections.world import World
 
+MOST_RUNS = 5
+"""A claim that still fails in the last run withholds its plan."""
 
-class Gate:
-    def __init__(self, survey: Survey, model: Model, plans: Mapping[Target, Plan], world: World) -> None:
-        self.survey, self.model, self.world = survey, model, world
-        self.writes = WriteGate(survey, model, plans, world)
-        self.items = ItemChecker(survey, model, world)
-        self.lists = ListChecker(survey, model, world)
-        self.documents = DocumentChecker(survey, model, world)
+_Learned = Sequence[ModelEvent | ClaimDemoted]
+_Plans = frozenset[tuple[str, str]]
 
-    def run(self, timeline: Iterable[Recorded], learned: Iterable[ModelEvent]) -> list[Entry]:
-        """What was learned of a tool enters the log at its first call."""
-        due: dict[int, list[Event]] = defaultdict(list)
-        for event in sorted(learned, key=lambda event: not isinstance(event, PlanBuilt)):
-            due[self.model.tools[event.tool].ordinals[0]].append(event)
-        entries = []
-        for record in timeline:
-            events = self._fold(due.get(record.ordinal, ()))
-            if record.ordinal in self.model.records:
-                events += self._step(self.survey.manifest.record(record.ordinal))
-            entries.append(Entry(record, events))
-        return entries
 
-    def _step(self, record: Operation) -> tuple[Event, ...]:
-        events = self._fold(self._decide(record))
-        view = self.model.views.get(self.survey.manifest.calls[record.ordinal].tool.name)
-        if isinstance(view, ItemView) and view.tool in self.model.touches:
-            events += self._fold(self.items.touch(record, view))
-        return events
+def gated(
+    relations: Relations,
+    reads: Model,
+    initial: StateLoaded,
+    timeline: Iterable[Recorded],
+    planned: Iterable[ModelEvent],
+) -> Log:
+    """The log of the last run, whose plans are the ones that are served."""
+    learned: _Learned = sorted(planned, key=lambda event: not isinstance(event, PlanBuilt))
+    base, withheld = Base(initial), _Plans()
+    for _ in range(MOST_RUNS):
+        world = World(base, reads.assumes)
+        model = evolve(reads, plans=dict(_plans(learned, withheld)))
+        demoted = (each for each in learned if isinstance(each, ClaimDemoted))
+        unserved = frozenset(((e.tool, e.variant), e.claim) for e in demoted if isinstance(e.claim, ReadClaim))
+        behaviour = cache(lambda name, model=model: behaviour_of(model, model.tools[name]))
+        entries = list(_entries(Run(relations, model, world, behaviour, unserved), timeline, learned))
+        learned, before = [*learned, *(demotions := _demotions(entries, learned))], withheld
+        withheld = _outranked(world.verdicts) if not demotions else withheld
+        if not demotions and withheld == before:
+            break
+    return Log(initial, entries, reads)
 
-    def _fold(self, events: Iterable[Event]) -> tuple[Event, ...]:
-        decided = tuple(events)
-        for event in decided:
-            self.world.fold(event)
-        return decided
 
-    def _decide(self, record: Operation) -> list[Event]:
-        manifest = self.survey.manifest
-        if manifest.changes_state(record):
-            return self.writes.decide(record)
-        view = self.model.views.get(manifest.calls[record.ordinal].tool.name)
-        if record.ordinal in self.model.initial_reads:
-            return []
-        if isinstance(view, ItemView):
-            return self.items.check(record, view)
-        if isinstance(view, ListView):
-            return self.lists.check(record, view)
-        return self.documents.check(record, view) if isinstance(view, DocumentView) else []
+def _plans(learned: _Learned, withheld: _Plans) -> Iterator[tuple[str, Plan]]:
+    """Every plan, so that each is judged. A tool's served ones come first, to take the calls that they will serve."""
+    verdicts = Verdicts()
+    for event in learned:
+        verdicts.fold(event)
+    for tool in verdicts.all():
+        variants = sorted(verdicts.variants(tool).items(), key=lambda pair: (tool, pair[0]) in withheld)
+        if plan := joined([verdict for _, verdict in variants]):
+            yield tool, plan
+
+
+def _outranked(verdicts: Verdicts) -> _Plans:
+    """The withheld plans that stand before a served one of their tool."""
+    found = set()
+    for tool in verdicts.all():
+        variants = verdicts.variants(tool)
+        last = max((name for name, verdict in variants.items() if verdict.served), default="")
+        found |= {
+            (tool, name) for name, verdict in variants.items() if name < last and verdict.plan and not verdict.served
+        }
+    return frozenset(found)
+
+
+def _entries(run: Run, timeline: Iterable[Recorded], learned: _Learned) -> Iterator[Entry]:
+    """What was learned of a tool enters the log at its first call."""
+    due: dict[int, list[Event]] = defaultdict(list)
+    for each in learned:
+        due[run.model.tools[each.tool].ordinals[0]].append(each)
+    reads, manifest = Reads(run), run.survey.manifest
+
+    def decided(record: Operation) -> Iterator[Event]:
+        if manifest.calls[record.ordinal].tool.writes:
+            yield from witnessed(run, record)
+            yield from RecordedWrite(run, record).decide()
+        else:
+            yield from reads.decide(record)
+            yield from witnessed(run, record)
+
+    for record in timeline:
+        events = [run.world.fold(event) for event in due.get(record.ordinal, ())]
+        if record.ordinal in run.model.records:
+            events += map(run.world.fold, decided(manifest.record(record.ordinal)))
+        yield Entry(record, tuple(events))
+
+
+def _demotions(entries: Sequence[Entry], learned: _Learned) -> list[ClaimDemoted]:
+    """The fewest claims that account for a run's faults. Those with one suspect go first, and may explain the rest."""
+    earlier = {((each.tool, each.variant), each.claim) for each in learned if isinstance(each, ClaimDemoted)}
+    checks = (event for entry in entries for event in entry.events if isinstance(event, CheckFailed))
+    faults = sorted(
+        ((fault, check) for check in checks for fault in check.faults), key=lambda pair: len(pair[0].suspects)
+    )
+    found: dict[tuple[tuple[str, str], Claim], ClaimDemoted] = {}
+    for fault, check in faults:
+        claims = [
+            (write.plan, claim) for write, claim in fault.suspects if claim and (write.plan, claim) not in earlier
+        ]
+        if not any(each in found for each in claims):
+            # Declining a member costs whole calls, so it is the last resort.
+            for plan, claim in [each for each in claims if not isinstance(each[1], MemberClaim)] or claims:
+                found[plan, claim] = ClaimDemoted(*plan, claim, fault.charge, check)
+    return sorted(found.values(), key=lambda demoted: demoted.check.ordinal)

@@ -1,198 +1,151 @@
-"""The gate's part for a recorded write: apply its plan with the values that it recorded, or say why not."""
+"""The gate's part for a recorded write: have its tool's behaviour decide it, with the values that it recorded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from attrs import evolve
-
-from rea_sim.engine.documents import write_document
-from rea_sim.engine.draft import Draft
+from rea_sim.engine.behaviour import Outcome
 from rea_sim.engine.refusals import OutsideCollection
-from rea_sim.engine.writing import Writer
 from rea_sim.errors import Refused
 from rea_sim.events.effects import Commit
-from rea_sim.events.findings import OutcomeTaken, ScopeTainted, Write, WriteModelled
+from rea_sim.events.findings import (
+    OutcomeTaken,
+    ScopeTainted,
+    Shown,
+    Touch,
+    Unmodelled,
+    Write,
+    WriteModelled,
+    WriteUnmodelled,
+)
 from rea_sim.events.log import Event
-from rea_sim.gate.departures import departures
-from rea_sim.gate.resynchronising import resynchronised
-from rea_sim.gate.tainting import unmodelled
-from rea_sim.gate.touches import Performed, Touches, document_touch
+from rea_sim.events.subjects import EntityAt
+from rea_sim.gate.answers import check_answer, check_refusal, has_recorded_form, own_unknowns
+from rea_sim.gate.checks import Run
+from rea_sim.gate.resynchronisation import resynchronised
+from rea_sim.gate.scopes import scopes
+from rea_sim.gate.touches import touches
+from rea_sim.gate.values import RecordedValues
 from rea_sim.learn.observe.observations import Observation
-from rea_sim.learn.observe.survey import Survey
-from rea_sim.learn.observe.targets import Target
-from rea_sim.learn.writes.documents import document_after
-from rea_sim.model.addresses import NotHeld, Part, is_bulk, naming_only_held
-from rea_sim.model.generators import Draws
+from rea_sim.model.addresses import NotHeld, is_bulk, naming_only_held
 from rea_sim.model.links import PARENT
-from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
-from rea_sim.model.plans import Assignment, DocumentPlan, EntityPlan, Plan
+from rea_sim.model.plans import EntityPlan, Plan
 from rea_sim.model.state import Entity
 from rea_sim.model.tools import Call
-from rea_sim.projections.world import World
-from rea_sim.values.json import ABSENT, Object
-from rea_sim.values.pointers import at
+from rea_sim.values.json import Object
 
 
-class WriteGate:
-    def __init__(self, survey: Survey, model: Model, plans: Mapping[Target, Plan], world: World) -> None:
-        self.survey, self.model, self.world = survey, model, world
-        self.plans = plans
-        self._writers = {plan: Writer(model, plan) for plan in self.plans.values() if isinstance(plan, EntityPlan)}
-        self._touches = Touches(survey)
+class RecordedWrite:
+    def __init__(self, run: Run, record: Operation) -> None:
+        self._run, self._record, self._store = run, record, run.world.store
+        self._call, self._values = run.survey.manifest.calls[record.ordinal], RecordedValues(run.survey, record)
+        self._tool, self._found = self._call.tool.name, self._values.found
 
-    def decide(self, record: Operation) -> list[Event]:
-        tool = self.survey.manifest.calls[record.ordinal].tool.name
-        found = self.survey.by_record.get(record.ordinal, [])
-        target = found[0].target if found else next(iter(self.survey.targets[tool]), None)
-        plan = self.plans.get(target) if target else None
-        if not record.succeeded:
-            return self._unmodelled(record, "it was redirected" if record.status else "it went unanswered")
-        if target and isinstance(plan, DocumentPlan):
-            return self._document(record, target, plan)
-        if not isinstance(plan, EntityPlan):
-            if found and all(map(_shows_its_outcome, found)):
-                return self._outcome(record, found, "no plan explains calls like it")
-            return self._unmodelled(record, "no plan explains calls like it")
-        if not found:
-            return self._unmodelled(record, "nothing shows which entity it wrote", may_create=False)
-        return self._entities(record, plan, found)
-
-    def _unmodelled(self, record: Operation, why: str, may_create: bool = True) -> list[Event]:
-        return list(unmodelled(self.survey, self.model, self.world.store, record, why, may_create))
-
-    def _outcome(self, record: Operation, found: Sequence[Observation], why: str) -> list[Event]:
-        """No plan applies, so the copy takes what the call was seen to leave, and later reads can still be checked."""
-        store, target = self.world.store, found[0].target
-        if not _is_outcome_known(target, found):
-            return self._unmodelled(record, why, may_create=False)
-        taken = {each.key: _left_by(target, each, store.entity(each.key)) for each in found}
-        return [
-            *resynchronised(self.model, store, taken, record.start or 0),
-            OutcomeTaken(record.ordinal, target.tool.name, tuple(taken), why),
-        ]
-
-    def _entities(self, record: Operation, plan: EntityPlan, found: Sequence[Observation]) -> list[Event]:
-        store, writer, call = self.world.store, self._writers[plan], self._as_served(plan, found[0].call)
-        draft, draws = Draft(store, store.ranks), Draws(f"gate {record.ordinal}", record.start or 0)
+    def decide(self) -> Iterator[Event]:
+        """Each event is to be folded before the next is asked for."""
+        record, plan = self._record, self._run.model.plans.get(self._tool)
+        if record.status < 400 and not record.succeeded:
+            return self._unmodelled(Unmodelled.REDIRECTED if record.status else Unmodelled.UNANSWERED, may_create=True)
         try:
-            parts = writer.address(draft, call)
-            paired = _paired(parts, found)
-            if plan.effect == "update" and self._addresses_unknown(parts):
-                return self._outcome(record, found, "an unmodelled write had left its entity unknown")
-            if why := _unobserved(plan, paired):
-                return self._unmodelled(record, why, may_create=False)
-            performed = [
-                Performed(*writer.perform(draft, call, part, draws, _recorded(each)), each)
-                for part, each in zip(parts, paired, strict=True)
-            ]
-        except OutsideCollection as error:
-            return self._unmodelled(record, str(error), may_create=bool(plan.address.route.pinned))
-        except NotHeld as error:
-            return self._unmodelled(record, str(error), may_create=False)
+            outcome = self._run.behaviour(self._tool).decide(self._store, self._as_modelled(plan), self._values)
         except Refused as error:
-            return self._outcome(record, found, str(error))
-        events = self._modelled(record, plan, draft, draws, performed)
-        self._touches.remember(found)
-        return events
+            if not record.succeeded:
+                return iter(())
+            if plan is None:
+                return self._without_plan()
+            if isinstance(error, OutsideCollection):
+                is_linked = isinstance(plan, EntityPlan) and bool(plan.address.route.pinned)
+                return self._unmodelled(Unmodelled.DECLINED, str(error), is_linked)
+            return self._outcome(Unmodelled.NOT_HELD if isinstance(error, NotHeld) else Unmodelled.DECLINED, str(error))
+        return self._decided(outcome)
 
-    def _as_served(self, plan: EntityPlan, call: Call) -> Call:
-        """The call without a body that its plan ignores, and without the ids of entities that are not held."""
-        if plan.effect == "delete" and plan.form.root == "none" and not is_bulk(plan.address):
-            call = evolve(call, body=ABSENT)
-        return naming_only_held(plan.address, self.world.store, self.model.types[plan.type].id_field, call)
+    def _as_modelled(self, plan: Plan | None) -> Call:
+        """A bulk call that succeeded is unmodelled only for the entities that the state does not hold."""
+        if not isinstance(plan, EntityPlan) or not self._record.succeeded:
+            return self._call
+        return naming_only_held(plan.address, self._store, self._run.model.types[plan.type].id_field, self._call)
 
-    def _addresses_unknown(self, parts: Sequence[Part]) -> bool:
-        return any(part.entity and self.world.taint.is_unknown(part.entity.key) for part in parts)
+    def _decided(self, outcome: Outcome) -> Iterator[Event]:
+        if not self._record.succeeded or outcome.draft is None:
+            yield from check_refusal(self._run, self._record, outcome)
+            if self._record.succeeded:
+                yield from self._outcome(
+                    Unmodelled.DECLINED, outcome.answer.state.get("why", Unmodelled.NOT_HELD.value)
+                )
+        elif self._writes_unknown(outcome):
+            yield from self._outcome(Unmodelled.UNKNOWN_BEFORE)
+        elif self._is_unobserved(outcome, touched := tuple(touches(self._run, outcome, self._values))):
+            yield from self._unmodelled(Unmodelled.UNOBSERVED, may_create=any(t.kind == "create" for t in touched))
+        else:
+            yield from self._modelled(outcome, touched)
 
-    def _modelled(
-        self, record: Operation, plan: EntityPlan, draft: Draft, draws: Draws, performed: Sequence[Performed]
-    ) -> list[Event]:
-        store, volatile = self.world.store, self.model.types[plan.type].volatile
-        own = {entity.key: each for each in performed if (entity := each.after or each.before)}
-        touches = tuple(
-            self._touches.of_entity(plan, store.entity(key), after, own.get(key))
-            for key, after in draft.changes.items()
-            if after or store.entity(key)
-        )
-        events: list[Event] = [
-            Commit(plan.tool, draft.effects(), store.counter + 1, draws.marks),
-            WriteModelled(Write(plan.tool, plan.variant, record.ordinal), record.path, touches, tuple(draws.estimated)),
-        ]
-        for each in own.values():
-            if each.found and each.after:
-                events += departures(plan, each.found, each.after, volatile)
-        return events
+    def _writes_unknown(self, outcome: Outcome) -> bool:
+        keys = (each.key for each in outcome.addressed if each.plan.effect == "update")
+        return any(key in self._run.world.taint.open for key in keys)
 
-    def _document(self, record: Operation, target: Target, plan: DocumentPlan) -> list[Event]:
-        store, call = self.world.store, self.survey.manifest.calls[record.ordinal]
-        draft, draws = Draft(store), Draws("", record.start or 0)
-        seen = at(document_after(self.survey, target, record), plan.pointer) if plan.assignments else {}
-        try:
-            scope = write_document(draft, plan, call, draws, seen if type(seen) is dict else {})
-        except OutsideCollection as error:
-            return self._unmodelled(record, str(error), may_create=False)
-        except Refused as error:
-            return [
-                *self._unmodelled(record, str(error), may_create=False),
-                ScopeTainted(record.ordinal, "document", (plan.path,)),
-            ]
-        touch = document_touch(plan, scope)
-        return [
-            Commit(plan.tool, draft.effects(), store.counter + 1),
-            WriteModelled(Write(plan.tool, "", record.ordinal), record.path, (touch,), tuple(draws.estimated)),
-        ]
+    def _is_unobserved(self, outcome: Outcome, touched: Sequence[Touch]) -> bool:
+        """Whether nothing shows an entity that the call made, or what it left when it answered in another way."""
+        shown = {each.key for each in self._found if each.after is not None}
+        own = [touch for touch in touched if touch.primary and isinstance(touch.subject, EntityAt)]
+        if any(touch.kind == "create" and touch.subject not in shown for touch in own):
+            return True
+        unseen = any(touch.kind == "update" and (touch.guessed or touch.subject not in shown) for touch in own)
+        return unseen and not has_recorded_form(self._record, outcome.answer)
+
+    def _modelled(self, outcome: Outcome, touched: tuple[Touch, ...]) -> Iterator[Event]:
+        assert outcome.draft is not None and outcome.plan is not None
+        write, values = Write(self._tool, outcome.plan.variant, self._record.ordinal), self._values
+        unknown, answers_unknown = own_unknowns(self._store, outcome)
+        # A procedure's caller chooses what its answer shows.
+        answers_unknown = answers_unknown and not self._call.tool.procedure
+        yield Commit(self._tool, outcome.draft.effects(), self._store.counter + 1, values.marks)
+        checked = list(check_answer(self._run, self._record, outcome, touched, values))
+        yield WriteModelled(write, self._record.path, touched, tuple(values.estimated), unknown, answers_unknown)
+        yield from checked
+
+    # No plan applies
+
+    def _without_plan(self) -> Iterator[Event]:
+        if self._found and all(each.target.effect == "delete" or each.after is not None for each in self._found):
+            return self._outcome(Unmodelled.NO_PLAN)
+        return self._unmodelled(Unmodelled.NO_PLAN, may_create=True)
+
+    def _unmodelled(self, cause: Unmodelled, detail: str = "", may_create: bool = False) -> Iterator[Event]:
+        run, record = self._run, self._record
+        types = tuple(dict.fromkeys(target.route.type for target in run.survey.targets[self._tool] if target.address))
+        tainted = dict.fromkeys(scopes(run.survey, run.model, self._store, record))
+        yield WriteUnmodelled(record.ordinal, self._tool, record.path, types, may_create, cause, detail)
+        yield from (ScopeTainted(record.ordinal, scope) for scope in tainted)
+
+    def _outcome(self, cause: Unmodelled, detail: str = "") -> Iterator[Event]:
+        """The copy takes what the call was seen to leave, so that later reads can still be checked."""
+        record, store = self._record, self._store
+        if not _is_outcome_known(self._found):
+            targets = self._run.survey.targets[self._tool]
+            yield from self._unmodelled(cause, detail, any(target.effect == "create" for target in targets))
+            return
+        taken = {each.key: _left_by(each, store.entity(each.key)) for each in self._found}
+        yield from resynchronised(self._run.model, store, taken, record.start or 0)
+        shows = tuple(Shown(EntityAt(*each.key), frozenset(each.after or ())) for each in self._found)
+        yield OutcomeTaken(record.ordinal, self._tool, record.path, shows, cause, detail)
 
 
-def _shows_its_outcome(found: Observation) -> bool:
-    return found.after is not None and (found.before is None or bool(found.answered))
-
-
-def _is_outcome_known(target: Target, found: Sequence[Observation]) -> bool:
-    if target.effect != "delete" and any(each.after is None for each in found):
+def _is_outcome_known(found: Sequence[Observation]) -> bool:
+    if not found or any(each.after is None and each.target.effect != "delete" for each in found):
         return False
     # A bulk update or delete may have reached entities that nothing shows.
-    return target.effect == "create" or not (target.address and is_bulk(target.address))
+    return all(
+        each.target.effect == "create" or not (each.target.address and is_bulk(each.target.address)) for each in found
+    )
 
 
-def _left_by(target: Target, found: Observation, held: Entity | None) -> Object | None:
+def _left_by(found: Observation, held: Entity | None) -> Object | None:
     """The fields that a call was seen to leave its entity with. None when it deleted the entity."""
-    if target.effect == "delete":
+    if found.target.effect == "delete":
         return None
     shown = found.after or {}
     if not held:
-        conditions = target.route.conditions(found.call.values)
-        parent = {PARENT: conditions[PARENT]} if PARENT in conditions else {}
-        return {**parent, **shown}
+        return {**({} if found.part.parent is None else {PARENT: found.part.parent}), **shown}
     if found.answered:
         # An outcome merges only what its answer showed, not what a read added.
         shown = {name: value for name, value in shown.items() if name in found.answered[1] or name in held.fields}
     return {**held.fields, **shown}
-
-
-def _paired(parts: Sequence[Part], found: Sequence[Observation]) -> list[Observation | None]:
-    """Each part's observation: by key where its entity is held, and by position where it is yet to be made."""
-    by_key = {each.key: each for each in found}
-    by_position = dict(enumerate(found))
-    return [by_key.get(part.entity.key) if part.entity else by_position.get(index) for index, part in enumerate(parts)]
-
-
-def _recorded(found: Observation | None) -> Object:
-    return found.after if found and found.after else {}
-
-
-def _unobserved(plan: EntityPlan, paired: Sequence[Observation | None]) -> str | None:
-    """Why a call's generated values cannot be taken from the capture, if they cannot."""
-    if plan.effect == "create":
-        return None if all(map(_recorded, paired)) else "nothing shows the entity that it made"
-    drawn = {assignment.field for assignment in plan.assignments if _is_drawn(assignment)}
-    clocks = {assignment.field for assignment in plan.assignments if assignment.label in ("clock", "held-clock")}
-    if is_bulk(plan.address) and drawn <= clocks:
-        return None  # The gate can estimate a clock from the time of the call.
-    for found in paired:
-        if not (found and found.answered) and not drawn <= _recorded(found).keys():
-            return "no read shows the values that it generated"
-    return None
-
-
-def _is_drawn(assignment: Assignment) -> bool:
-    return assignment.member is None and any(rule.generates for rule in assignment.rules())

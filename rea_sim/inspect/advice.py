@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from attrs import evolve
 
-from rea_sim.events.findings import OutcomeTaken, ScopeTainted, Subject, WriteModelled
+from rea_sim.events.findings import OutcomeTaken, ScopeTainted, WriteModelled
+from rea_sim.events.subjects import EntityAt, Held
 from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.names import request_line, target_of
 from rea_sim.model.lists import ListView
@@ -28,13 +29,13 @@ def calls_to_record(verdict: Verdict, model: Model, index: LogIndex) -> list[str
     if verdict.reason in _NOT_BY_READING or (call := _call(verdict, model, index)) is None:
         return []
     creates, (subject, fields) = verdict.effect == "create", _written(call, verdict, index)
-    if len(subject) == 3:
+    if isinstance(subject, EntityAt):
         item, listing = _item(model, subject, fields, creates), _list(model, subject, fields)
         before, after = [None if creates else item, listing], [item, listing]
     else:
-        before = after = [f"GET {subject[0]}"] if subject else [*_above(model, call)]
+        before = after = [f"GET {subject.path}"] if subject else [*_above(model, call)]
     failed = index.failure(verdict.ordinal)
-    if failed and failed.subject not in (subject, subject[:2]):
+    if failed and failed.subject not in (subject, subject and subject[:2]):
         before, after = ([*reads, _line(model, model.records[failed.ordinal])] for reads in (before, after))
     if not any(after):
         return []
@@ -53,52 +54,53 @@ def _call(verdict: Verdict, model: Model, index: LogIndex) -> Operation | None:
     return next((record for record in found if record.succeeded), None)
 
 
-def _written(call: Operation, verdict: Verdict, index: LogIndex) -> tuple[Subject, Object]:
+def _written(call: Operation, verdict: Verdict, index: LogIndex) -> tuple[Held | None, Object]:
     for event in index.entry(call.ordinal).events:
         if isinstance(event, WriteModelled) and (own := [touch for touch in event.touches if touch.primary]):
             return own[0].subject, own[0].entity
         if isinstance(event, OutcomeTaken) and event.keys:
             return event.keys[0], {}
-        if isinstance(event, ScopeTainted) and event.scope == "entity":
+        if isinstance(event, ScopeTainted) and isinstance(event.subject, EntityAt):
             return event.subject, {}
     if isinstance(verdict.plan, EntityPlan) and "{" not in verdict.plan.type:
-        return (verdict.plan.type, verdict.plan.type, "{id}"), {}
-    return (), {}
+        return EntityAt(verdict.plan.type, verdict.plan.type, "{id}"), {}
+    return None, {}
 
 
-def _filled(tool: Tool, view: ItemView | ListView, subject: Subject, fields: Object, name: str = "") -> str:
+def _filled(tool: Tool, view: ItemView | ListView, subject: EntityAt, fields: Object, name: str = "") -> str:
     route, values = view.route, [f"{{{parameter}}}" for parameter in tool.parameters]
-    for place, value in zip(route.collection_from, paths.values_in(route.type, subject[1]), strict=False):
-        values[place] = value
-    for place, field in route.filters:
-        values[place] = as_text(fields[field]) if field in fields else values[place]
+    known = dict(zip(route.collection_from, paths.values_in(route.type, subject.collection), strict=False))
+    known |= {place: as_text(fields[field]) for place, field in route.filters if field in fields}
+    values = [known.get(place, value) for place, value in enumerate(values)]
     if route.key_from is not None and route.key_from < len(values):
         values[route.key_from] = name or values[route.key_from]
     slash = "/" if tool.template.endswith("/") else ""
     return f"{tool.method} {paths.fill(tool.template, values).rstrip('/')}{slash}{tool.suffix}"
 
 
-def _item(model: Model, subject: Subject, fields: Object, new: bool) -> str | None:
-    views = [v for v in model.views.values() if isinstance(v, ItemView) and v.route.type == subject[0] and not v.field]
+def _item(model: Model, subject: EntityAt, fields: Object, new: bool) -> str | None:
+    views = [
+        v for v in model.views.values() if isinstance(v, ItemView) and v.route.type == subject.type and not v.field
+    ]
     if not views:
         return None
     view = min(views, key=lambda view: (bool(view.route.key_field), bool(view.route.filters)))
     key = view.route.key_field
     name = (
-        f"{{the new {key or model.types[subject[0]].id_field}}}"
+        f"{{the new {key or model.types[subject.type].id_field}}}"
         if new
         else as_text(fields.get(key, ""))
         if key
-        else subject[2]
+        else subject.id
     )
     line = _filled(model.tools[view.tool], view, subject, fields, name)
     return f"{line}?{view.route.arguments[-1].label}={name}" if view.route.arguments else line
 
 
-def _list(model: Model, subject: Subject, fields: Object) -> str | None:
+def _list(model: Model, subject: EntityAt, fields: Object) -> str | None:
     found = []
     for view in model.views.values():
-        if isinstance(view, ListView) and view.route.type == subject[0] and view.pointer is not None and view.lines:
+        if isinstance(view, ListView) and view.route.type == subject.type and view.pointer is not None and view.lines:
             line = min(view.lines, key=lambda line: (not line.whole, len(line.arguments)))
             record, call = model.records[line.ordinal], _filled(model.tools[view.tool], view, subject, fields)
             text = call + target_of(record).removeprefix(record.path) + _body(record)

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from rea_sim.events.findings import CheckFailed, CheckPassed, CheckSkipped, Subject, Touch, Write, WriteModelled
+from rea_sim.events.findings import CheckFailed, CheckPassed, CheckSkipped, Touch, Write, WriteModelled
+from rea_sim.events.subjects import DocumentAt, EntityAt, Subject
 from rea_sim.inspect.advice import shared_depth
 from rea_sim.inspect.blocks import Block, Table, Text
-from rea_sim.inspect.deltas import Awaited, Mark
+from rea_sim.inspect.deltas import Awaited
 from rea_sim.inspect.differences import contrasts, gist
 from rea_sim.inspect.events import writes_named
 from rea_sim.inspect.index import Check, LogIndex
-from rea_sim.inspect.names import cut, field_name, listed, plain, records, sentence, subject_path
+from rea_sim.inspect.names import cut, field_name, listed, plain, records, sentence
 from rea_sim.inspect.steps import Replay, Step
 from rea_sim.inspect.table import call_of
 from rea_sim.model.lists import ListView
@@ -44,7 +45,7 @@ class Causes:
 
     def of(self, verdict: Verdict, variant: str) -> Iterator[Block]:
         tool = self.model.tools[verdict.tool]
-        if verdict.reason in ("contradicted", "side-effect") and (check := self.index.failure(verdict.ordinal)):
+        if verdict.reason != "unconfirmed" and (check := self.index.failure(verdict.ordinal)):
             yield from self._failed(tool, variant, check)
             return
         yield _said(plain(verdict.detail))
@@ -109,7 +110,7 @@ class Causes:
         if seen := [touch for touch in touches if touch.subject[: len(subject)] == subject]:
             return "is modelled as " + listed(map(_touched, seen), 3)
         done = listed(map(_touched, touches), 3) or "changing nothing"
-        return f"is modelled as {done}, and as leaving {subject_path(subject)} alone"
+        return f"is modelled as {done}, and as leaving {subject.path} alone"
 
     def touches(self, ordinal: int) -> tuple[Touch, ...]:
         found = self.index.treatments.get(ordinal)
@@ -165,14 +166,14 @@ class Causes:
 
     def _fate(self, write: Write, touch: Touch) -> Iterator[str]:
         """The reads that might have checked one write, until it left the ledger."""
-        ways = ("item", "list") if len(touch.subject) == 3 else ("item",)
+        ways = ("item", "list") if isinstance(touch.subject, EntityAt) else ("item",)
         ends = [self._settled.get(Awaited(touch.subject, write, by)) for by in ways]
         stop = max(end.position + 1 if end else len(self.replay) for end in ends)
         later = (entry.record.ordinal for entry in self.index.entries[self.index.position[write.ordinal] + 1 : stop])
         checks = (found for n in later if (found := self.index.checks.get(n)) and self._looks_at(found, touch.subject))
         reads = list(islice(checks, _MOST_READS))
         for check in reads:
-            yield f"{self.index.cite(check.ordinal)} {_unconfirming(check, touch)}{self._barred_by(check, touch)}"
+            yield f"{self.index.cite(check.ordinal)} {_unconfirming(check, write)}"
         erasers = [end for end in ends if end and end.ordinal in self.index.treatments]
         if erasers:
             yield f"{self.index.cite(erasers[0].ordinal)} overwrote it{'' if reads else ' before any read'}"
@@ -180,22 +181,13 @@ class Causes:
             what = "it or its collection" if len(ways) == 2 else "it"
             yield f"no later read of {what} is one that the state answers"
 
-    def _barred_by(self, check: Check, touch: Touch) -> str:
-        """The records whose taint lay on a list when its check was skipped."""
-        if not isinstance(check, CheckSkipped) or not isinstance(self.model.views[check.tool], ListView):
-            return ""
-        marks = Mark("collection", touch.subject[:2]), Mark("failed-list", touch.subject[:2], check.tool)
-        earlier = islice(self.replay, self.index.position[check.ordinal])
-        found = records(step.ordinal for step in earlier if any(mark in step.tainted for mark in marks))
-        return f" (see {found})" if found else ""
-
     def _looks_at(self, check: Check, subject: Subject) -> bool:
         if not isinstance(check, CheckSkipped):
             return check.subject in (subject, subject[:2])
         view = self.model.views[check.tool]
         if isinstance(view, DocumentView):
             return subject == (view.path,)
-        if isinstance(view, RecordedView) or view.route.type != subject[0]:
+        if isinstance(view, RecordedView) or isinstance(subject, DocumentAt) or view.route.type != subject[0]:
             return False
         record = self.model.records[check.ordinal]
         values = paths.values_in(self.model.tools[check.tool].template, record.path)
@@ -209,20 +201,19 @@ class Causes:
 
 
 def _touched(touch: Touch) -> str:
-    path = subject_path(touch.subject)
+    path = touch.subject.path
     if touch.kind != "update":
-        return (
-            f"{'deleting' if touch.kind == 'delete' else 'creating' if len(touch.subject) == 3 else 'replacing'} {path}"
-        )
+        making = "creating" if isinstance(touch.subject, EntityAt) else "replacing"
+        return f"{'deleting' if touch.kind == 'delete' else making} {path}"
     changed = listed((f"`{field_name(name)}`" for name in sorted(touch.changed)), 5)
     return f"changing {changed} of {path}" if changed else f"leaving {path} as it was"
 
 
-def _unconfirming(check: Check, touch: Touch) -> str:
+def _unconfirming(check: Check, write: Write) -> str:
     if isinstance(check, CheckSkipped):
         return f"was not checked, since {plain(check.why)}"
-    if touch.learned_from == check.ordinal:
-        return "is the read that the plan was learned from, so it cannot also confirm it"
+    if cause := dict(check.unconfirmed).get(write):
+        return cause.value
     if isinstance(check, CheckPassed):
         return "passed its check, but shows nothing that only this call explains"
     blamed = writes_named((*check.contradicts, *check.side_effect_of))

@@ -5,53 +5,51 @@ from typing import NamedTuple
 
 from rea_sim.events.effects import Commit, DocumentWritten, Effect
 from rea_sim.events.findings import (
+    Checked,
     CheckFailed,
     CheckPassed,
-    CheckSkipped,
+    ClaimDemoted,
     OutcomeTaken,
     ScopeTainted,
-    Subject,
     Write,
     WriteModelled,
+    WriteWitnessed,
 )
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.events.log import Event
-from rea_sim.inspect.names import subject_path
+from rea_sim.events.subjects import CollectionAt, DocumentAt, EntityAt, Held, Scope, Subtree
 from rea_sim.projections.world import World
-from rea_sim.values import paths
 
 
 class Mark(NamedTuple):
-    """A member of one of the taint sets."""
+    """A scope that is tainted."""
 
-    scope: str
-    """`unknown` until a read shows it; `collection`, `subtree` or `failed-list` for what is not checked again."""
-    subject: Subject
-    tool: str = ""
-    """The list whose check failed."""
+    subject: Scope
+
+    @property
+    def scope(self) -> str:
+        return {CollectionAt: "collection", Subtree: "subtree"}.get(type(self.subject), "unknown")
 
     @property
     def path(self) -> str:
-        return subject_path(self.subject)
+        return self.subject.path
 
     def __str__(self) -> str:
-        if self.scope == "unknown":
-            return f"{'the entities of ' * (len(self.subject) == 2)}{self.path}: unknown until read"
-        what = {"collection": "its lists are", "subtree": "what is under it is"}.get(self.scope, f"{self.tool} is")
-        return f"{self.path}: {what} not checked again"
+        what = {"collection": "the entities of ", "subtree": "what is under "}.get(self.scope, "")
+        return f"{what}{self.path}: unknown until read"
 
 
 class Awaited(NamedTuple):
     """A line of the ledger: a write that a read of one kind would check."""
 
-    subject: Subject
+    subject: Held
     write: Write
     by: str
     """`item` for a read of the entity or document, `list` for one of its collection."""
 
     @property
     def path(self) -> str:
-        return subject_path(self.subject)
+        return self.subject.path
 
     def __str__(self) -> str:
         return f"{self.path}: {self.write.tool} (record {self.write.ordinal}) awaits a {_READS[self.by]}"
@@ -63,49 +61,35 @@ _READS = {"item": "read", "list": "list"}
 class Named:
     """What some events name, taken before they are folded."""
 
-    def __init__(self, events: Iterable[Event], world: World) -> None:
-        self.written: dict[Subject, None] = {}
-        self.subjects: dict[Subject, None] = {}
+    def __init__(self, events: Iterable[Event]) -> None:
+        self.written: dict[Held, None] = {}
+        self.subjects: dict[Scope, None] = {}
         self.tools: dict[str, None] = {}
-        self.lists: list[tuple[str, Subject]] = []
         for event in events:
             self.written |= dict.fromkeys(_written(event))
-            self.subjects |= dict.fromkeys(_subjects(event, world))
+            self.subjects |= dict.fromkeys(_subjects(event))
             self.tools |= dict.fromkeys(tools_named(event))
-            if isinstance(event, CheckFailed):
-                self.lists.append((event.tool, event.subject))
 
     def marks(self, world: World) -> dict[Mark, None]:
-        taint = world.taint
-        found = [
-            Mark("failed-list", subject, tool) for tool, subject in self.lists if (tool, subject) in taint.failed_lists
-        ]
-        for subject in self.subjects:
-            if subject in taint.unknown:
-                found.append(Mark("unknown", subject))
-            if subject in taint.collections:
-                found.append(Mark("collection", subject))
-            if len(subject) == 1 and (segments := paths.split(subject[0])) in taint.subtrees:
-                found.append(Mark("subtree", (paths.join(segments),)))
-        return dict.fromkeys(found)
+        return {Mark(subject): None for subject in self.subjects if subject in world.taint.open}
 
     def awaited(self, world: World) -> dict[Awaited, None]:
-        ledger = world.ledger
         return {
             Awaited(subject, pending.write, by): None
             for subject in self.subjects
-            for by, waiting in (("item", ledger.by_subject), ("list", ledger.by_collection.get(subject[:2], {})))
-            for pending in waiting.get(subject, ())
+            if isinstance(subject, EntityAt | DocumentAt)
+            for by in _READS
+            for pending in world.ledger.waiting(subject, by == "list").get(subject, ())
         }
 
 
-def _written(event: Event) -> Iterator[Subject]:
+def _written(event: Event) -> Iterator[Held]:
     for effect in event.effects if isinstance(event, Commit) else (event,):
         if isinstance(effect, Effect):
-            yield (effect.path,) if isinstance(effect, DocumentWritten) else effect.key
+            yield DocumentAt(effect.path) if isinstance(effect, DocumentWritten) else EntityAt(*effect.key)
 
 
-def _subjects(event: Event, world: World) -> Iterable[Subject]:
+def _subjects(event: Event) -> Iterable[Scope]:
     match event:
         case WriteModelled():
             return [touch.subject for touch in event.touches]
@@ -113,21 +97,19 @@ def _subjects(event: Event, world: World) -> Iterable[Subject]:
             return event.keys
         case ScopeTainted():
             return [event.subject]
-        case CheckSkipped():
-            return event.shows
-        case CheckPassed():
-            return [*event.shows, *(subject for subject, _ in event.settled)]
-        case CheckFailed():
-            return [event.subject, *world.ledger.by_collection.get(event.subject, ())]
+        case Checked():
+            return [subject for subject, _ in (*event.shows, *event.settled)]
     return ()
 
 
 def tools_named(event: Event) -> Iterable[str]:
     """The write tools on whose verdict an event bears."""
     match event:
-        case PlanBuilt() | PlanDoubted() | PlanRejected():
+        case PlanBuilt() | PlanDoubted() | PlanRejected() | ClaimDemoted():
             return [event.tool]
-        case CheckPassed():
+        case WriteModelled():
+            return [event.write.tool]
+        case CheckPassed() | WriteWitnessed():
             return [write.tool for write in event.confirms]
         case CheckFailed():
             return [write.tool for write in (*event.confirms, *event.contradicts, *event.side_effect_of)]

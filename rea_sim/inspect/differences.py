@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rea_sim.events.findings import CheckFailed, Difference
+from rea_sim.events.findings import STATUS, CheckFailed, Difference
+from rea_sim.events.subjects import DocumentAt
 from rea_sim.inspect.names import counted, cut, listed, plain
 from rea_sim.model.model import Model
 from rea_sim.values.json import ABSENT, Json, as_text, is_key, show
@@ -21,7 +22,7 @@ class Contrast(NamedTuple):
 
 
 def contrasts(check: CheckFailed, model: Model) -> Iterator[Contrast]:
-    type = model.types.get(check.subject[0]) if len(check.subject) > 1 else None
+    type = None if isinstance(check.subject, DocumentAt) else model.types.get(check.subject.type)
     for difference in check.differences:
         yield _contrast(difference, type.id_field if type else "id")
 
@@ -37,6 +38,10 @@ def gist(check: CheckFailed, model: Model) -> str:
 def _contrast(difference: Difference, id_field: str) -> Contrast:
     pointer, expected, recorded = difference
     place = plain(spell(pointer)) or "the body"
+    if pointer == STATUS:
+        return Contrast(
+            "the status", show(expected), show(recorded), f"answers {recorded}, where {expected} was expected"
+        )
     if expected is ABSENT and recorded is ABSENT:
         required = "a value, since the view requires this field"
         return Contrast(place, required, "nothing", f"lacks {place}, which its view requires")

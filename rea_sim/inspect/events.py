@@ -8,27 +8,23 @@ from rea_sim.events.findings import (
     CheckFailed,
     CheckPassed,
     CheckSkipped,
+    ClaimDemoted,
     Difference,
     OutcomeTaken,
     ScopeTainted,
     Write,
     WriteModelled,
     WriteUnmodelled,
+    WriteWitnessed,
 )
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.events.log import Event
 from rea_sim.inspect.blocks import Text
-from rea_sim.inspect.names import counted, field_name, fields_of, listed, plain, subject_path
+from rea_sim.inspect.deltas import Mark
+from rea_sim.inspect.names import counted, field_name, fields_of, listed, plain
+from rea_sim.model.state import path_of
 from rea_sim.values.json import ABSENT, Object
 from rea_sim.values.pointers import spell
-
-_TAINTS = {
-    "entity": "{} is unknown until a read shows it",
-    "entities": "each entity of {} is unknown until a read shows it",
-    "collection": "lists of {} are not checked again",
-    "subtree": "nothing under {} is checked again",
-    "document": "{} is unknown until a read shows it",
-}
 
 
 def writes_named(writes: Iterable[Write]) -> str:
@@ -46,31 +42,37 @@ def phrase(event: Event) -> Text:
         case Commit():
             return Text(f"committed: {counted(len(event.effects), 'effect')} of {event.tool}")
         case WriteModelled():
-            done = (f"{touch.kind}s {subject_path(touch.subject)}" for touch in event.touches)
+            done = (f"{touch.kind}s {touch.subject.path}" for touch in event.touches)
             return Text(f"write modelled: it {listed(done, 4) or 'changes nothing'}")
         case OutcomeTaken():
             return Text(f"outcome taken as recorded, since {plain(event.why)}", "warn")
         case WriteUnmodelled():
             return Text(f"write not modelled, since {plain(event.why)}", "warn")
         case ScopeTainted():
-            return Text("tainted: " + _TAINTS[event.scope].format(subject_path(event.subject)), "warn")
+            return Text(f"tainted: {Mark(event.subject)}", "warn")
         case CheckPassed():
             return Text("check passed" + _blame(event), "good")
         case CheckFailed():
             return Text("check failed" + (_blame(event) or "; it is held against no write"), "bad")
         case CheckSkipped():
             return Text(f"check skipped, since {plain(event.why)}", "faint")
+        case WriteWitnessed():
+            return Text(f"its answer confirms {writes_named(event.confirms)}", "good")
+        case ClaimDemoted():
+            return Text(
+                f"claim demoted by record {event.check.ordinal}: {_variant(event)}, {plain(str(event.claim))}", "warn"
+            )
         case DocumentWritten():
             return Text(f"resynchronised: {event.path} takes the recorded value")
     taken = "is dropped, as recorded" if isinstance(event, EntityDeleted) else "is brought in line with the record"
-    return Text(f"resynchronised: {subject_path(event.key)} {taken}")
+    return Text(f"resynchronised: {path_of(event.key)} {taken}")
 
 
 def _article(effect: str) -> str:
     return {"update": "an update", "document": "a document write"}.get(effect, f"a {effect}")
 
 
-def _variant(event: PlanBuilt | PlanRejected | PlanDoubted) -> str:
+def _variant(event: PlanBuilt | PlanRejected | PlanDoubted | ClaimDemoted) -> str:
     return f"{event.tool} [{plain(event.variant)}]" if event.variant else event.tool
 
 
@@ -80,7 +82,6 @@ def _blame(check: CheckPassed | CheckFailed) -> str:
         parts[:0] = [
             ("it contradicts", writes_named(check.contradicts)),
             ("it shows a side effect of", writes_named(check.side_effect_of)),
-            ("this read is declined after", listed(check.spoiled_by)),
         ]
     return "".join(f"; {verb} {names}" for verb, names in parts if names)
 
@@ -99,22 +100,26 @@ def _members(event: Event) -> Object:
         case Commit():
             return {"tool": event.tool, "effects": [_effect(effect) for effect in event.effects]}
         case WriteModelled():
-            return {"touches": [{"kind": touch.kind, "path": subject_path(touch.subject)} for touch in event.touches]}
+            return {"touches": [{"kind": touch.kind, "path": touch.subject.path} for touch in event.touches]}
         case OutcomeTaken() | WriteUnmodelled() | CheckSkipped():
             return {"why": plain(event.why)}
         case ScopeTainted():
-            return {"scope": event.scope, "path": subject_path(event.subject)}
+            return {"scope": Mark(event.subject).scope, "path": event.subject.path}
         case CheckPassed():
-            return {"path": subject_path(event.subject), "confirms": _writes(event.confirms)}
+            return {"path": event.subject.path, "confirms": _writes(event.confirms)}
         case CheckFailed():
             return {
-                "path": subject_path(event.subject),
+                "path": event.subject.path,
                 "differences": [_difference(difference) for difference in event.differences],
                 "contradicts": _writes(event.contradicts),
                 "side_effect_of": _writes(event.side_effect_of),
                 "confirms": _writes(event.confirms),
-                "declined_after": list(event.spoiled_by),
             }
+        case WriteWitnessed():
+            return {"confirms": _writes(event.confirms)}
+        case ClaimDemoted():
+            found = {"claim": plain(str(event.claim)), "record_ordinal": event.check.ordinal}
+            return {"tool": event.tool, "variant": event.variant, **found}
     return _effect(event)
 
 

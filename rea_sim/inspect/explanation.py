@@ -14,8 +14,8 @@ from rea_sim.inspect.plans import plan_sections
 from rea_sim.inspect.reads import read_sections
 from rea_sim.inspect.steps import replay
 from rea_sim.inspect.table import call_of
-from rea_sim.inspect.writes import verdicts_of
 from rea_sim.model.tools import Tool
+from rea_sim.projections.model import verdicts_of
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.values.json import show
 

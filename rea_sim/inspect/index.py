@@ -2,7 +2,15 @@
 
 from collections import defaultdict
 
-from rea_sim.events.findings import CheckFailed, CheckPassed, CheckSkipped, OutcomeTaken, WriteModelled, WriteUnmodelled
+from rea_sim.events.findings import (
+    CheckFailed,
+    CheckPassed,
+    CheckSkipped,
+    ClaimDemoted,
+    OutcomeTaken,
+    WriteModelled,
+    WriteUnmodelled,
+)
 from rea_sim.events.log import Entry, Log
 from rea_sim.inspect.names import request_line
 
@@ -20,12 +28,16 @@ class LogIndex:
         """The same for each write."""
         self.failures: dict[str, list[CheckFailed]] = defaultdict(list)
         """By write tool: the failed checks that are held against it."""
+        self._demoting: dict[int, CheckFailed] = {}
+        """The checks that failed in an earlier run, and pass now that a claim is demoted."""
         for entry in log.entries:
             for event in entry.events:
                 if isinstance(event, Check):
                     self.checks[entry.record.ordinal] = event
                 elif isinstance(event, Treatment):
                     self.treatments[entry.record.ordinal] = event
+                elif isinstance(event, ClaimDemoted):
+                    self._demoting.setdefault(event.check.ordinal, event.check)
                 if isinstance(event, CheckFailed):
                     for tool in {write.tool for write in (*event.contradicts, *event.side_effect_of)}:
                         self.failures[tool].append(event)
@@ -37,5 +49,7 @@ class LogIndex:
         return f"record {ordinal} ({request_line(self.entry(ordinal).record)})"
 
     def failure(self, ordinal: int | None) -> CheckFailed | None:
-        found = None if ordinal is None else self.checks.get(ordinal)
-        return found if isinstance(found, CheckFailed) else None
+        if ordinal is None:
+            return None
+        found = self.checks.get(ordinal)
+        return found if isinstance(found, CheckFailed) else self._demoting.get(ordinal)

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Final
 
 from rea_sim.inspect.names import plain
 from rea_sim.inspect.views import view_document
-from rea_sim.inspect.writes import verdicts_of, write_document
+from rea_sim.inspect.writes import write_document
 from rea_sim.model.invariants import Computed, Invariant
 from rea_sim.model.model import Model
 from rea_sim.model.tools import Tool
+from rea_sim.projections.model import verdicts_of
 from rea_sim.values.clocks import ClockFormat
 from rea_sim.values.json import Object, clone
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from urllib.parse import quote, urlencode
 
-from rea_sim.events.findings import Subject
 from rea_sim.events.recorded import Recorded, RecordSkipped
 from rea_sim.model.operations import Operation
-from rea_sim.model.state import ASIDE, path_of
+from rea_sim.model.state import ASIDE
 from rea_sim.values.json import Object
 
 
@@ -22,10 +21,6 @@ def fields_of(fields: Object) -> Object:
 def plain(text: str) -> str:
     """A description, less the mark that the learner's own names carry."""
     return text.replace(ASIDE, "").replace("\\x00", "")
-
-
-def subject_path(subject: Subject) -> str:
-    return path_of((subject[0], subject[1], subject[2])) if len(subject) == 3 else subject[-1]
 
 
 def target_of(record: Operation | Recorded) -> str:

@@ -11,8 +11,9 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import TYPE_CHECKING, Final
 
-from rea_sim.events.findings import CheckFailed, Subject
+from rea_sim.events.findings import CheckFailed
 from rea_sim.events.recorded import RecordSkipped
+from rea_sim.events.subjects import DocumentAt, EntityAt, Held
 from rea_sim.inspect.blocks import Block, Heading, Table, cell
 from rea_sim.inspect.causes import body_text
 from rea_sim.inspect.differences import contrasts
@@ -54,8 +55,8 @@ def _data(environment: "Environment") -> Object:
     explainer, model, initial = Explainer(environment), environment.model, environment.study.initial
     lanes = Lanes(explainer.replay, model)
     held = [
-        *(_written(entity.key, ABSENT, fields_of(entity.fields)) for entity in initial.entities),
-        *(_written((path,), ABSENT, value) for path, value in initial.documents.items()),
+        *(_written(EntityAt(*entity.key), ABSENT, fields_of(entity.fields)) for entity in initial.entities),
+        *(_written(DocumentAt(path), ABSENT, value) for path, value in initial.documents.items()),
     ]
     return {
         "version": VERSION,
@@ -117,9 +118,9 @@ def _texts(members: Iterable[object]) -> list[str]:
     return [printable(str(member)) for member in members]
 
 
-def _written(subject: Subject, before: Json, after: Json) -> tuple[str, str, list[tuple[str, str | None]] | None]:
+def _written(subject: Held, before: Json, after: Json) -> tuple[str, str, list[tuple[str, str | None]] | None]:
     """A collection, a name in it, and the fields that change. None stands for what is removed."""
-    group, name = subject[1:] if len(subject) == 3 else ("documents", subject[0])
+    group, name = subject[1:] if isinstance(subject, EntityAt) else ("documents", subject.path)
     if after is ABSENT:
         return printable(group), printable(name), None
     was, now = ({} if side is ABSENT else side if type(side) is dict else {"(value)": side} for side in (before, after))

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Final
 
 from rea_sim.errors import ReaSimError
 from rea_sim.inspect.names import plain
-from rea_sim.inspect.writes import verdicts_of
 from rea_sim.model.views import RecordedView
+from rea_sim.projections.model import verdicts_of
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.values.text import printable
 

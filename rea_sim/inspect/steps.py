@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from attrs import field, frozen
 
 from rea_sim.errors import ReaSimError
-from rea_sim.events.findings import CheckFailed, Subject
+from rea_sim.events.findings import CheckFailed
 from rea_sim.events.log import Entry, Event, Log
 from rea_sim.events.recorded import Recorded, RecordSkipped, WriteRecorded
+from rea_sim.events.subjects import DocumentAt, EntityAt, Held
 from rea_sim.inspect.deltas import Awaited, Mark, Named
 from rea_sim.inspect.events import event_document
-from rea_sim.inspect.names import fields_of, listed, subject_path, target_of
+from rea_sim.inspect.names import fields_of, listed, target_of
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Body
 from rea_sim.model.order import STATE_ORDER
@@ -23,6 +24,7 @@ from rea_sim.projections.store import Store
 from rea_sim.projections.verdicts import Verdict, Verdicts
 from rea_sim.projections.world import World
 from rea_sim.values.json import ABSENT, Json, Object, clone, equal, show
+from rea_sim.values.knowledge import plausible
 
 if TYPE_CHECKING:
     from rea_sim.episodes.environment import Environment
@@ -31,14 +33,14 @@ if TYPE_CHECKING:
 class Change(NamedTuple):
     """An entity's fields, or a document's value, before a record and after it. ABSENT stands for not being there."""
 
-    subject: Subject
+    subject: Held
     before: Json
     after: Json
     rank: int = 0
 
     @property
     def path(self) -> str:
-        return subject_path(self.subject)
+        return self.subject.path
 
     @property
     def kind(self) -> str:
@@ -46,7 +48,9 @@ class Change(NamedTuple):
 
     def shown(self) -> tuple[Json, Json]:
         """Both sides, under the names that people see."""
-        before, after = (fields_of(s) if len(self.subject) == 3 and s is not ABSENT else s for s in self[1:3])
+        before, after = (
+            fields_of(s) if isinstance(self.subject, EntityAt) and s is not ABSENT else s for s in self[1:3]
+        )
         return before, after
 
     def document(self) -> Object:
@@ -91,7 +95,7 @@ class Step:
         named = [change.path for change in self.changes]
         named += [mark.path for mark in self.tainted + self.cleared]
         named += [line.path for line in self.awaited + self.settled]
-        named += [subject_path(event.subject) for event in self.events if hasattr(event, "subject")]
+        named += [event.subject.path for event in self.events if hasattr(event, "subject")]
         named += [] if isinstance(self.record, RecordSkipped) else [self.record.path]
         return any(is_under(other, path) for other in named)
 
@@ -100,8 +104,8 @@ class Step:
         initial = self.replay.log.initial
         entities, documents = {entity.key: entity for entity in initial.entities}, dict(initial.documents)
         for subject, _, after, rank in (change for step in self._so_far() for change in step._written):
-            if len(subject) == 1:
-                documents[subject[0]] = after
+            if isinstance(subject, DocumentAt):
+                documents[subject.path] = after
                 continue
             key = subject[0], subject[1], subject[2]
             if after is ABSENT:
@@ -113,7 +117,7 @@ class Step:
 
     def verdicts(self) -> dict[str, Verdict]:
         """By tool, as of this record. A tool has none before its first call."""
-        verdicts = Verdicts()
+        verdicts = Verdicts(self.replay.log.assumes)
         for event in (event for step in self._so_far() for event in step.events):
             verdicts.fold(event)
         return verdicts.all()
@@ -162,7 +166,7 @@ class Replay:
         """`tools` is by ordinal. A journal has no model."""
         self.log, self.tools, self.model = log, tools, model
         self.warnings: tuple[str, ...] = ()
-        self._world = World(Base(log.initial))
+        self._world = World(Base(log.initial), log.assumes)
         self._reasons: dict[str, str | None] = {}
         self._steps: list[Step] = []
 
@@ -187,7 +191,7 @@ class Replay:
         return self[ordinals.index(ordinal)]
 
     def _fold(self, entry: Entry) -> Step:
-        world, named = self._world, Named(entry.events, self._world)
+        world, named = self._world, Named(entry.events)
         marks, awaited = named.marks(world), named.awaited(world)
         held = {subject: _held(world.store, subject)[0] for subject in named.written}
         for event in entry.events:
@@ -241,11 +245,11 @@ def is_under(path: str, top: str) -> bool:
     return (path.rstrip("/") + "/").startswith(top.rstrip("/") + "/")
 
 
-def _held(store: Store, subject: Subject) -> tuple[Json, int]:
-    if len(subject) == 1:
-        return store.document(subject[0]), 0
-    entity = store.entity((subject[0], subject[1], subject[2]))
-    return (entity.fields, entity.rank) if entity else (ABSENT, 0)
+def _held(store: Store, subject: Held) -> tuple[Json, int]:
+    if isinstance(subject, DocumentAt):
+        return plausible(store.document(subject.path)), 0
+    entity = store.entity(subject)
+    return (plausible(entity.fields), entity.rank) if entity else (ABSENT, 0)
 
 
 def _move(found: dict[Json, None], added: tuple[Json, ...], removed: tuple[Json, ...]) -> None:
@@ -255,7 +259,7 @@ def _move(found: dict[Json, None], added: tuple[Json, ...], removed: tuple[Json,
 
 
 def _mark(mark: Mark) -> Object:
-    return {"scope": mark.scope, "path": mark.path, **({"tool": mark.tool} if mark.tool else {})}
+    return {"scope": mark.scope, "path": mark.path}
 
 
 def _awaited(line: Awaited) -> Object:

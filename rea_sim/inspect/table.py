@@ -9,10 +9,10 @@ from rea_sim.inspect.blocks import Block, Table, Text, section
 from rea_sim.inspect.differences import gist
 from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.names import counted, listed, plain, sentence
-from rea_sim.inspect.writes import verdicts_of
 from rea_sim.model.model import Model
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import RecordedView
+from rea_sim.projections.model import verdicts_of
 from rea_sim.projections.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def call_of(tool: Tool) -> str:
 
 def why(verdict: Verdict, model: Model, index: LogIndex) -> str:
     """One sentence on a withheld write."""
-    if verdict.reason in ("contradicted", "side-effect") and (check := index.failure(verdict.ordinal)):
+    if verdict.reason != "unconfirmed" and (check := index.failure(verdict.ordinal)):
         return sentence(f"{index.cite(check.ordinal)} {gist(check, model)}")
     if verdict.reason == "unconfirmed" and verdict.ordinal is None:
         treated = [found for n in model.tools[verdict.tool].ordinals if (found := index.treatments.get(n))]

@@ -1,6 +1,5 @@
 """Write plans and their verdicts as JSON."""
 
-from rea_sim.events.log import Log
 from rea_sim.inspect.names import field_name, plain
 from rea_sim.model.bodies import BodyForm, Member
 from rea_sim.model.guards import Guard
@@ -8,7 +7,7 @@ from rea_sim.model.model import Model
 from rea_sim.model.plans import Assignment, DocumentPlan, Plan
 from rea_sim.model.state import ASIDE
 from rea_sim.model.types import EntityType
-from rea_sim.projections.verdicts import Verdict, Verdicts
+from rea_sim.projections.verdicts import Verdict
 from rea_sim.values.json import Object
 from rea_sim.values.pointers import spell
 
@@ -21,14 +20,6 @@ _NO_PLAN: Object = {
     "insert": None,
     "rules": [],
 }
-
-
-def verdicts_of(log: Log) -> Verdicts:
-    """The verdict on each variant of each tool, which needs no copy of the state."""
-    verdicts = Verdicts()
-    for event in log.events():
-        verdicts.fold(event)
-    return verdicts
 
 
 def write_document(verdict: Verdict, variants: dict[str, Verdict], model: Model) -> Object:
@@ -44,6 +35,7 @@ def verdict_document(verdict: Verdict) -> Object:
         "effect": verdict.effect,
         "served": verdict.served,
         "reason": verdict.reason,
+        "assumable": verdict.assumable,
         "detail": plain(verdict.detail) or None,
         "record_ordinal": verdict.ordinal,
         "contradicted_by": verdict.contradicted_by,
@@ -63,6 +55,7 @@ def _plan(plan: Plan, model: Model) -> Object:
         "response": {"kind": plan.response.kind, "record_ordinal": plan.response.ordinal},
         "rules": [_rule(assignment) for assignment in plan.assignments],
         "guards": [_guard(guard) for guard in plan.guards],
+        "demoted": [plain(str(claim)) for claim in plan.demoted],
     }
     if isinstance(plan, DocumentPlan):
         return written | {"path": plan.path, "pointer": spell(plan.pointer), "replaces": plan.replaces}

@@ -1,4 +1,4 @@
-"""How a rendered answer is compared with a recorded one, by the read gate and the write gate alike."""
+"""How a rendered answer is compared with a recorded one, when a view is tried on the initial state."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -7,7 +7,6 @@ from rea_sim.model.lists import ListView
 from rea_sim.model.views import ItemView, View
 from rea_sim.values.json import Json, differences
 from rea_sim.values.pointers import Pointer
-from rea_sim.values.unknown import Unknown
 
 
 class Mismatch(NamedTuple):
@@ -24,7 +23,7 @@ def mismatches(view: View, expected: Json, recorded: Json, volatile: Collection[
     """Every difference that is not in a volatile field or in a member minted for each response."""
     minted = getattr(view, "per_response", ())
     for pointer, left, right in differences(expected, recorded):
-        if type(left) is Unknown or any(pointer[: len(place)] == place for place in minted):
+        if any(pointer[: len(place)] == place for place in minted):
             continue
         field, index = locate(view, pointer)
         if field not in volatile:

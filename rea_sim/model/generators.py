@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
+from rea_sim.model.state import Key
 from rea_sim.values.clocks import ClockFormat
-from rea_sim.values.json import Json
+from rea_sim.values.json import ABSENT, Json, Object
 
 
 @lru_cache(maxsize=1024)  # So that the commits of a log share one string.
@@ -12,7 +13,10 @@ def mark_name(type: str, collection: str | None, field: str) -> str:
 
 
 class Draws:
+    """The source of a call's generated values. The gate's also knows what the recorded call left, which rules take."""
+
     __slots__ = ("_counts", "_format", "_now", "_seed", "estimated", "instant", "marks", "renewals")
+    seen_answer: Json = ABSENT
 
     def __init__(self, seed: str, instant: float) -> None:
         self._seed = seed
@@ -26,6 +30,13 @@ class Draws:
         """The replacement of each UUID that this write renewed, in lower case."""
         self.estimated: list[Json] = []
         """The clock values written without a recorded one to take. The gate holds them only roughly."""
+
+    def seen_fields(self, key: Key | None) -> Object:
+        """What the recorded call left in an entity. None stands for the next one that it made."""
+        return {}
+
+    def seen_document(self, path: str) -> Json:
+        return ABSENT
 
     def now(self, format: ClockFormat) -> Json:
         """The instant as a format writes it. The stamps of one write share the text."""

@@ -13,6 +13,7 @@ from rea_sim.model.tools import Tool
 from rea_sim.model.types import EntityType, Route
 from rea_sim.model.views import View
 from rea_sim.values.json import Object
+from rea_sim.values.pointers import Pointer
 
 
 @frozen(eq=False)
@@ -38,6 +39,8 @@ class Model:
     """By tool: the entity under whose path it lies, and the recording that answers when that is not held."""
     spoilers: dict[str, frozenset[str]] = Factory(dict)
     """By read tool: the write tools that change its answer in a way that is not modelled."""
+    unsettled: dict[str, tuple[tuple[str, Pointer], ...]] = Factory(dict)
+    """By read tool: the write tools that change just one place of its answer that way, each with the place."""
     touches: dict[str, Object] = Factory(dict)
     """By item read tool: the fields that reading an entity sets."""
     assumes: bool = False

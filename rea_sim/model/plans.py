@@ -7,6 +7,7 @@ from attrs import Factory, frozen
 
 from rea_sim.model.addresses import Address
 from rea_sim.model.bodies import BodyForm
+from rea_sim.model.claims import Claim
 from rea_sim.model.guards import Guard
 from rea_sim.model.links import Link
 from rea_sim.model.rules.base import Rule, named
@@ -112,6 +113,7 @@ class EntityPlan:
     alternatives: tuple["EntityPlan", ...] = ()
     """The tool's plans for calls that this one does not explain, such as an upsert's create."""
     exemplar: int = 0
+    demoted: tuple[Claim, ...] = ()
 
     @property
     def type(self) -> str:
@@ -153,7 +155,9 @@ class DocumentPlan:
     guards: tuple[Guard, ...] = ()
     side_effects: tuple[Mirror, ...] = ()
     exemplar: int = 0
+    demoted: tuple[Claim, ...] = ()
     effect = "document"
+    variant = ""
 
 
 Plan: TypeAlias = EntityPlan | DocumentPlan

@@ -2,16 +2,15 @@
 
 from attrs import evolve, frozen
 
-from rea_sim.errors import Refused
 from rea_sim.model.derived import derived
-from rea_sim.model.rules.base import Rule, Scope, named
+from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.state import ASIDE
 from rea_sim.values.json import ABSENT, Json, Object
 from rea_sim.values.pointers import at
+from rea_sim.values.unknown import Cause, Unknown
 
-
-class Incomplete(Refused):
-    """The entity lacks a field that every recording of the shape had."""
+UNSEEN = Unknown(Cause.UNSEEN, ABSENT)
+"""Stands for a field that an entity lacks, and that every recording of the shape had."""
 
 
 @frozen(eq=False)
@@ -44,10 +43,8 @@ class Shape:
                 shown[name] = rule.result(scope, at(seen, (name,)))
                 if shown[name] is ABSENT:
                     del shown[name]
-        if not self.required <= shown.keys():
-            lacking = ", ".join(named((name,)) for name in sorted(self.required - shown.keys()))
-            raise Incomplete(f"the capture never showed {lacking} of this entity, which every recorded answer has")
-        return shown
+        lacking = self.required - shown.keys()
+        return {**shown, **dict.fromkeys(sorted(lacking), UNSEEN)} if lacking else shown
 
 
 @frozen

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field, frozen
 
 from rea_sim.model.derived import derived
 from rea_sim.model.operations import Intent
 from rea_sim.model.selections import Selection
+from rea_sim.model.state import Key
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object
 
@@ -83,6 +84,8 @@ class Answer:
     """Headers that carry data, such as counts, links and `location`, by lower-case name."""
     prefix: str = ""
     """An anti-hijacking prefix to restore over HTTP."""
+    listed: tuple[Key, ...] = field(default=(), repr=False, eq=False)
+    """The entities of a list that the state answered, in order."""
 
     @property
     def assumed(self) -> tuple[str, ...]:

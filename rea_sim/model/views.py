@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 from attrs import frozen
 
 from rea_sim.model.lists import ListView
-from rea_sim.model.shapes import Incomplete, Shape
+from rea_sim.model.shapes import UNSEEN, Shape
 from rea_sim.model.state import ASIDE, Entity, Key, State
 from rea_sim.model.tools import Call
 from rea_sim.model.types import Route
@@ -87,9 +87,7 @@ class ItemView:
         if self.pointer:
             body = replace_at(look.envelope, self.pointer, body)
         for name in self.beside:
-            if ASIDE + name not in entity.fields:
-                raise Incomplete(f"the capture never showed {name!r} beside this entity")
-            body = {**body, name: entity.fields[ASIDE + name]}
+            body = {**body, name: entity.fields.get(ASIDE + name, UNSEEN)}
         return body
 
 

@@ -130,10 +130,10 @@ def test_a_later_change_of_another_member_does_not_excuse_it_either():
     assert reasons(story, UPDATE) == ("contradicted",)
 
 
-def test_a_list_that_an_unmodelled_write_may_explain_contradicts_nothing_and_is_not_checked_again():
+def test_a_list_that_an_unmodelled_write_may_explain_contradicts_nothing_and_is_checked_again():
     story = comment(edit(notes()), 1).get(NOTES, held := [note(1, "Edited", done=True), note(2)])
     story = create(story).get(NOTES, [*held, note(3)])
-    assert reasons(story, UPDATE, CREATE) == ("unconfirmed", "unconfirmed")
+    assert reasons(story, UPDATE, CREATE) == ("served", "served")
 
 
 def test_an_update_is_checked_on_its_own_fields_when_the_create_is_at_fault():
@@ -205,9 +205,11 @@ def test_the_copy_drops_an_entity_that_a_read_found_absent():
     assert reasons(create(story).get(NOTES, [note(2, "Edited"), note(3)]), CREATE) == ("served",)
 
 
-def test_a_list_that_failed_is_not_checked_again():
+def test_a_list_that_failed_is_checked_again():
     story = create(edit(notes()).get(NOTES, [note(1), note(2)])).get(NOTES, [note(1, "Edited"), note(2), note(3)])
-    assert reasons(story, UPDATE, CREATE) == ("contradicted", "unconfirmed")
+    assert reasons(story, UPDATE, CREATE) == ("contradicted", "side-effect")
+    story = create(edit(notes()).get(NOTES, [note(1), note(2)])).get(NOTES, [note(1), note(2), note(3)])
+    assert reasons(story, UPDATE, CREATE) == ("contradicted", "served")
 
 
 @pytest.mark.parametrize("listed", [False, True])

@@ -85,16 +85,11 @@ def test_a_list_read_finds_its_line_in_either_spelling():
 
 
 @pytest.mark.parametrize(
-    ("first", "later", "expected"),
-    [
-        ("a=x%20y&b=2", "b=2&a=x+y", "served"),
-        ("a=1&a=1", "a=1", "served"),
-        ("a=1&a=2", "a=1&a=2", "unconfirmed"),
-        ("a=1", "a=2", "unconfirmed"),
-    ],
+    ("first", "later"), [("a=x%20y&b=2", "b=2&a=x+y"), ("a=1&a=1", "a=1"), ("a=1&a=2", "a=1&a=2"), ("a=1", "a=2")]
 )
-def test_a_list_read_checks_only_on_a_line_that_a_call_can_name(first, later, expected):
-    story = edit(Story().get(f"{NOTES}?{first}", ALL)).get(f"{NOTES}?{later}", [note(1, "Edited"), *ALL[1:]])
+@pytest.mark.parametrize(("title", "expected"), [("Edited", "served"), ("Note 1", "contradicted")])
+def test_a_list_checks_the_entities_that_it_shows_on_any_line(first, later, title, expected):
+    story = edit(Story().get(f"{NOTES}?{first}", ALL)).get(f"{NOTES}?{later}", [note(1, title), *ALL[1:]])
     assert reason(story.load(), UPDATE) == expected
 
 

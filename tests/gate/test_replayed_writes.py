@@ -112,10 +112,10 @@ def test_an_unmodelled_write_elsewhere_excuses_nothing(path):
 
 
 @pytest.mark.parametrize("where", ["at the collection", "above the collection"])
-def test_a_collection_is_not_checked_again_after_an_unmodelled_write_to_it(where):
+def test_a_collection_is_checked_again_after_an_unmodelled_write_to_it(where):
     story = UNMODELLED[where](notes()).get(NOTES, [note(1), note(2)])
     story.post(NOTES, {"title": "Note 3"}, note(3)).get(NOTES, [note(1), note(2), note(3)])
-    assert reason(story.load(), CREATE) == "unconfirmed"
+    assert reason(story.load(), CREATE) == "served"
 
 
 def test_an_unmodelled_write_at_one_collection_leaves_its_sibling_checked():
@@ -130,7 +130,7 @@ def test_an_unmodelled_write_reaches_a_collection_under_its_other_spelling(path)
     held = "/api/teams/a%3A1/notes"
     story = Story().get(held, [note(1)]).get("/api/teams/b%3A2/notes", [note(2)])
     story.put(path, {"done": True}, {"ok": True}).post(held, {"title": "Note 3"}, note(3))
-    assert reason(story.get(held, [note(1, done=True), note(3)]).load(), f"POST {held}") == "unconfirmed"
+    assert reason(story.get(held, [note(1, done=True), note(3)]).load(), f"POST {held}") == "served"
 
 
 def test_an_item_read_shows_an_unknown_entity_again():

@@ -76,14 +76,6 @@ def test_an_unconfirmed_write_names_the_read_that_could_not_check_it():
     assert why[-1] == "Record 3 (GET /api/books/1) was not checked, since a write to its entity was still running."
 
 
-def test_an_unconfirmed_write_names_the_record_that_stopped_its_list_being_checked():
-    story = shelf().post("/api/books", {"title": "Kelp"}, status=302).delete("/api/books/2").get("/api/books", [TIDES])
-
-    why = part(explain(story.load(), "delete_books_by_id"), "Why")
-    assert why[-1].startswith("Record 4 (GET /api/books) was not checked, since an unmodelled write")
-    assert why[-1].endswith("(see record 2).")
-
-
 def test_a_write_with_no_target_names_the_read_beside_it():
     story = shelf().get("/api/jobs/status?of=a", {"busy": True}).get("/api/jobs/status?of=b", {"busy": False})
     story.post("/api/jobs/pause", {"of": "a"}, {}, 200)

@@ -8,7 +8,6 @@ import rea_sim
 from rea_sim.inspect import replay, replay_journal
 from rea_sim.projections.base import Base
 from rea_sim.projections.world import World
-from rea_sim.values import paths
 from support.inspecting import book, run
 from support.serving import InProcess
 from support.story import Story
@@ -29,12 +28,7 @@ def assert_equals_a_fresh_fold(step, log):
     assert {tool: found.reason for tool, found in step.verdicts().items()} == {
         tool: found.reason for tool, found in world.verdicts.all().items()
     }
-    assert set(step.taint()) == {
-        *(("unknown", subject, "") for subject in taint.unknown),
-        *(("collection", subject, "") for subject in taint.collections),
-        *(("subtree", (paths.join(segments),), "") for segments in taint.subtrees),
-        *(("failed-list", subject, tool) for tool, subject in taint.failed_lists),
-    }
+    assert {mark.subject for mark in step.taint()} == set(taint.open)
     tables = [("item", ledger.by_subject), *(("list", waiting) for waiting in ledger.by_collection.values())]
     assert set(step.ledger()) == {
         (subject, pending.write, by)

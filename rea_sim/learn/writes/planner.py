@@ -14,7 +14,6 @@ from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.relations.relations import Relations
-from rea_sim.learn.rules.structures import has_unknown
 from rea_sim.learn.writes.admission import admit_body, admit_evidence
 from rea_sim.learn.writes.documents import document_plan
 from rea_sim.learn.writes.entity_plans import create_plan, delete_plan, update_plan
@@ -88,7 +87,6 @@ class Planner:
         evidence = Evidence(self.survey, self.relations, target, target.route.type in self.open_types)
         admit_evidence(evidence)
         plan = self._entity_plan(evidence)
-        self._doubt_unknowns(evidence, plan)
         if isinstance(plan.address, ByQuery):
             plan = evolve(plan, address=with_query(evidence, plan.address, self.views))
         if target.effect != "create":
@@ -112,12 +110,6 @@ class Planner:
 
     def _doubt(self, target: Target, reason: str, detail: str) -> None:
         self.notes.append(PlanDoubted(target.tool.name, target.variant, reason, detail, target.calls[0].ordinal))
-
-    def _doubt_unknowns(self, evidence: Evidence, plan: EntityPlan) -> None:
-        answered = {name for found in evidence.observations if found.answered for name in found.answered[1]}
-        for assignment in plan.assignments:
-            if has_unknown(assignment.rule) and (assignment.field in answered or not evidence.repeated):
-                self._doubt(evidence.target, "unexplained-change", f"no rule gives {assignment.field!r} in every call")
 
     def _doubt_incomplete_entities(self, evidence: Evidence, plan: EntityPlan) -> None:
         # An increment needs the old value, so it cannot supply a field that an entity lacks.

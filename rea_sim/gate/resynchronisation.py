@@ -1,4 +1,4 @@
-"""Resynchronising: the gate's copy takes recorded values, so that one difference does not fail every later check."""
+"""Resynchronisation: the gate's copy takes recorded values, so that one difference does not fail every later check."""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,0 +1,52 @@
+"""The behaviour of each tool of a model."""
+
+from attrs import frozen
+
+from rea_sim.engine.behaviour import Behaviour, Outcome
+from rea_sim.engine.draft import Draft, changed_fields
+from rea_sim.engine.plans import Planned
+from rea_sim.engine.reading import missing_parent, reader
+from rea_sim.errors import Refused
+from rea_sim.model.generators import Draws
+from rea_sim.model.model import Model
+from rea_sim.model.tools import Call, Tool
+from rea_sim.projections.store import Store
+
+
+def behaviour_of(model: Model, tool: Tool) -> Behaviour:
+    own: Behaviour
+    if not tool.writes:
+        own = _Reading(model, tool.name)
+    else:
+        own = Planned(model, plan) if (plan := model.plans.get(tool.name)) else _Withheld()
+    return _UnderParent(model, own) if tool.name in model.parents else own
+
+
+class _Reading:
+    def __init__(self, model: Model, tool: str) -> None:
+        self._read, self._sets = reader(model, tool), model.touches.get(tool)
+
+    def decide(self, store: Store, call: Call, values: Draws) -> Outcome:
+        answer = self._read(store, call)
+        if self._sets and answer.state.get("view") == "item":
+            entity = store.entity((answer.state["type"], answer.state["collection"], answer.state["id"]))
+            if entity and changed_fields(entity.fields, self._sets):
+                draft = Draft(store, store.ranks)
+                draft.replace(entity, {**entity.fields, **self._sets})
+                return Outcome(answer, draft)
+        return Outcome(answer)
+
+
+class _Withheld:
+    def decide(self, store: Store, call: Call, values: Draws) -> Outcome:
+        raise Refused(f"{call.tool.name} is not served: the capture does not confirm what it does", "not_served")
+
+
+@frozen
+class _UnderParent:
+    model: Model
+    own: Behaviour
+
+    def decide(self, store: Store, call: Call, values: Draws) -> Outcome:
+        answer = missing_parent(self.model, store, call)
+        return Outcome(answer) if answer else self.own.decide(store, call, values)
