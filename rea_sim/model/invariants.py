@@ -14,9 +14,11 @@ from rea_sim.model.links import Link
 from rea_sim.model.order import Order, SortKey
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.model.rules.transforms import narrowed
+from rea_sim.model.selections import merged
 from rea_sim.model.state import Entity, State
-from rea_sim.values.json import ABSENT, Json, Object, equal, show
+from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, show
 from rea_sim.values.pointers import EACH, Pointer, at, each_at, replace_at
+from rea_sim.values.unknown import Cause, Unknown
 
 Consequence: TypeAlias = tuple[Entity, Object]
 """An entity, and the fields that change in it."""
@@ -120,6 +122,11 @@ class Embedding:
         return f"`{self.keeps[1]}` embeds {self.link.parent} entities, and follows their changes"
 
 
+def is_number(value: Json) -> bool:
+    """Whether a value may be a count. Some applications spell every number as a string."""
+    return type(value) is int or (type(value) is str and value.isascii() and value.isdigit() and len(value) < 10)
+
+
 @frozen
 class Tally:
     """A count of children. It moves by differences, so it stays true where the capture did not list them all."""
@@ -146,8 +153,9 @@ class Tally:
             for parent in self.link.parents(state, child) if child and self.counts(child) else ():
                 moves[parent.key] = moves.get(parent.key, 0) + step
         for key, step in moves.items():
-            if step and (held := state.entity(key)) and type(count := at(held.fields, self.pointer)) is int:
-                yield held, {self.keeps[1]: replace_at(held.fields[self.keeps[1]], self.pointer[1:], count + step)}
+            if step and (held := state.entity(key)) and is_number(count := at(held.fields, self.pointer)):
+                moved = type(count)(int(count) + step)
+                yield held, {self.keeps[1]: replace_at(held.fields[self.keeps[1]], self.pointer[1:], moved)}
 
     def describe(self) -> str:
         condition = f" whose `{self.where[0]}` is {show(self.where[1])}" if self.where else ""
@@ -156,13 +164,16 @@ class Tally:
 
 @frozen
 class Gathering:
-    """A field that holds copies of all the entity's children."""
+    """A field that lists the entity's children. Copies of children that the state never held stay as they are."""
 
     link: Link
     field: str
-    outline: Object | str
-    """The members of a copy; or the one field, such as the id, that stands for a child."""
-    order: Order
+    id_field: str
+    """The children's."""
+    outline: Object | None
+    """The members of a copy. None when its id stands for a child."""
+    order: Order | None
+    """None when no sort explains the recorded lists. A new child then comes last."""
     ordinals: tuple[int, ...] = ()
 
     @property
@@ -174,19 +185,40 @@ class Gathering:
         return self.link.parent, self.field
 
     def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]:
-        parents = {
-            parent.key: parent for child in (before, after) if child for parent in self.link.parents(state, child)
-        }
-        for parent in parents.values():
-            children = sorted(self.link.children(state, parent), key=self.order.key)
-            copies = [self.copy_of(child) for child in children]
-            # Copies of children that the state never held stay, since nothing has happened to them.
-            known = [*copies, self.copy_of(before) if before else None]
-            held = parent.fields.get(self.field)
-            yield parent, {self.field: copies + [copy for copy in held or () if copy not in known]}
+        now = {parent.key: parent for parent in self.link.parents(state, after)} if after else {}
+        was = {parent.key: parent for parent in self.link.parents(state, before)} if before else {}
+        for key, parent in (was | now).items():
+            if type(held := parent.fields.get(self.field) or []) is not list or self.field not in parent.fields:
+                continue
+            old = next((copy for copy in held if any(self.is_copy(copy, c) for c in (before, after) if c)), ABSENT)
+            copies = [copy for copy in held if copy is not old]
+            if after and key in now:
+                moved = old is ABSENT or (before and self.order and self.order.key(before) != self.order.key(after))
+                copies.insert(self._place(state, copies, after) if moved else held.index(old), self._copy(after, old))
+            yield parent, {self.field: copies}
 
-    def copy_of(self, child: Entity) -> Json:
-        return child.fields.get(self.outline) if isinstance(self.outline, str) else narrowed(child.fields, self.outline)
+    def is_copy(self, copy: Json, child: Entity) -> bool:
+        if self.outline is not None and self.id_field not in self.outline:
+            return equal(copy, narrowed(child.fields, self.outline))
+        return equal(self._id(copy), child.fields.get(self.id_field))
+
+    def _id(self, copy: Json) -> Json:
+        return copy if self.outline is None else at(copy, (self.id_field,))
+
+    def _copy(self, child: Entity, old: Json) -> Json:
+        if self.outline is None:
+            return child.fields.get(self.id_field)
+        unseen = dict.fromkeys(self.outline, Unknown(Cause.UNSEEN, ABSENT)) if old is ABSENT else old
+        return merged(narrowed(child.fields, self.outline), unseen)
+
+    def _place(self, state: State, copies: list[Json], child: Entity) -> int:
+        """Before the first sibling that sorts after the child."""
+        for index, copy in enumerate(copies if self.order else ()):
+            held = state.having(self.link.child, (self.id_field,), id) if is_key(id := self._id(copy)) else ()
+            sibling = next((each for each in held if each.collection == child.collection), None)
+            if self.order and sibling and self.order.key(child) < self.order.key(sibling):
+                return index
+        return len(copies)
 
     def describe(self) -> str:
-        return f"`{self.field}` lists its {self.link.child} entities"
+        return f"`{self.field}` lists its {self.link.child} entities{f', by {self.order}' if self.order else ''}"

@@ -26,9 +26,11 @@ Pairs = list[tuple[Object, list[Object]]]
 
 def embeddings(survey: Survey, type: str, held: Sequence[Entity]) -> Iterator[Embedding]:
     for place, copies in copy_places(held).items():
-        if not (key := _key_member(copies)):
-            continue
+        usual = _key_member(copies)
         for parent in survey.extraction.graph.types:
+            own = survey.extraction.graph.id_field(parent)
+            if not (key := own if not is_usual(own) and all(is_key(copy.get(own)) for copy in copies) else usual):
+                continue
             link = Link(type, parent, (*place, key), key)
             below = paths.pattern(parent).startswith(paths.pattern(type) + "/{}/")
             if _in_scope(type, parent) and not below and (pairs := _originals(survey, link, copies)):

@@ -6,12 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rea_sim.learn.observe.survey import Survey
-from rea_sim.model.invariants import Computed, Gathering, Tally
+from rea_sim.model.invariants import Computed, Tally, is_number
 from rea_sim.model.links import Link
 from rea_sim.model.operations import Operation
-from rea_sim.model.order import Order
 from rea_sim.model.rules.generated import Clock
-from rea_sim.model.rules.transforms import outline_of
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.values import words
 from rea_sim.values.clocks import Timestamp, timestamp
@@ -41,7 +39,7 @@ def families(survey: Survey, link: Link) -> list[Family]:
     later = [each for each in seen if each.record.ordinal not in extraction.initial and each.epoch is not None]
     found, listed = [], bool(link.field and survey.whole.extents[link.child])
     for sighting in (*initial[:_SAMPLE], *later[: 2 * _SAMPLE]):
-        state = survey.after(sighting.record)
+        state = survey.settled(sighting.record)
         if parent := state.entity(sighting.key):
             children = link.children(state, parent)
             # Holding no children shows that there are none only if they were listed, or the parent is new.
@@ -50,7 +48,7 @@ def families(survey: Survey, link: Link) -> list[Family]:
     return found
 
 
-def _moves(found: Sequence[Family], pointer: Pointer) -> list[int]:
+def moves(found: Sequence[Family], pointer: Pointer) -> list[int]:
     """The reads that showed another value there than the same parent had last shown."""
     by_parent: dict[Key, list[tuple[Json, int]]] = {}
     for family in found:
@@ -64,7 +62,7 @@ def _numbers(found: Sequence[Family]) -> list[Pointer]:
     places: dict[Pointer, None] = {}
     for family in found:
         for name, value in family.shown.items():
-            if type(value) is int:
+            if is_number(value):
                 places[name,] = None
             elif type(value) is dict and "id" not in value:
                 places.update({(name, inner): None for inner, number in value.items() if type(number) is int})
@@ -99,30 +97,13 @@ def _tally(link: Link, pointer: Pointer, found: Sequence[Family], children: Sequ
         return None
     for where in _conditions(children):
         tally = Tally(link, pointer, where)
-        if all(value == sum(map(tally.counts, own)) for value, own in shown):
-            return Tally(link, pointer, where, tuple(_moves(found, pointer)))
+        if all(str(value) == str(sum(map(tally.counts, own))) for value, own in shown):
+            return Tally(link, pointer, where, tuple(moves(found, pointer)))
     return None
 
 
 def _grown(found: Sequence[Family], pointer: Pointer) -> int:
-    return sum(at(family.shown, pointer) not in (0, ABSENT) for family in found)
-
-
-def gatherings(link: Link, found: Sequence[Family], order: Order, id_field: str) -> Iterator[Gathering]:
-    """They stand once they have moved twice, or once and hold for three parents."""
-    arrays = (name for family in found for name, value in family.shown.items() if type(value) is list and value)
-    for name in dict.fromkeys(arrays):
-        showing = [family for family in found if name in family.shown]
-        moves, parents = _moves(found, (name,)), {family.key for family in showing if family.shown[name]}
-        outline = outline_of([family.shown[name] for family in showing])
-        gathering = Gathering(link, name, outline or id_field, order, tuple(moves))
-        borne_out = len(moves) > 1 or (moves and len(parents) > 2)
-        if borne_out and all(equal(family.shown[name], _gathered(gathering, family)) for family in showing):
-            yield gathering
-
-
-def _gathered(gathering: Gathering, family: Family) -> list[Json]:
-    return [gathering.copy_of(child) for child in sorted(family.children, key=gathering.order.key)]
+    return sum(at(family.shown, pointer) not in (0, "0", ABSENT) for family in found)
 
 
 def stamps(survey: Survey, tallied: Sequence[Tally]) -> Iterator[Computed]:
@@ -130,17 +111,17 @@ def stamps(survey: Survey, tallied: Sequence[Tally]) -> Iterator[Computed]:
     shown: dict[str, list[tuple[int, Timestamp]]] = {}
     behind: set[str] = set()
     for write, name, moment in _clocks_after_counts(survey, tallied):
-        moves = shown.setdefault(name, [])
+        stamped = shown.setdefault(name, [])
         delay = moment.instant - math.floor(write.start or 0)
         if delay < 0:
             behind.add(name)
         elif delay < _PROMPT_SECONDS:
-            moves.append((write.ordinal, moment))
+            stamped.append((write.ordinal, moment))
     counted = tuple(sorted({tally.keeps[1] for tally in tallied}))
-    for name, moves in shown.items():
-        if name not in behind and len(moves) > 1:
-            _, first = moves[0]
-            yield Computed(name, Clock(first.format), counted, ordinals=tuple(ordinal for ordinal, _ in moves))
+    for name, stamped in shown.items():
+        if name not in behind and len(stamped) > 1:
+            _, first = stamped[0]
+            yield Computed(name, Clock(first.format), counted, ordinals=tuple(ordinal for ordinal, _ in stamped))
 
 
 def _clocks_after_counts(survey: Survey, tallied: Sequence[Tally]) -> Iterator[tuple[Operation, str, Timestamp]]:

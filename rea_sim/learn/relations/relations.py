@@ -11,6 +11,7 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.relations import copies, counts, links
 from rea_sim.learn.relations.derived import Derivation
+from rea_sim.learn.relations.gatherings import gatherings
 from rea_sim.model.invariants import Computed, Embedding, Gathering, Invariant, Tally
 from rea_sim.model.links import Link
 from rea_sim.model.state import Entity
@@ -90,10 +91,7 @@ class Relations:
         families = counts.families(survey, link)
         made = {found.key for found in survey.by_type[link.parent] if found.before is None}
         yield from counts.tallies(link, families, made)
-        if len(link.pointer) < 2:
-            yield from counts.gatherings(
-                link, families, ordering.orders[0], survey.extraction.graph.id_field(link.child)
-            )
+        yield from gatherings(link, families, ordering.orders[0], survey.extraction.schema.id_field(link.child))
 
     def _followed(self) -> Iterator[Embedding]:
         """Copies follow their originals once some copy in the application has, unless these were seen not to."""

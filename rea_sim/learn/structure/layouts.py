@@ -14,7 +14,7 @@ from rea_sim.learn.structure.places import answer_places, array_places, bulk_of,
 from rea_sim.model.layouts import Layout, Wrapping
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Tool
-from rea_sim.values import paths
+from rea_sim.values import paths, words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key
 from rea_sim.values.pointers import Pointer, at, leaves
@@ -118,17 +118,17 @@ class _Finder:
             if not any(self._identifies(name, full, by_name=is_bulk) for name in full[0][0]):
                 continue
             wrapping = _wrapping(home, having, pages, in_envelope=bool(pointer))
-            own = (self._identifies(name, pages, by_name=True) for name in (*wrapping.outer, *wrapping.positional))
+            own = (self._identifies(name, pages, True, is_own=True) for name in (*wrapping.outer, *wrapping.positional))
             if not any(own) and all(wrapping.outer.isdisjoint(row[home]) for row in having):
                 yield wrapping
 
-    def _identifies(self, name: str, pages: list[list[Object]], by_name: bool) -> bool:
+    def _identifies(self, name: str, pages: list[list[Object]], by_name: bool, is_own: bool = False) -> bool:
         columns = [{as_text(row[name]) for row in page if is_key(row.get(name))} for page in pages]
         if any(len(column) < len(page) for column, page in zip(columns, pages, strict=True)):
             return False
         rows = [Row((), row, None) for row in pages[0]]
         is_read = any(twins(rows, item.rows, name, related=True) for item in self.keyed.get(name, ()))
-        return is_read or (by_name and is_named_id(name))
+        return is_read or (by_name and (is_named_id(name) or (is_own and words.is_reference(name))))
 
     def _home_on(self, tool: Tool, pointer: Pointer, wrapping: Wrapping) -> tuple[str, str] | bool:
         queries: dict[bool, list[set[tuple[str, str]]]] = {True: [], False: []}
