@@ -135,6 +135,8 @@ class Tally:
     pointer: Pointer
     where: tuple[str, Json] | None = None
     ordinals: tuple[int, ...] = ()
+    zero: int | str = 0
+    """No children, as the application spells it."""
 
     @property
     def watches(self) -> str:

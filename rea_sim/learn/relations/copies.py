@@ -12,6 +12,7 @@ from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link
 from rea_sim.model.order import SortKey
 from rea_sim.model.rules.transforms import narrowed, outline_of
+from rea_sim.model.selections import TYPE_NAME
 from rea_sim.model.state import Entity
 from rea_sim.values import paths, words
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key
@@ -67,6 +68,8 @@ def _originals(survey: Survey, link: Link, copies: list[Object]) -> Pairs:
 
 def _resembles(link: Link, copy: Object, known: list[Object]) -> bool:
     """Keys can coincide, so over a third of a copy's texts must agree. A bare key must be named after the type."""
+    if any(copy.get(TYPE_NAME, own) != own for fields in known if (own := fields.get(TYPE_NAME))):
+        return False
     if len(copy) == 1 and words.stems(str(link.pointer[0])) == noun_of(link.parent):
         return True
     texts = [name for name, value in copy.items() if type(value) is str and value and name != link.field]

@@ -98,7 +98,7 @@ def _tally(link: Link, pointer: Pointer, found: Sequence[Family], children: Sequ
     for where in _conditions(children):
         tally = Tally(link, pointer, where)
         if all(str(value) == str(sum(map(tally.counts, own))) for value, own in shown):
-            return Tally(link, pointer, where, tuple(moves(found, pointer)))
+            return Tally(link, pointer, where, tuple(moves(found, pointer)), type(shown[0][0])(0))
     return None
 
 

@@ -7,7 +7,7 @@ from rea_sim.learn.rules.goals import Place
 from rea_sim.learn.writes.evidence import Evidence, ordinals
 from rea_sim.learn.writes.fields import Fields, fitted
 from rea_sim.learn.writes.subjects import known_objects, subject_of
-from rea_sim.model.invariants import Tally
+from rea_sim.model.invariants import Gathering, Tally
 from rea_sim.model.links import PARENT
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Rule, Scope
@@ -63,13 +63,17 @@ def _placed(evidence: Evidence) -> Iterator[Assignment]:
 
 
 def _counted(evidence: Evidence, decided: dict[str, Assignment]) -> list[Assignment]:
-    """A count that only some views show starts at nothing."""
+    """A count or a list of children that only some views show starts at nothing."""
     zeros: dict[str, Assignment] = {}
-    for tally in evidence.relations.invariants:
-        if isinstance(tally, Tally) and tally.keeps[0] == evidence.type and (name := tally.keeps[1]) not in decided:
+    for kept in evidence.relations.invariants:
+        if kept.keeps[0] != evidence.type or (name := kept.keeps[1]) in decided:
+            continue
+        if isinstance(kept, Tally):
             held = zeros[name].rule.value(Scope({})) if name in zeros else ABSENT
-            zero = Constant(replace_at(held, tally.pointer[1:], 0))
-            zeros[name] = Assignment(name, "count", zero, ordinals=tally.ordinals)
+            zero = Constant(replace_at(held, kept.pointer[1:], kept.zero))
+            zeros[name] = Assignment(name, "count", zero, ordinals=kept.ordinals)
+        elif isinstance(kept, Gathering):
+            zeros[name] = Assignment(name, "count", Constant([]), ordinals=kept.ordinals)
     return list(zeros.values())
 
 
