@@ -12,6 +12,8 @@ class Asset:
 
     media_type: str
     data: bytes
+    issued: tuple[tuple[str, str], ...] = ()
+    """The headers by which it hands out credentials, with stand-ins for them."""
 
     @property
     def is_page(self) -> bool:
@@ -35,6 +37,6 @@ class Capture:
     warnings: tuple[str, ...] = ()
     """What the reader had to leave out, each with its cause."""
     site: dict[str, Asset] = Factory(dict)
-    """The front end, by path as sent, as far as the capture kept it. Nothing is learned from it."""
+    """The front end, by path as sent, if it was asked for and the capture kept it. Nothing is learned from it."""
     stand_ins: frozenset[str] = frozenset()
     """What stands in the place of the secrets."""

@@ -11,6 +11,7 @@ from rea_sim.capture import browsers, headers, limits, selection, sources, store
 from rea_sim.capture.evidence import evidence_id
 from rea_sim.capture.exchanges import WRITE_METHODS, Exchange, exchange_of
 from rea_sim.capture.secrets import Secrets
+from rea_sim.capture.site import SiteFiles
 from rea_sim.capture.stream import entries_of
 from rea_sim.errors import CaptureError
 from rea_sim.events.capture import Capture
@@ -30,13 +31,15 @@ def read_capture(
     progress: Callable[[float], None] | None = None,
     *,
     series: str = "",
+    site: bool = False,
 ) -> Capture:
     """Read a HAR, a folder of HARs or a stored capture. `progress` is told the share read, up to 1.
 
-    `series` is as for `Secrets`.
+    `series` is as for `Secrets`. With `site`, the front end's pages and files are kept too.
     """
     try:
-        capture = _read(Path(path), options, progress or (lambda share: None), Secrets(options.keep, series=series))
+        secrets = Secrets(options.keep, series=series)
+        capture = _read(Path(path), options, progress or (lambda share: None), secrets, SiteFiles() if site else None)
     except CaptureError as error:
         raise CaptureError(printable(str(error))) from None
     if progress:
@@ -44,7 +47,9 @@ def read_capture(
     return capture
 
 
-def _read(path: Path, options: Options, progress: Callable[[float], None], secrets: Secrets) -> Capture:
+def _read(
+    path: Path, options: Options, progress: Callable[[float], None], secrets: Secrets, site: SiteFiles | None
+) -> Capture:
     files = sources.files_of(path)
     exchanges: list[Exchange] = []
     warnings = sources.passed_over(path, files)
@@ -57,13 +62,15 @@ def _read(path: Path, options: Options, progress: Callable[[float], None], secre
                 exchange = exchange_of(len(exchanges), entry, source.attachments)
                 exchanges.append(exchange)
                 held += exchange.request.size + exchange.response.size
+                held += site.offer(exchange, entry, source.attachments) if site else 0
                 _check_limits(path, len(exchanges), held)
                 if len(exchanges) % 64 == 0:
                     progress(min((done + source.position()) / total, 1.0))
             if source.misencoded:
                 warnings.append(f"{file.name} has bytes that are not UTF-8; they were read as Windows-1252.")
         done += size
-    return _capture(path, exchanges, options, warnings, secrets)
+    capture = _capture(path, exchanges, options, warnings, secrets)
+    return evolve(capture, site=site.assets(capture.origin, secrets)) if site else capture
 
 
 def _check_limits(path: Path, entries: int, held: int) -> None:

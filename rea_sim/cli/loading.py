@@ -57,6 +57,7 @@ def load_environment(
     *,
     assume: bool = False,
     replay_only: bool = False,
+    site: bool = False,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
 ) -> "Environment":
@@ -67,7 +68,7 @@ def load_environment(
 
     options = options_for(capture, config=config, origin=origin, keep=tuple(keep))
     with _progress("Reading the capture") as say:
-        read = read_capture(capture, options, lambda share: say(f"Reading the capture: {share:.0%}"))
+        read = read_capture(capture, options, lambda share: say(f"Reading the capture: {share:.0%}"), site=site)
         say(f"Learning from {len(read.timeline):,} records")
         environment = Environment.learned_from(
             read, assume=assume, replay_only=replay_only, include=include, exclude=exclude

@@ -25,10 +25,11 @@ def _warn(text: str) -> None:
 @click.argument("url")
 @click.option("--output", "-o", required=True, type=Path, metavar="FILE", help="The HAR to write.")
 @click.option("--read-back", is_flag=True, help="GET the item and its list around each write, and record that too.")
+@click.option("--site", is_flag=True, help="Keep pages, scripts and styles too, for `serve --site`.")
 @click.option("--append", is_flag=True, help="Continue the HAR if it exists.")
 @click.option("--port", default=18766, show_default=True, type=click.IntRange(0, 65535), help="0 takes any free port.")
 @click.option("--keep", multiple=True, metavar="NAME", help="Keep a member that only looks like a secret.")
-def record(url: str, output: Path, read_back: bool, append: bool, port: int, keep: tuple[str, ...]) -> None:
+def record(url: str, output: Path, read_back: bool, site: bool, append: bool, port: int, keep: tuple[str, ...]) -> None:
     """Record a capture, as a reverse proxy on loopback in front of the application at URL."""
     import asyncio
 
@@ -53,7 +54,7 @@ def record(url: str, output: Path, read_back: bool, append: bool, port: int, kee
         transports.listen(bound)
         with closing(HarFile(output, append)) as file:
             key = stand_in_key(Path(click.get_app_dir("rea-sim"), "stand-ins.key"))
-            transcript = Transcript(file, application.origin, keep, key)
+            transcript = Transcript(file, application.origin, keep, key, site)
             progress = Progress(file.path, application.origin, keep, _say)
 
             def ready() -> None:
@@ -75,4 +76,4 @@ def record(url: str, output: Path, read_back: bool, append: bool, port: int, kee
         if standings and not all(standing.served for standing in standings):
             _say("Add what is missing with --append --read-back. A read before any write needs a new capture.")
         if standings or len(transcript):
-            _say(f"Next: rea-sim serve {shlex.quote(str(output))}")
+            _say(f"Next: rea-sim serve {shlex.quote(str(output))}{' --site' if site else ''}")

@@ -107,7 +107,7 @@ def serve(
         bound = None if stdio else stack.enter_context(transports.bind(settings.host, port))
         trimming = {"include": include, "exclude": exclude}
         environment = load_environment(
-            capture, origin, config, keep, assume=assume, replay_only=replay_only, **trimming
+            capture, origin, config, keep, assume=assume, replay_only=replay_only, site=site == "", **trimming
         )
         app = stack.enter_context(closing(App(environment, settings)))
         for warning in _warnings(app, stdio):

@@ -14,12 +14,12 @@ _NOT_DATA: Final = re.compile(r"(?:image|font|audio|video)/|text/(?:css|html|eve
 _UNRECORDED: Final = ("sec-websocket-protocol",)
 
 
-def entry_of(origin: str, exchange: Exchange) -> Object:
-    """The entry with its secrets still in it."""
+def entry_of(origin: str, exchange: Exchange, whole: bool = False) -> Object:
+    """The entry with its secrets still in it. With `whole`, even a page or a script keeps its body."""
     request, response = exchange.request, exchange.response
     took = round((exchange.end - exchange.start) * 1000, 3)
     posted = {"postData": _content(request, request.plain())} if request.body or not request.whole else {}
-    answer = _content(response, None if _is_asset(exchange) else response.plain())
+    answer = _content(response, None if _is_asset(exchange) and not whole else response.plain())
     query = parse_qsl(request.target.partition("?")[2], keep_blank_values=True)
     return {
         "startedDateTime": datetime.fromtimestamp(exchange.start, UTC).isoformat(timespec="microseconds"),

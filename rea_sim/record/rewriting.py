@@ -41,7 +41,7 @@ class Crossing:
         # A body that cannot be decompressed cannot be scrubbed, and so could not be kept.
         codings = [c.strip() for c in headers.get("accept-encoding").split(",") if c.strip().startswith(_READABLE)]
         headers = headers.updated({"Accept-Encoding": ", ".join(codings) or "identity"})
-        if request.method == "GET" and headers.get("sec-fetch-dest") == "empty":
+        if request.method == "GET" and headers.get("sec-fetch-dest"):
             # A browser may hold a copy from before the recording, and a 304 would leave the capture without it.
             headers = headers.without("if-none-match", "if-modified-since")
         if request.headers.get("transfer-encoding"):

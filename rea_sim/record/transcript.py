@@ -32,7 +32,9 @@ def stand_in_key(path: Path) -> bytes:
 class Transcript:
     """A value can pass as ordinary data and turn out to be a secret later, so the originals stay in memory."""
 
-    def __init__(self, file: HarFile, origin: str, keep: Iterable[str], key: bytes) -> None:
+    def __init__(self, file: HarFile, origin: str, keep: Iterable[str], key: bytes, site: bool = False) -> None:
+        self._site = site
+        self._fetched: set[str] = set()
         self.read_backs = 0
         self._file, self._origin = file, origin
         self._secrets = Secrets(keep, key)
@@ -49,7 +51,9 @@ class Transcript:
         return [re.sub(r" \([A-Z]+ /.*", "", place) for place in self._secrets.replaced]
 
     def add(self, exchange: Exchange) -> None:
-        entry = entry_of(self._origin, exchange)
+        entry = entry_of(self._origin, exchange, self._site and exchange.request.target not in self._fetched)
+        if exchange.request.method == "GET" and exchange.response.status == 200 and exchange.response.whole:
+            self._fetched.add(exchange.request.target)
         scrubbed = self._secrets.scrub_entry(entry)
         self._file.add(line := dumps(scrubbed))
         self._originals.append(dumps(entry))

@@ -79,7 +79,7 @@ class Site:
             return None
         data = moved(asset.data, self._recorded, own) if asset.is_text else asset.data
         labels = (b"content-type", header_value(asset.media_type)), (b"cache-control", b"no-cache")
-        return 200, (*labels, (b"rea-sim-source", b"site")), data
+        return 200, (*labels, (b"rea-sim-source", b"site"), *((n.encode(), v.encode()) for n, v in asset.issued)), data
 
     def _asset(self, path: str, headers: Headers) -> Asset | None:
         accepted = headers.get(b"accept", b"*/*")

@@ -87,6 +87,13 @@ class Secrets:
         for exchange, sent in zip(exchanges, answered, strict=True):
             exchange.issued = self._issued(walk, sent)
 
+    def scrub_answers(self, exchanges: Sequence[Exchange]) -> None:
+        """Replace the secrets in the bodies of skipped exchanges, after `scrub`, whose stand-ins they take."""
+        for walk in self._learner, self._replacer():
+            for exchange in exchanges:
+                walk.status, walk.origin = exchange.status, exchange.origin
+                exchange.response = _walked(walk, exchange.response, _is_code(exchange))
+
     def _issued(self, walk: Walk, answered: dict[str, str]) -> tuple[tuple[str, str], ...]:
         """The headers by which an answer hands out credentials, with stand-ins for them."""
         issued = []
@@ -117,7 +124,7 @@ class Secrets:
         before = walk.sightings
         _walked(walk, exchange.request)
         walk.status = exchange.status
-        _walked(walk, exchange.response)
+        _walked(walk, exchange.response, _is_code(exchange))
         if sessions.issues(exchange.method, exchange.path, exchange.request, exchange.status):
             walk.issued(exchange.response.value or exchange.response.text.strip())
             if not sessions.sends_password(exchange.request):
@@ -190,10 +197,11 @@ class Secrets:
                 self._part = f"{side} header {name}"
                 kept[name] = walk.string(value, walk.sign(name, signs.sign_of_answered))
         walk.status, self._part = exchange.status, "response body"
-        exchange.response = self._body(walk, exchange.response, sighted)
+        exchange.response = self._body(walk, exchange.response, sighted, _is_code(exchange))
 
-    def _body(self, walk: Walk, body: Body, sighted: bool) -> Body:
-        return _walked(walk, body) if sighted or body.kind != "json" or self._known.may_recur_in(body.value) else body
+    def _body(self, walk: Walk, body: Body, sighted: bool, code: bool = False) -> Body:
+        needed = sighted or body.kind != "json" or self._known.may_recur_in(body.value)
+        return _walked(walk, body, code) if needed else body
 
     def _parameter(self, walk: Walk, name: str, value: str) -> tuple[str, str]:
         self._part = "query"
@@ -213,7 +221,19 @@ def _cookie(walk: Walk, header: str) -> str:
     return "; ".join((f"{name}={value}", *filter(_LASTING.fullmatch, attributes), *secure))
 
 
-def _walked(walk: Walk, body: Body) -> Body:
+def _is_code(exchange: Exchange) -> bool:
+    return exchange.skip == "static" and exchange.response.kind != "json"
+
+
+def _walked(walk: Walk, body: Body, code: bool = False) -> Body:
+    walk.in_code = code
+    try:
+        return _rewritten(walk, body)
+    finally:
+        walk.in_code = False
+
+
+def _rewritten(walk: Walk, body: Body) -> Body:
     if body.kind == "json":
         value = walk.json(body.value)
         return body if value is body.value else bodies.json_body(value, body.media_type, body.prefix)

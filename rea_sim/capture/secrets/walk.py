@@ -29,6 +29,8 @@ class Walk:
         """Of the answer being walked, or 0 within a request."""
         self.origin = ""
         """Of the exchange being walked."""
+        self.in_code = False
+        """In a script, a name such as `password` is followed by code, so only a random value there is a secret."""
         self.sightings = 0
         """How many values it has met under a name that suggests a secret."""
         self._known = known
@@ -101,6 +103,8 @@ class Walk:
         """Whether a value under a name with this sign is a secret. What it shows is remembered."""
         known = self._known
         self.sightings += sign in NAMING
+        if self.in_code and sign is not Sign.EVIDENT and not looks.is_random(value):
+            return False
         if value in known.values:
             return sign in NAMING and (sign not in _DOUBTFUL or not looks.is_ordinary(value))
         if sign is Sign.PAGING or (sign is Sign.TOKEN and paging):
