@@ -17,6 +17,7 @@ except ImportError:
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 WORD = re.compile(r"[A-Za-z0-9]+")
 _OPAQUE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9_-]{16,64}")
+_ESCAPE = re.compile(r"%[0-9A-F]{2}")
 _DIGITS = re.compile(r"[0-9]{1,40}")
 _GROUPS = re.compile(r"[0-9]{2,12}(?:-[0-9]{2,12}){1,6}")
 _TYPE_PREFIX = re.compile(r"[a-z]{2,10}_(?=.{8})")
@@ -78,11 +79,13 @@ def slug(text: str) -> str:
 
 
 def delimited(token: str, text: str) -> Iterator[int]:
-    """Where `token` stands in `text` with no letter or digit touching it."""
+    """Where `token` stands in `text` with no letter or digit touching it. A percent escape is neither."""
     start = text.find(token) if token else -1
     while start >= 0:
         end = start + len(token)
-        free = not text[start - 1 : start].isalnum() and not text[end : end + 1].isalnum()
+        escaped = start > 0 and text[start - 1] == "%" and _ESCAPE.match(text, start - 1)
+        begins = not text[start - 1 : start].isalnum() or (start > 2 and _ESCAPE.match(text, start - 3))
+        free = begins and not escaped and not text[end : end + 1].isalnum()
         if free:
             yield start
         start = text.find(token, end if free else start + 1)

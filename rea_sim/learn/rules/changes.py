@@ -29,10 +29,11 @@ _CHANGES = (
 
 
 def reset(goal: Goal) -> Iterator[Rule]:
-    """The default that a create gives the member."""
+    """What a create gives the field when it is not sent. One that no call can send needs two calls to show it."""
     for lender in goal.subject.lenders if goal.is_field else ():
-        if lender.field == lender.member == goal.name and isinstance(lender.otherwise, Constant):
-            yield lender.otherwise
+        default = lender.otherwise if lender.member == goal.name else lender.rule if goal.samples[1:] else None
+        if lender.field == goal.name and isinstance(default, Constant):
+            yield default
 
 
 def cleared(goal: Goal) -> Iterator[Rule]:

@@ -265,7 +265,10 @@ def _is_settled(examples: Sequence[Json]) -> bool:
 
 def _harmless(goal: Goal) -> frozenset[str]:
     """The members that were changed only by calls which left the place alone."""
-    changed = [(goal.moved(sample), changed_members(sample.scope)) for sample in goal.samples]
+    # A place that already held what other calls left there shows nothing by staying so.
+    left = [sample.target for sample in goal.samples if goal.moved(sample)]
+    telling = (sample for sample in goal.samples if goal.moved(sample) or sample.target not in left)
+    changed = [(goal.moved(sample), changed_members(sample.scope)) for sample in telling]
     harmless = {name for moved, names in changed if not moved for name in names}
     for moved, names in changed:
         if moved and not names:

@@ -1,12 +1,12 @@
 """Proposers of values that are there to be read: in the call, the entity or its parents, as they are or transformed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rea_sim.learn.rules.goals import Atom, Goal, Place
 from rea_sim.learn.rules.samples import Sample, predicts
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Case, Combined, IsSet
-from rea_sim.model.rules.sources import Argument, Before, Constant, Element, Field, Linked, PathValue, Sent, Shared
+from rea_sim.model.rules.sources import Argument, Before, Constant, Element, Linked, PathValue, Sent, Shared
 from rea_sim.model.rules.transforms import TRANSFORMS, Reformatted, Transform
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import instant_of, timestamp
@@ -19,6 +19,7 @@ _SMALL_NUMBER = 100
 _SAMPLES_BEYOND_CHANCE = 3
 """A small number that agrees in this many calls does not agree by chance."""
 _MOST_OPERANDS = 12
+_TIDYING = ("lower", "slug")
 
 
 def echo(goal: Goal) -> Iterator[Rule]:
@@ -79,7 +80,9 @@ def slug(goal: Goal) -> Iterator[Rule]:
     for name, value in scope.members.items():
         fits = type(value) is str and goal.target and tokens.slug(value) == goal.target
         own = Place.FED not in goal.place or goal.source == Sent((name,))
-        if fits and own and (not scope.before or scope.fields.get(name) == value):
+        # A member that is named like the field, and is its own slug, may as well be copied.
+        copied = goal.subject.repeated and value == goal.target and goal.is_named_like(Sent((name,)))
+        if fits and own and not copied and (not scope.before or scope.fields.get(name) == value):
             yield Transform("slug", Sent((name,)))
 
 
@@ -91,11 +94,16 @@ def constant(goal: Goal) -> Iterator[Rule]:
 
 def copies(goal: Goal) -> Iterator[Rule]:
     """Sources that are named like the place come first."""
-    by_chance = _may_agree_by_chance(goal)
-    own = {rule for rule, _ in goal.arguments}
-    found = [rule for rule, value in goal.atoms if equal(value, goal.target)]
-    for rule in sorted(found, key=lambda rule: not goal.is_named_like(rule)):
-        if not by_chance or rule in own or getattr(rule, "pointer", ())[-1:] == (goal.name,):
+    yield from _likely(goal, [atom for atom in goal.atoms if equal(atom[1], goal.target)])
+
+
+def _likely(goal: Goal, atoms: Sequence[Atom]) -> Iterator[Rule]:
+    """Values that agree by chance too often are looked for only in the call, and under the same name."""
+    by_chance, own = _may_agree_by_chance(goal), {rule for rule, _ in goal.arguments}
+    in_the_call = not goal.is_steady or bool(goal.place & (Place.SENT | Place.FED))
+    for rule, _ in sorted(atoms, key=lambda atom: not goal.is_named_like(atom[0])):
+        same_name = getattr(rule, "pointer", ())[-1:] == (goal.name,)
+        if not by_chance or same_name or (rule in own and (in_the_call or goal.is_named_like(rule))):
             yield rule
 
 
@@ -115,8 +123,8 @@ def _may_agree_by_chance(goal: Goal) -> bool:
 def _operands(goal: Goal) -> list[Atom]:
     """What a function may be applied to: the member that the place is made from, or anything but a parent's field."""
     if not goal.place & (Place.SENT | Place.FED):
-        own = (atom for atom in goal.atoms if not isinstance(atom[0], Linked))
-        return sorted(own, key=lambda atom: not goal.is_named_like(atom[0]))
+        own = {rule: value for rule, value in goal.atoms if not isinstance(rule, Linked)}
+        return [(rule, own[rule]) for rule in _likely(goal, list(own.items()))]
     depth = len(goal.source.pointer)
     inside = (atom for atom in goal.arguments if isinstance(atom[0], Sent | Element))
     return [atom for atom in inside if getattr(atom[0], "pointer", ())[:depth] == goal.source.pointer]
@@ -136,9 +144,17 @@ def transformed(goal: Goal) -> Iterator[Rule]:
                 yield Transform(name, rule)
 
 
+def other_transforms(goal: Goal, survivor: Rule) -> Iterator[Rule]:
+    """Lower case and a slug are alike until a name holds a space."""
+    if isinstance(survivor, Transform) and survivor.function in _TIDYING:
+        yield from (Transform(name, survivor.operand) for name in _TIDYING)
+
+
 def computed(goal: Goal) -> Iterator[Rule]:
     """Any two numbers can be made to give a third, so the calls must give different ones."""
     if type(goal.target) not in (int, float) or timestamp(goal.target) or len(set(map(as_text, goal.targets))) < 2:
+        return
+    if _may_agree_by_chance(goal):
         return
     numbers = [atom for atom in goal.atoms if type(atom[1]) in (int, float) and atom[1] and _varies(goal, atom)]
     operands = [rule for rule, _ in numbers if not _is_identity(goal, rule)][:_MOST_OPERANDS]
@@ -151,7 +167,8 @@ def computed(goal: Goal) -> Iterator[Rule]:
 
 
 def _is_identity(goal: Goal, rule: Rule) -> bool:
-    return isinstance(rule, Field | Before | Linked) and rule.pointer == (goal.subject.id_field,)
+    keys = [(goal.subject.id_field,), *(link.pointer for link in goal.subject.links)]
+    return getattr(rule, "pointer", None) in keys
 
 
 def _varies(goal: Goal, atom: Atom) -> bool:

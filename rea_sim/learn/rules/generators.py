@@ -1,11 +1,12 @@
 """Proposers of values that the application makes up: ids, clocks, sequences, versions and tokens."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import cast
 
 from rea_sim.learn.observe.history import Moment
-from rea_sim.learn.rules.goals import Goal, Place
+from rea_sim.learn.rules.goals import Goal, Place, predicts_all
 from rea_sim.learn.rules.samples import CLOCK_LAG, Sample, clock_for, is_recent, predicts, unique_for
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Case, Combined, Patched
@@ -13,12 +14,14 @@ from rea_sim.model.rules.generated import CLOCK_WINDOW, Clock, Later, NestedCloc
 from rea_sim.model.rules.generated import Sequence as NextInSequence
 from rea_sim.model.rules.sources import Before, ChangesOnly, Constant, Sent
 from rea_sim.model.rules.unknowns import Assumed
+from rea_sim.model.state import Key
 from rea_sim.values import tokens
 from rea_sim.values.clocks import instant_of, timestamp
 from rea_sim.values.json import ABSENT, Json, Object, as_text, differences, equal, is_key
 from rea_sim.values.pointers import Pointer, generalised, leaves, replace_at
 
 _SHORTEST_GENERATED = 12
+_DIGEST = re.compile(r"[0-9a-f]{32,128}")
 _PEERS = 200
 """How many of a type's other entities are compared with the written one."""
 
@@ -93,16 +96,16 @@ def _is_sent_as_held(goal: Goal) -> bool:
 
 def revision(goal: Goal) -> Iterator[Rule]:
     """Its tail may be a hash of the content or be random, and a capture cannot tell which, so it is only assumed."""
-    if goal.is_field and Revision.parts(goal.target) and _is_sent_as_held(goal) and _counts_revisions(goal):
-        rule = Revision(goal.target, goal.name)
-        if all(predicts(rule, sample) for sample in goal.samples):
-            yield rule if rule.is_exact else Assumed(rule)
+    rule = Revision(goal.target, goal.name) if goal.is_field and Revision.parts(goal.target) else None
+    # A first revision without a hash is a constant.
+    if rule and (goal.scope.before or not rule.is_exact) and _is_sent_as_held(goal) and predicts_all(goal, rule):
+        yield from [rule if rule.is_exact else Assumed(rule)] if _counts_revisions(goal) else ()
 
 
 def _counts_revisions(goal: Goal) -> bool:
     """Whether the number in the field was seen to grow by one on some entity."""
     if goal.scope.before:
-        return True
+        return len(goal.samples) > 1 or not tokens.is_digits(goal.target)
     history = goal.subject.history
     for key in history.keys(goal.scope.type)[:_PEERS]:
         parts = (Revision.parts(entity.fields.get(goal.name)) for _, entity in history.versions[key] if entity)
@@ -195,7 +198,7 @@ def _is_stamped(sample: Sample, name: str) -> bool:
 
 def later(goal: Goal) -> Iterator[Rule]:
     """A held time, or that of the call, moved by a sent number of seconds or by the same span in every call."""
-    if (instant := instant_of(goal.target)) is None or goal.is_steady:
+    if (instant := instant_of(goal.target)) is None or (goal.is_steady and len(goal.samples) > 1):
         return
     held = instant_of(goal.held())
     for start, begins in (Before(goal.pointer), held), (None, goal.scope.draws.instant):
@@ -263,10 +266,23 @@ def token(goal: Goal) -> Iterator[Rule]:
     made = goal.targets
     if not all(map(_is_token, made)) or len(set(made)) < len(made) or not any(map(tokens.is_opaque, made)):
         return
+    if all(map(Revision.parts, made)) and not Revision(made[0], "").is_exact:
+        return
     if goal.place is Place.CHANGED and any(map(tokens.is_uuid, made)):
         return  # A UUID that an update leaves is unique or renewed, or else unexplained.
     if all(goal.subject.is_fresh(each.target, each.scope) and not _is_held(goal, each) for each in goal.samples):
-        yield unique_for(goal.samples)
+        yield Assumed(unique_for(goal.samples)) if is_digest(goal) else unique_for(goal.samples)
+
+
+def is_digest(goal: Goal) -> bool:
+    """Whether a new entity's token is made from its content: two entities share one, or one entity's has changed."""
+    history, owners = goal.subject.history, dict[str, Key]()
+    for key in history.keys(goal.scope.type)[:_PEERS] if goal.is_field and not goal.scope.before else ():
+        texts = (entity.fields.get(goal.name) for _, entity in history.versions[key] if entity)
+        found = {tuple(_DIGEST.findall(text)) for text in texts if type(text) is str} - {()}
+        if len(found) > 1 or any(owners.setdefault(digests[-1], key) != key for digests in found):
+            return True
+    return False
 
 
 def _is_token(value: Json) -> bool:

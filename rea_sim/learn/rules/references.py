@@ -12,7 +12,7 @@ from rea_sim.model.rules.transforms import Transform
 from rea_sim.model.state import Entity
 from rea_sim.values import words
 from rea_sim.values.json import Json, Object, as_text, equal, is_key
-from rea_sim.values.pointers import walk
+from rea_sim.values.pointers import leaves, walk
 
 Lookup = Callable[[str, Rule], Rule]
 """From the member by which an object is named, and the rule that gives its value, the rule that finds the object."""
@@ -43,6 +43,10 @@ def _may_hold_known_objects(goal: Goal, lead: Sample) -> bool:
         return False
     sent = (sample.scope.members.get(goal.name) for sample in goal.samples)
     contents = any(type(value) is dict and len(value) > 1 and not all(map(words.is_key_name, value)) for value in sent)
+    # A call that sends several of an object's values is making it.
+    texts = {value for _, value in leaves(lead.scope.members) if type(value) is str and not value.isdigit()}
+    new = (found for found in _objects(lead.target) if found not in _objects(goal.held(lead)))
+    contents |= any(len(texts.intersection(v for v in found.values() if type(v) is str)) > 1 for found in new)
     return not contents and any(len(found) > 1 for found in _objects(lead.target))
 
 

@@ -8,7 +8,8 @@ from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.generated import CLOCK_WINDOW, Clock, Unique
 from rea_sim.values import tokens
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import ABSENT, Json, equal
+from rea_sim.values.json import ABSENT, Json, differences, equal
+from rea_sim.values.unknown import Unknown
 
 CLOCK_LAG = 2
 """How many seconds before its call a timestamp may lie, and still be the time of that call."""
@@ -30,7 +31,12 @@ class Sample(NamedTuple):
     """When the call was answered."""
 
 
-def predicts(rule: Rule, sample: Sample, same: Same = equal) -> bool:
+def agrees(given: Json, recorded: Json) -> bool:
+    """Equality, wherever the given value is known."""
+    return equal(given, recorded) or all(type(ours) is Unknown for _, ours, _ in differences(given, recorded))
+
+
+def predicts(rule: Rule, sample: Sample, same: Same = agrees) -> bool:
     try:
         return same(rule.value(sample.scope, sample.target), sample.target)
     except Refused:

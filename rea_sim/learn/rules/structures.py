@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import evolve
 
 from rea_sim.learn.rules.claims import claim_for, whole
-from rea_sim.learn.rules.goals import Claim, Goal, Place, Source
+from rea_sim.learn.rules.goals import Claim, Goal, Place, Source, predicts_all
 from rea_sim.learn.rules.inputs import reads
 from rea_sim.learn.rules.samples import Sample, predicts, value_of
 from rea_sim.model.rules.base import Rule
@@ -15,7 +15,6 @@ from rea_sim.model.rules.transforms import Narrowed
 from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.model.shapes import Shape, Shown
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key
-from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import EACH, at
 
 _DEEPEST = 10
@@ -25,13 +24,9 @@ _MOST_MEMBERS = 400
 Step = str | int
 
 
-def holds_where_known(goal: Goal, rule: Rule) -> bool:
-    """An unknown part takes the recorded value. How an answer shows the entity is for the gate to check."""
-
-    def same(given: Json, recorded: Json) -> bool:
-        return equal(plausible(given), recorded)
-
-    return Place.ANSWER in goal.place or all(predicts(rule, sample, same) for sample in goal.samples)
+def holds_in_parts(goal: Goal, rule: Rule) -> bool:
+    """How an answer shows the entity is for the gate to check, and its other parts were fitted each on its own."""
+    return Place.ANSWER in goal.place or predicts_all(goal, rule)
 
 
 def has_unknown(rule: Rule) -> bool:
@@ -132,13 +127,17 @@ def _projections(goal: Goal) -> Iterator[Rule]:
         found = frozenset(name for name, value in goal.target.items() if equal(fields.get(name, ABSENT), value))
         return found if len(found) > 1 and 2 * len(found) > len(goal.target) else frozenset()
 
+    shown = frozenset(name for name in names if all(_shows_field(each, name) for each in goal.samples))
     unsent = (name for each in goal.samples for name in each.target if name not in each.scope.members)
-    if alike(scope.fields) and any(name in scope.fields and name != identity for name in unsent):
-        shown = names & scope.fields.keys()
+    if alike(scope.fields) and any(name in shown and name != identity for name in unsent):
         yield Shown(Shape(shown, frozenset(name for name in shown if all(name in each for each in goal.targets))))
     for link, parent in goal.parents():
         if alike(parent.fields):
             yield Narrowed(Linked(link, ()), dict.fromkeys(sorted(names)))
+
+
+def _shows_field(sample: Sample, name: str) -> bool:
+    return name not in sample.target or equal(sample.target[name], sample.scope.fields.get(name, ABSENT))
 
 
 def _may_start_from(goal: Goal, base: Rule, pairs: Sequence[tuple[Json, Json]], differing: Sequence[str]) -> bool:
@@ -229,7 +228,7 @@ def element_rule(goal: Goal, samples: Sequence[Sample]) -> Rule | None:
     if all(predicts(Element(()), sample) for sample in inner.samples):
         return Element(())
     if inner.all_are(dict):
-        return next((rule for rule in members(inner) if holds_where_known(inner, rule)), None)
+        return next((rule for rule in members(inner) if holds_in_parts(inner, rule)), None)
     rules = rules_of({"": inner})
     return (rules and rules[""]) or None
 

@@ -20,7 +20,7 @@ def _judged(goal: Goal, rule: Rule) -> bool:
 
 
 _where_held, _where_moved = generators.holds_where_held, generators.holds_where_moved
-_where_known, _same_entities = structures.holds_where_known, references.holds_the_same_entities
+_in_parts, _same_entities = structures.holds_in_parts, references.holds_the_same_entities
 
 # fmt: off
 TABLE: tuple[Proposer, ...] = (
@@ -44,9 +44,9 @@ TABLE: tuple[Proposer, ...] = (
              meaning="the entity's next revision"),
     Proposer("count", receipts.count, ANSWER, ONE,
              meaning="how many entities were written, also inside a sentence"),
-    Proposer("entities", receipts.each_written, ANSWER, ONE, holds=_where_known,
+    Proposer("entities", receipts.each_written, ANSWER, ONE, holds=_in_parts,
              meaning="one element for each entity written"),
-    Proposer("echo", copies.echo, SENT, ONE,
+    Proposer("echo", copies.echo, SENT, ONE, rivals=keyed_arrays.added_to,
              meaning="the member of the same name"),
     Proposer("copy", copies.long_copy, CREATED, ONE,
              meaning="a string of 8 or more characters from elsewhere in the body"),
@@ -104,27 +104,27 @@ TABLE: tuple[Proposer, ...] = (
              meaning="a token that differs in every call"),
     Proposer("sequence", generators.numbered, CREATED, TWO, rivals=copies.unstored_arguments,
              meaning="the next number among the entities with the same parent"),
-    Proposer("transform", copies.transformed, ANYWHERE, TWO,
+    Proposer("transform", copies.transformed, ANYWHERE, TWO, rivals=copies.other_transforms,
              meaning="a value in another case, JSON type or time format; its length, keys or first element"),
     Proposer("later", generators.later, CREATED | CHANGED | FED, TWO,
              meaning="a held time or that of the write, plus a sent or constant span"),
     Proposer("template", texts.templated, ANYWHERE, TWO,
              meaning="a text around any values"),
+    Proposer("keyed", keyed_arrays.keyed, CREATED | CHANGED | SENT | FED, REPEATED,
+             meaning="the held array, or one that the application adds, with the elements of some key set or removed"),
     Proposer("combined", changes.combined, CHANGED | SENT | FED, TWO,
              meaning="the held value, with a sent one added, merged, appended or removed; or its opposite"),
-    Proposer("keyed", keyed_arrays.keyed, CHANGED | SENT | FED, REPEATED, holds=_where_known,
-             meaning="the held array, with the elements of some key set or removed"),
     Proposer("combined", copies.computed, CREATED | CHANGED | FED, TWO,
              meaning="the sum, difference or product of two numbers, or a multiple of one"),
     Proposer("reference", references.resolved, CREATED | CHANGED | FED, TWO,
              meaning="the id of the entity that the call names otherwise"),
     Proposer("structure", structures.rekeyed, CREATED, TWO,
              meaning="the recorded object, with a member named after the entity"),
-    Proposer("each", structures.each_element, ANYWHERE, ONE, holds=_where_known,
+    Proposer("each", structures.each_element, ANYWHERE, ONE, holds=_in_parts,
              meaning="one element for each that the call sent"),
-    Proposer("structure", structures.members, ANYWHERE, ONE, holds=_where_known,
+    Proposer("structure", structures.members, ANYWHERE, ONE, holds=_in_parts,
              meaning="an object that starts as held, as sent or empty, with a row for each member that differs"),
-    Proposer("structure", structures.by_position, CREATED | ANSWER, ONE, holds=_where_known,
+    Proposer("structure", structures.by_position, CREATED | ANSWER, ONE, holds=_in_parts,
              meaning="an array of one length, with a row for each element"),
     Proposer("inherited", copies.inherited, CREATED, TWO,
              meaning="a parent's field, or what the rest of the collection holds"),

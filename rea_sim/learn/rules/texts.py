@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from rea_sim.learn.rules.fit import best
-from rea_sim.learn.rules.goals import Goal, Place
+from rea_sim.learn.rules.generators import is_digest
+from rea_sim.learn.rules.goals import Goal, Place, predicts_all
 from rea_sim.learn.rules.samples import Sample, predicts
 from rea_sim.learn.rules.templates import Source, templates
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.generated import Unique
 from rea_sim.model.rules.sources import Constant, Field, Position
 from rea_sim.model.rules.transforms import CODECS, TRANSFORMS, Encoded, Transform
+from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.values import tokens
 from rea_sim.values.json import ABSENT, as_text, is_key
 
@@ -45,7 +47,8 @@ def templated(goal: Goal) -> Iterator[Rule]:
     for token in list(opaque)[:_MOST_FRESH_PARTS] if len(goal.samples) > 1 else ():
         known = any(token in text for text, _ in sources) or any(token in as_text(other) for other in goal.targets[1:])
         if not known and token != target:
-            yield from templates(target, [*sources, (token, Unique(token))])
+            rules = templates(target, [*sources, (token, Unique(token))])
+            yield from (Assumed(rule) if is_digest(goal) else rule for rule in rules if predicts_all(goal, rule))
 
 
 def _sources(goal: Goal) -> list[Source]:

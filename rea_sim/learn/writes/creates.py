@@ -83,11 +83,8 @@ def _looked_up(evidence: Evidence, calls: Sequence[Observation]) -> dict[str, As
     example = first.after or {}
     if index is None or not evidence.repeated or any(found.members for found in calls) or identity not in example:
         return {}
-    known = known_objects(evidence, "", example, identity)
-    elsewhere = any(entity.key != first.key and entity.id == first.key[2] for entity in evidence.held)
-    if len(example) < 3 or not (elsewhere or len(known) > 2):
-        return {}
-    if not all(equal(known.get(found.key[2]), found.after) for found in calls):
+    known = known_objects(evidence, "", example, identity, {found.key for found in calls})
+    if len(example) < 3 or not all(equal(known.get(found.key[2]), found.after) for found in calls):
         return {}
     rules = {n: Known({key: found[n] for key, found in known.items()}, identity, PathValue(index)) for n in example}
     return {name: Assignment(name, "reference", rule, ordinals=ordinals(calls)) for name, rule in rules.items()}

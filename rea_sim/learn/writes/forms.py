@@ -40,7 +40,9 @@ def create_form(evidence: Evidence, fields: Fields, defaults: Defaults) -> tuple
             own and not own.member and name not in Reads([own]).members and not evidence.repeated
         ):
             if unstored := _unstored(evidence, member, senders, own):
-                members[name] = evolve(unstored, required=always_sent and name.startswith(ASIDE))
+                members[name] = evolve(
+                    unstored, required=always_sent and name.startswith(ASIDE) and bool(unstored.choices)
+                )
         elif fields.roles.get(name) == "fixed" or is_pinned(evidence, name, assignments):
             members[name] = _as_recorded(member, senders)
         elif always_sent and own and own.member and stands_alone(name, assignments):
@@ -262,6 +264,8 @@ def _unstored(
     texts = {as_text(sender.members[member.name]) for sender in senders}
     if not evidence.repeated and not all(is_empty(sender.members[member.name]) for sender in senders):
         return None
+    if len(texts) > 1 and all(each.before and as_text(each.members[member.name]) == each.key[2] for each in senders):
+        return evolve(member, role="identity")
     is_secret = not words.SECRET_WORDS.isdisjoint(words.words(f"{member.name} {min(texts)}"))
     if (len(texts) == 1 and not (is_secret and evidence.repeated)) or (own and own.label == "unknown"):
         return _as_recorded(member, senders)

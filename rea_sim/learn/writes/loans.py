@@ -27,7 +27,8 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
     members = dict(plan.form.members)
     by_field = {assignment.field: assignment for assignment in plan.assignments}
     sent = {name for observation in evidence.observations for name in observation.members}
-    for name, member, lent in _on_offer(lenders):
+    alike = [lender for lender in lenders if _shares_a_body(plan, lender)]
+    for name, member, lent in _on_offer(alike):
         own = by_field.get(lent.field)
         is_known = name in sent or name in members or name == evidence.id_field
         if is_known or (own and own.member):
@@ -40,6 +41,12 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
                 by_field[name] = evolve(assignment, otherwise=cleared)
     form = evolve(plan.form, members=members, reserved=plan.form.reserved - members.keys())
     return evolve(plan, form=form, assignments=tuple(by_field.values()))
+
+
+def _shares_a_body(plan: EntityPlan, lender: EntityPlan) -> bool:
+    """Whether a write stores most of its members as they are, and the lender takes some of those."""
+    own = {assignment.member for assignment in plan.assignments if assignment.member == assignment.field}
+    return 2 * len(own) >= len(plan.form.members) and not own.isdisjoint(lender.form.members)
 
 
 def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[tuple[str, Member, Assignment]]:
@@ -59,7 +66,8 @@ def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[tuple[str, Member, Assi
 def _is_plainly_stored(name: str, member: Member, assignment: Assignment) -> bool:
     if member.role != "stored" or member.choices or isinstance(assignment.rule, Template | Patched):
         return False
-    return assignment.field == name or assignment.label == "reference"
+    # An application may well keep an entity's references to routes of their own.
+    return assignment.field == name and assignment.label not in ("reference", "keyed")
 
 
 def _cleared_value(plan: EntityPlan) -> Constant | None:

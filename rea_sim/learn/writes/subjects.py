@@ -1,6 +1,6 @@
 """What the proposers are told of a write to entities, beyond its calls."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cache, partial
 
 from rea_sim.learn.observe.observations import Observation
@@ -11,6 +11,7 @@ from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence
 from rea_sim.model.addresses import ByValue, is_bulk
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.base import Scope
+from rea_sim.model.state import Key
 from rea_sim.values.json import Json, Object, as_text, is_key
 
 _KIN_POOLED = 12
@@ -68,12 +69,15 @@ def _is_fresh(evidence: Evidence, value: Json, scope: Scope) -> bool:
     return not any(scope.state.having(type, (name,), value) for type, name in keys)
 
 
-def known_objects(evidence: Evidence, field: str, example: Object, by: str) -> Object:
+def known_objects(evidence: Evidence, field: str, example: Object, by: str, made: Set[Key] = frozenset()) -> Object:
     """Every object of the example's shape that the capture shows, by one of its members. Those in `field` win."""
     groups = {
         (type, place): found
         for type, held in evidence.relations.held.items()
-        for place, found in {(): [entity.fields for entity in held], **copy_places(held)}.items()
+        for place, found in {
+            (): [entity.fields for entity in held if entity.key not in made],
+            **copy_places(held),
+        }.items()
     }
     place = (field,) if field else ()
     own = [copy for (t, p), found in groups.items() if t == evidence.type and p[:1] == place for copy in found]

@@ -10,8 +10,8 @@ from rea_sim.learn.rules.changes import creator_field
 from rea_sim.learn.rules.generators import names_its_second
 from rea_sim.learn.rules.goals import Place
 from rea_sim.learn.rules.inputs import read_members
-from rea_sim.learn.rules.samples import predicts
-from rea_sim.learn.writes.evidence import Evidence, Unplannable, after_of, before_of, ordinals
+from rea_sim.learn.rules.samples import clock_for, predicts
+from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, Unplannable, after_of, before_of, ordinals
 from rea_sim.learn.writes.fields import Fields, fitted
 from rea_sim.learn.writes.subjects import subject_of, zeroed
 from rea_sim.model.operations import Intent
@@ -43,6 +43,7 @@ def updated_fields(evidence: Evidence, lenders: Sequence[Assignment], replaces: 
     _reset_the_rest(evidence, fields.assignments, lenders)
     _stamp_companions(evidence, fields.assignments)
     _borrow_derived(evidence, fields.assignments, lenders)
+    _borrow_stamp(evidence, fields.assignments)
     return fields
 
 
@@ -155,6 +156,17 @@ def _borrow_derived(evidence: Evidence, decided: dict[str, Assignment], lenders:
             decided[name] = Assignment(
                 name, lender.label, lender.rule, member, None, lender.ordinals + ordinals(senders)
             )
+
+
+def _borrow_stamp(evidence: Evidence, decided: dict[str, Assignment]) -> None:
+    """A clock on which no stamp would have shown is stamped, if other updates of the type were seen to move it."""
+    if evidence.repeated and (name := unseen_stamp(evidence, decided)):
+        writes = evidence.survey.by_type[evidence.type][:POOLED_WRITES]
+        moved = [
+            call for call in writes if call.before and _changed(evidence, call, name) and name in (call.after or ())
+        ]
+        if moved and (clock := clock_for(evidence.samples(name, moved))):
+            decided[name] = Assignment(name, "clock", clock, ordinals=ordinals([*evidence.observations, *moved]))
 
 
 def unseen_stamp(evidence: Evidence, decided: dict[str, Assignment]) -> str | None:

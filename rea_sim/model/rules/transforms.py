@@ -43,10 +43,10 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,6})?")
 _FLAGS = {"true": True, "false": False, "1": True, "0": False}
 
 TRANSFORMS: dict[str, Function] = {
-    "slug": Function((str,), slug, "the slug of {}"),
     "text": Function((str,), plain_text, "the text of {}, markup aside"),
     "trim": Function((str,), str.strip, "{} without outer spaces"),
     "lower": Function((str,), str.lower, "{} in lower case"),
+    "slug": Function((str,), slug, "the slug of {}"),
     "upper": Function((str,), str.upper, "{} in upper case"),
     "unprefixed": Function((str,), lambda text: text.lstrip("#@+/"), "{} without a leading sign"),
     "string": Function((int, float, bool, str), as_text, "{} as a string"),
