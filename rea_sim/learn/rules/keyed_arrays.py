@@ -8,6 +8,7 @@ from attrs import evolve
 
 from rea_sim.learn.rules.copies import LONG_TEXT
 from rea_sim.learn.rules.goals import BODY, Goal, Place, predicts_all
+from rea_sim.learn.rules.inputs import reads
 from rea_sim.learn.rules.samples import Sample, value_of
 from rea_sim.learn.rules.structures import MOST_ELEMENTS, at_element, by_position, element_rule, holds_in_parts, members
 from rea_sim.model.order import SortKey
@@ -81,7 +82,7 @@ def _keyings(goal: Goal, rows: Sequence[list[Object]]) -> Iterator[_Keying]:
 def _keyings_by(goal: Goal, name: str, touched: Sequence[Object]) -> Iterator[_Keying]:
     keys = {as_text(row[name]) for row in touched}
     sources = [(rule, value) for rule, value in goal.arguments if isinstance(rule, Sent | PathValue)]
-    for source, value in sorted(sources, key=lambda atom: type(atom[1]) is not list):
+    for source, value in sorted(sources, key=lambda atom: (type(atom[1]) is not list, type(atom[1]) is not dict)):
         if any(isinstance(step, int) for step in getattr(source, "pointer", ())):
             continue
         for element in elements_of(value)[:1]:
@@ -127,7 +128,8 @@ def _upserts(goal: Goal, keying: _Keying, start: Rule) -> Iterator[Rule]:
     both = element_rule(evolve(goal, assumes=False), [*added, *changed]) if added else None
     new_rule = both or (element_rule(goal, added) if added else None)
     old_rule = (both or _changed_rule(goal, changed)) if changed else None
-    if bool(new_rule) == bool(added) and bool(old_rule) == bool(changed):
+    names_its_key = new_rule is None or isinstance(keying.key, Constant) or reads(new_rule, Element(()))
+    if names_its_key and bool(new_rule) == bool(added) and bool(old_rule) == bool(changed):
         yield Upserted(start, *keying, new_rule, old_rule if isinstance(start, Before) else new_rule)
 
 
