@@ -8,7 +8,7 @@ from rea_sim.learn.rules.goals import Goal, predicts_all
 from rea_sim.learn.rules.inputs import read_members
 from rea_sim.learn.rules.samples import Sample
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.composite import Case, Combined
+from rea_sim.model.rules.composite import Case, Combined, Preferring
 from rea_sim.model.rules.sources import Before, Constant, Operation, PathValue, Sent
 from rea_sim.model.rules.transforms import Transform, plain_text
 from rea_sim.values import words
@@ -30,10 +30,15 @@ _CHANGES = (
 
 def reset(goal: Goal) -> Iterator[Rule]:
     """What a create gives the field when it is not sent. One that no call can send needs two calls to show it."""
-    for lender in goal.subject.lenders if goal.is_field else ():
+    for lender in goal.subject.lenders if goal.is_field and not goal.subject.acts else ():
         default = lender.otherwise if lender.member == goal.name else lender.rule if goal.samples[1:] else None
         if lender.field == goal.name and isinstance(default, Constant):
             yield default
+
+
+def filled_in(goal: Goal) -> Iterator[Rule]:
+    if is_empty(goal.target) and goal.held() is ABSENT:
+        yield Preferring(Before(goal.pointer), Constant(goal.target))
 
 
 def cleared(goal: Goal) -> Iterator[Rule]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from rea_sim.learn.rules.goals import Claim, Goal, Needs, Place, Proposer
+from rea_sim.learn.rules.goals import Goal, Needs, Place, Proposer, Survivor
 from rea_sim.learn.rules.samples import Sample
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Agreed
@@ -13,7 +13,7 @@ MOST_STEPS = 20_000
 _MOST_RIVALS = 4
 
 
-def fit(goal: Goal, proposers: Iterable[Proposer] | None = None) -> Iterator[Claim]:
+def fit(goal: Goal, proposers: Iterable[Proposer] | None = None) -> Iterator[Survivor]:
     """Every rule that survives a goal's samples, in the order of the proposers."""
     goal = goal.among(sorted(goal.samples, key=lambda sample: _says_little(goal, sample)))
     for proposer in goal.proposers if proposers is None else proposers:
@@ -24,10 +24,10 @@ def fit(goal: Goal, proposers: Iterable[Proposer] | None = None) -> Iterator[Cla
             if goal.effort.steps > MOST_STEPS:
                 return
             if proposer.holds(goal, rule):
-                yield Claim(proposer.label, _with_rivals(goal, proposer, rule), proposer.role)
+                yield Survivor(proposer.label, _with_rivals(goal, proposer, rule), proposer.role)
 
 
-def best(goal: Goal, proposers: Iterable[Proposer] | None = None) -> Claim | None:
+def best(goal: Goal, proposers: Iterable[Proposer] | None = None) -> Survivor | None:
     return next(fit(goal, proposers), None)
 
 

@@ -119,12 +119,19 @@ def _counts_revisions(goal: Goal) -> bool:
 
 
 def clock(goal: Goal) -> Iterator[Rule]:
-    may_be_data = not goal.is_field and goal.is_steady and not is_recent(goal.samples[0], CLOCK_LAG)
+    may_be_data = not goal.is_field and not _is_time_of_call(goal.samples[0])
     if not may_be_data and (rule := clock_for(goal.samples)):
         yield rule
     clocks = _own_clocks(goal) if goal.is_field and not goal.scope.before and type(goal.target) is dict else []
     if clocks and _agrees_but_for(goal, [pointer for pointer, _ in clocks], other_clocks=True):
         yield Patched(goal.target, tuple(clocks))
+
+
+def _is_time_of_call(sample: Sample) -> bool:
+    """A time inside an object may be another entity's. A clock that is off is so in the fields too."""
+    instant, scope = instant_of(sample.target) or 0, sample.scope
+    stamps = (timestamp(value) for name, value in scope.fields.items() if value != scope.before.get(name))
+    return is_recent(sample, CLOCK_LAG) or any(stamp and abs(stamp.instant - instant) <= 1 for stamp in stamps)
 
 
 def holds_where_moved(goal: Goal, rule: Rule) -> bool:
@@ -270,6 +277,8 @@ def token(goal: Goal) -> Iterator[Rule]:
         return
     if goal.place is Place.CHANGED and any(map(tokens.is_uuid, made)):
         return  # A UUID that an update leaves is unique or renewed, or else unexplained.
+    if any(sample.target.lower() in _owned(goal, sample) for sample in goal.samples[:2]):
+        return
     if all(goal.subject.is_fresh(each.target, each.scope) and not _is_held(goal, each) for each in goal.samples):
         yield Assumed(unique_for(goal.samples)) if is_digest(goal) else unique_for(goal.samples)
 
@@ -301,9 +310,7 @@ def _renews(goal: Goal, sample: Sample) -> bool:
         return sample is not goal.samples[0]
     if not goal.moved(sample) or not _only_uuids_changed(held, sample.target):
         return False
-    history, step = goal.subject.history, cast(Moment, scope.state).step
-    earlier = (e for key in history.keys(scope.type) for at, e in history.versions[key] if e and at < step)
-    owned = as_text([entity.fields for entity in earlier]).lower()
+    owned = _owned(goal, sample)
     # Other fields that are renewed in the same call may share a replacement; nothing else may.
     rest = {
         name: value
@@ -312,6 +319,15 @@ def _renews(goal: Goal, sample: Sample) -> bool:
     }
     fresh = (new for _, _, new in differences(held, sample.target))
     return all(new.lower() not in owned and _is_drawn(new, sample, goal.name, rest) for new in fresh)
+
+
+def _owned(goal: Goal, sample: Sample) -> str:
+    """All that the type's entities held before a call, as text in lower case."""
+    history, step = goal.subject.history, cast(Moment, sample.scope.state).step
+    versions = (
+        version for key in history.keys(sample.scope.type)[:_PEERS] for version in history.versions[key][:_PEERS]
+    )
+    return as_text([entity.fields for since, entity in versions if entity and since < step]).lower()
 
 
 def _only_uuids_changed(old: Json, new: Json) -> bool:

@@ -91,7 +91,7 @@ class Subject:
 
 
 @frozen
-class Claim:
+class Survivor:
     """A rule that gives a place in every recorded call."""
 
     label: str
@@ -123,7 +123,7 @@ class Goal:
     samples: Sequence[Sample]
     source: Source = BODY
     """The member that it would be made from: the one of its name, or its trigger."""
-    decided: Mapping[str, Claim] = Factory(dict)
+    decided: Mapping[str, Survivor] = Factory(dict)
     """The entity's fields that a rule may read."""
     assumes: bool = False
     """A part that no rule gives may be left unknown."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from rea_sim.learn.rules.copies import LONG_TEXT
-from rea_sim.learn.rules.goals import Claim, Goal, predicts_all
+from rea_sim.learn.rules.goals import Goal, Survivor, predicts_all
 from rea_sim.learn.rules.samples import Sample
 from rea_sim.learn.rules.structures import MOST_ELEMENTS, rules_of
 from rea_sim.learn.rules.templates import templates
@@ -24,9 +24,9 @@ from rea_sim.values.json import ABSENT, Object, as_text, equal, is_empty
 from rea_sim.values.pointers import EACH, generalised
 
 
-def readable(fields: Object) -> dict[str, Claim]:
+def readable(fields: Object) -> dict[str, Survivor]:
     """By the time of the answer, every field is decided."""
-    return {name: Claim("field", Field((name,))) for name in fields}
+    return {name: Survivor("field", Field((name,))) for name in fields}
 
 
 def shown(goal: Goal) -> Iterator[Rule]:

@@ -1,6 +1,7 @@
 """Proposers for members that name other entities, and for the fields that hold what they name."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 from rea_sim.learn.rules.goals import Atom, Goal, Place
 from rea_sim.learn.rules.samples import Sample, predicts
@@ -22,19 +23,21 @@ def reference(goal: Goal) -> Iterator[Rule]:
     """One call is evidence here: it sent a key, and the field then held a whole entity that it had not sent."""
     embedding = goal.subject.embeddings.get(goal.name)
     lead = next((each for each in goal.samples if _objects(each.target) or _objects(goal.held(each))), None)
-    if lead is None or not goal.is_field or not (embedding or _may_hold_known_objects(goal, lead)):
+    if lead is None or not goal.is_field:
         return
     shown = [*_objects(lead.target), *_objects(goal.held(lead))]
+    if embedding:
+        yield from (Arranged(embedding, rule) for rule in _uses(goal, lead, shown, partial(Embedded, embedding)))
+    if _may_hold_known_objects(goal, lead):
+        known = cache(partial(goal.subject.known, goal.name, shown[0]))
+        yield from _uses(goal, lead, shown, lambda by, operand: Known(known(by), by, operand))
 
-    def lookup(by: str, operand: Rule) -> Rule:
-        if embedding:
-            return Embedded(embedding, by, operand)
-        return Known(goal.subject.known(goal.name, shown[0], by), by, operand)
 
+def _uses(goal: Goal, lead: Sample, shown: list[Object], lookup: Lookup) -> Iterator[Rule]:
     for named in _named(goal, lead, shown, lookup):
-        changes = (Combined(Before(goal.pointer), operator, named) for operator in ("joined with", "without"))
-        for rule in named, *changes, Transform("null-if-empty", named):
-            yield Arranged(embedding, rule) if embedding else rule
+        yield named
+        yield from (Combined(Before(goal.pointer), operator, named) for operator in ("joined with", "without"))
+        yield Transform("null-if-empty", named)
 
 
 def _may_hold_known_objects(goal: Goal, lead: Sample) -> bool:
@@ -86,8 +89,9 @@ def _named(goal: Goal, lead: Sample, shown: list[Object], lookup: Lookup) -> Ite
                 yield from (Each(Sent(pointer), lookup(by, Element(inner))) for by in members(key))
         else:
             yield from (lookup(by, Sent(pointer)) for by in members(value))
+    own = as_text(lead.scope.before.get(goal.subject.id_field))
     for index, value in enumerate(lead.scope.values):
-        yield from (lookup(by, PathValue(index)) for by in members(value))
+        yield from (lookup(by, PathValue(index)) for by in members(value) if value != own)
 
 
 def resolved(goal: Goal) -> Iterator[Rule]:

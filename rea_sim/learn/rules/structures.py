@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from rea_sim.learn.rules.claims import claim_for, whole
-from rea_sim.learn.rules.goals import Claim, Goal, Place, Source, predicts_all
+from rea_sim.learn.rules.goals import Goal, Place, Source, Survivor, predicts_all
 from rea_sim.learn.rules.inputs import reads
 from rea_sim.learn.rules.samples import Sample, predicts, value_of
+from rea_sim.learn.rules.splits import survivor_for, whole
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Combined, Declined, Each, Overlaid, Patched, Rekeyed, aligned
 from rea_sim.model.rules.sources import Before, Constant, Element, Field, Linked, Sent
@@ -45,17 +45,17 @@ def rules_of(goals: Mapping[str, Goal], may_leave_out: bool = False) -> dict[str
     """A rule for each part. A member that every call sent must be sent, unless `may_leave_out`."""
     rules = {}
     for name, goal in goals.items():
-        if (claim := claim_for(goal)) is None:
+        if (survivor := survivor_for(goal)) is None:
             return None
-        rules[name] = whole(claim if may_leave_out else _required(claim, goal), goal)
+        rules[name] = whole(survivor if may_leave_out else _required(survivor, goal), goal)
     return rules
 
 
-def _required(claim: Claim, goal: Goal) -> Claim:
-    trigger = claim.trigger
+def _required(survivor: Survivor, goal: Goal) -> Survivor:
+    trigger = survivor.trigger
     if trigger is None or any(trigger.value(sample.scope) is ABSENT for sample in goal.samples):
-        return claim
-    return evolve(claim, otherwise=Declined(f"the capture shows no call without {trigger.describe()}"))
+        return survivor
+    return evolve(survivor, otherwise=Declined(f"the capture shows no call without {trigger.describe()}"))
 
 
 def _may_descend(goal: Goal) -> bool:

@@ -54,6 +54,8 @@ TABLE: tuple[Proposer, ...] = (
              meaning="a path value"),
     Proposer("argument", copies.argument, CREATED | CHANGED, ONE,
              meaning="the query parameter of the same name"),
+    Proposer("filled", changes.filled_in, CHANGED, REPEATED,
+             meaning="as held, or empty where the entity lacked it"),
     Proposer("cleared", changes.reset, CHANGED, REPEATED,
              meaning="the default that a create gives it"),
     Proposer("combined", changes.by_value, CHANGED, ONE,

@@ -27,7 +27,11 @@ def around_fields(goal: Goal) -> Iterator[Rule]:
     if type(goal.target) is not str or not goal.target:
         return
     scope = goal.scope
-    labels = {name: claim.label for name, claim in goal.decided.items() if claim.label in (*_GENERATED, "copy", "slug")}
+    labels = {
+        name: survivor.label
+        for name, survivor in goal.decided.items()
+        if survivor.label in (*_GENERATED, "copy", "slug")
+    }
     echoed = [value for name, value in scope.members.items() if scope.fields.get(name) == value]
     for group in _GENERATED, ("copy", "slug"):
         names = [name for name, label in labels.items() if label in group and is_key(scope.fields.get(name))]
@@ -73,6 +77,6 @@ def encoded(goal: Goal) -> Iterator[Rule]:
         if any(sample.target is ABSENT for sample in samples):
             continue
         inner = evolve(goal, samples=samples, pointer=(*goal.pointer, 0), assumes=False)
-        claim = best(inner if goal.place is not Place.CHANGED else inner.among(samples, Place.CREATED))
-        if claim and not isinstance(claim.rule, Constant):
-            yield Encoded(name, claim.rule)
+        survivor = best(inner if goal.place is not Place.CHANGED else inner.among(samples, Place.CREATED))
+        if survivor and not isinstance(survivor.rule, Constant):
+            yield Encoded(name, survivor.rule)

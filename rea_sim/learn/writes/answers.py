@@ -7,10 +7,10 @@ from attrs import evolve
 
 from rea_sim.learn.observe.affinity import is_neutral
 from rea_sim.learn.observe.observations import Observation
-from rea_sim.learn.rules.claims import claim_for, whole
 from rea_sim.learn.rules.goals import Goal, Place, Subject
 from rea_sim.learn.rules.receipts import readable
 from rea_sim.learn.rules.samples import Sample
+from rea_sim.learn.rules.splits import survivor_for, whole
 from rea_sim.learn.rules.table import TABLE
 from rea_sim.learn.rules.templates import Source, templates
 from rea_sim.learn.writes.evidence import MOST_CALLS, Evidence, Unplannable
@@ -44,9 +44,9 @@ def body_rule(subject: Subject, samples: Sequence[Sample], pointer: Pointer = ()
     """The rule for an answer, or for a place in it. Where none is found, the place is unknown."""
     decided = {} if subject.bulk else readable(samples[0].scope.fields)
     goal = Goal(subject, TABLE, Place.ANSWER, pointer, samples, decided=decided, assumes=True)
-    claim = claim_for(goal)
-    assert claim is not None
-    return whole(claim, goal)
+    survivor = survivor_for(goal)
+    assert survivor is not None
+    return whole(survivor, goal)
 
 
 def learn_response(evidence: Evidence) -> Response:

@@ -83,7 +83,10 @@ def _looked_up(evidence: Evidence, calls: Sequence[Observation]) -> dict[str, As
     example = first.after or {}
     if index is None or not evidence.repeated or any(found.members for found in calls) or identity not in example:
         return {}
-    known = known_objects(evidence, "", example, identity, {found.key for found in calls})
+    known = known_objects(evidence, "", example, identity)
+    elsewhere = known_objects(evidence, "", example, identity, {found.key for found in calls})
+    if not any(found.key[2] in elsewhere for found in calls):
+        return {}
     if len(example) < 3 or not all(equal(known.get(found.key[2]), found.after) for found in calls):
         return {}
     rules = {n: Known({key: found[n] for key, found in known.items()}, identity, PathValue(index)) for n in example}

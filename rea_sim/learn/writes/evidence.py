@@ -152,7 +152,7 @@ class Evidence:
         own_values = [sender.members[name] for sender in senders]
         if not self.repeated:
             return frozenset(map(kind, own_values))
-        writes = self.survey.by_type[self.type][:POOLED_WRITES]
+        writes = self.survey.by_type[self.type][:POOLED_WRITES] if self.is_shown(name) else ()
         pooled_values = [write.members[name] for write in writes if name in write.members]
         sent = {kind(value) for value in (*pooled_values, *own_values) if not is_operation(value)}
         if any(map(is_operation, own_values)):

@@ -6,15 +6,15 @@ from attrs import evolve
 
 from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.observe.survey import Survey
-from rea_sim.learn.rules.inputs import inputs
+from rea_sim.learn.rules.inputs import inputs, read_members
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, before_of, ordinals
 from rea_sim.learn.writes.fields import Fields
 from rea_sim.learn.writes.pins import is_pinned, names_nested
-from rea_sim.model.bodies import WHOLE, BodyForm, Inside, Member, names_of
+from rea_sim.model.bodies import FORMS, WHOLE, BodyForm, Inside, Member, names_of
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.keyed import Keyed
-from rea_sim.model.rules.sources import Constant, Sent
+from rea_sim.model.rules.sources import Constant, Sends, Sent
 from rea_sim.model.rules.transforms import Transform, tags_of
 from rea_sim.model.state import ASIDE
 from rea_sim.values import words
@@ -91,7 +91,8 @@ def update_form(evidence: Evidence, fields: Fields, replaces: bool) -> BodyForm:
     for name, senders in _senders(evidence).items():
         role = fields.roles.get(name, "stored")
         required = _is_required(evidence, role, senders) and not (evidence.open and name in read.members)
-        required |= len(senders) == len(evidence.observations) and name in read.together
+        required &= not (evidence.varied and name in read.conditional and role == "stored")
+        required |= len(senders) == len(evidence.observations) and (name in read.together or read.whole)
         member = evolve(_member(evidence, name, senders, read), required=required and not read.holds_body, role=role)
         if role == "derived":
             members[name] = _as_first_found(member, senders[0], assignments)
@@ -178,6 +179,7 @@ class Reads:
         """Each with the places in it that are read."""
         self.together: set[str] = set()
         """The members that one rule needs at once."""
+        self.echoed = {assignment.field for assignment in assignments if assignment.label == "echo"}
         self.whole = False
         for assignment in assignments:
             pointers = [pointer for rule in (assignment.rule, assignment.otherwise) if rule for pointer in inputs(rule)]
@@ -186,6 +188,11 @@ class Reads:
                 self.members.setdefault(str(pointer[0]), []).append(pointer)
             if len(names := {str(pointer[0]) for pointer in inputs(assignment.rule) if pointer}) > 1:
                 self.together |= names
+        self.conditional = {each.member for each in assignments if each.member}
+        """The members whose rules are passed over in a call that leaves them out."""
+        self.conditional |= {
+            name for rule in self.rules if isinstance(rule, Sends) for name in read_members(rule.member)
+        }
         self.holds_body = self.whole and not any(isinstance(rule, Keyed) for rule in self.rules)
         """One field holds the body, whatever its members."""
 
@@ -230,8 +237,18 @@ def _member(evidence: Evidence, name: str, senders: Sequence[Observation], read:
         inside=None
         if read.whole
         else inside(name, [sender.members[name] for sender in senders], read.members.get(name, ())),
+        form=_form_of_values(evidence, name, senders, read),
         ordinals=ordinals(senders),
     )
+
+
+def _form_of_values(evidence: Evidence, name: str, senders: Sequence[Observation], read: Reads) -> str:
+    """The form of every text that was sent for a member or held for it. A store without a schema checks none."""
+    texts = {text for sender in senders if type(text := sender.members[name]) is str and text}
+    if name in read.echoed:
+        texts.update(text for entity in evidence.held if type(text := entity.fields.get(name)) is str and text)
+    fitting = (form for form, pattern in FORMS.items() if all(map(pattern.fullmatch, texts)))
+    return next(fitting, "") if len(texts) > 1 and evidence.repeated and not evidence.open else ""
 
 
 def inside(name: str, sent: Sequence[Json], read: Sequence[Pointer]) -> Inside | None:

@@ -29,6 +29,8 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
     sent = {name for observation in evidence.observations for name in observation.members}
     alike = [lender for lender in lenders if _shares_a_body(plan, lender)]
     for name, member, lent in _on_offer(alike):
+        if lent.label == "reference" and not _takes_reference(plan, lent.field, lenders):
+            continue
         own = by_field.get(lent.field)
         is_known = name in sent or name in members or name == evidence.id_field
         if is_known or (own and own.member):
@@ -49,6 +51,16 @@ def _shares_a_body(plan: EntityPlan, lender: EntityPlan) -> bool:
     return 2 * len(own) >= len(plan.form.members) and not own.isdisjoint(lender.form.members)
 
 
+def _takes_reference(plan: EntityPlan, field: str, kin: Sequence[EntityPlan]) -> bool:
+    """It must take some reference already, and this one must have no write of its own, which may be its only one."""
+    sets = (
+        {each.field for each in other.assignments if each.label == "reference"}
+        for other in kin
+        if other.effect == "update"
+    )
+    return {field} not in sets and any(assignment.label == "reference" for assignment in plan.assignments)
+
+
 def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[tuple[str, Member, Assignment]]:
     """The members that plain writes of one entity store, each with the assignment that stores it."""
     for lender in lenders:
@@ -66,8 +78,7 @@ def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[tuple[str, Member, Assi
 def _is_plainly_stored(name: str, member: Member, assignment: Assignment) -> bool:
     if member.role != "stored" or member.choices or isinstance(assignment.rule, Template | Patched):
         return False
-    # An application may well keep an entity's references to routes of their own.
-    return assignment.field == name and assignment.label not in ("reference", "keyed")
+    return assignment.field == name or assignment.label == "reference"
 
 
 def _cleared_value(plan: EntityPlan) -> Constant | None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from rea_sim.learn.observe.observations import Observation
-from rea_sim.learn.rules.claims import claim_for, whole
 from rea_sim.learn.rules.goals import Goal, Place, Subject, predicts_all
 from rea_sim.learn.rules.receipts import readable
+from rea_sim.learn.rules.splits import survivor_for, whole
 from rea_sim.learn.rules.table import TABLE
 from rea_sim.learn.structure.spellings import respellings
 from rea_sim.learn.writes.evidence import Evidence, ordinals
@@ -69,8 +69,8 @@ def _spelling(evidence: Evidence, subject: Subject, name: str, parts: Sequence[O
     for rule in (*respellings(name, stored), Before((name,))) if stored else ():
         if predicts_all(goal, rule):
             return rule
-    claim = claim_for(goal)
-    return whole(claim, goal) if claim else None
+    survivor = survivor_for(goal)
+    return whole(survivor, goal) if survivor else None
 
 
 def fields_initial_entities_lack(evidence: Evidence, response: Response, written: set[str]) -> set[str]:

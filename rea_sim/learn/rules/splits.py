@@ -1,4 +1,4 @@
-"""A claim for each member of an object: an entity, a document, an answer, or an object inside one.
+"""A survivor for each member of an object: an entity, a document, an answer, or an object inside one.
 
 A rule is sought for all the calls at once. Failing that they are split: by whether they send the member of the same
 name, by whether they send another, and by what they change. A place that no split explains is unknown.
@@ -11,7 +11,7 @@ from itertools import takewhile
 from attrs import evolve
 
 from rea_sim.learn.rules.fit import best, fit
-from rea_sim.learn.rules.goals import Claim, Goal, Place, Proposer, Source
+from rea_sim.learn.rules.goals import Goal, Place, Proposer, Source, Survivor
 from rea_sim.learn.rules.inputs import read_members, reads
 from rea_sim.learn.rules.samples import Sample
 from rea_sim.model.rules.base import Rule
@@ -24,28 +24,28 @@ _TELLING_LENGTH = 10
 """A value whose JSON is this long does not match by chance."""
 _MOST_TRIGGERS = 24
 
-Step = Callable[[Goal], Claim | None]
+Step = Callable[[Goal], Survivor | None]
 
 
-def explain(goals: Mapping[str, Goal], decided: dict[str, Claim]) -> dict[str, Claim]:
-    """Fill `decided`, each claim after those that it may read. Only goals that assume are sure of one."""
+def explain(goals: Mapping[str, Goal], decided: dict[str, Survivor]) -> dict[str, Survivor]:
+    """Fill `decided`, each survivor after those that it may read. Only goals that assume are sure of one."""
     for step in _STEPS:
         for name, goal in goals.items():
-            if name not in decided and (claim := step(goal)):
-                decided[name] = claim
+            if name not in decided and (survivor := step(goal)):
+                decided[name] = survivor
     return decided
 
 
-def claim_for(goal: Goal) -> Claim | None:
+def survivor_for(goal: Goal) -> Survivor | None:
     """For a place below the fields, which waits for no other."""
     return next(filter(None, (step(goal) for step in dict.fromkeys(_STEPS))), None)
 
 
-def whole(claim: Claim, goal: Goal) -> Rule:
-    """A claim as one rule, for a place below the fields."""
-    if claim.trigger is None:
-        return claim.rule
-    return Case(Sends(claim.trigger), ((True, claim.rule), (False, claim.otherwise or _left_alone(goal))))
+def whole(survivor: Survivor, goal: Goal) -> Rule:
+    """A survivor as one rule, for a place below the fields."""
+    if survivor.trigger is None:
+        return survivor.rule
+    return Case(Sends(survivor.trigger), ((True, survivor.rule), (False, survivor.otherwise or _left_alone(goal))))
 
 
 def _plain(goal: Goal) -> Sequence[Proposer]:
@@ -80,7 +80,7 @@ def _made_from(goal: Goal, samples: Sequence[Sample], place: Place) -> Goal:
 # The member of the same name
 
 
-def _as_sent(goal: Goal) -> Claim | None:
+def _as_sent(goal: Goal) -> Survivor | None:
     if not _is_sent(goal):
         return None
     if _updates(goal) and goal.is_field and (version := best(goal.among(goal.samples, Place.VERSION))):
@@ -90,13 +90,13 @@ def _as_sent(goal: Goal) -> Claim | None:
     return stored and _triggered(goal, stored, goal.source, rest)
 
 
-def _stored(goal: Goal, senders: Sequence[Sample]) -> Claim | None:
+def _stored(goal: Goal, senders: Sequence[Sample]) -> Survivor | None:
     """A rule that the type's other writes bear out too, or failing that the tool's own."""
     kin = goal.subject.kin(goal.name) if goal.is_field and goal.subject.repeated else ()
     for samples in ([*senders, *kin], senders) if kin else (senders,):
-        for claim in fit(_made_from(goal, samples, Place.SENT)):
-            if reads(claim.rule, goal.source) and not _is_untested(claim.rule, samples):
-                return claim
+        for survivor in fit(_made_from(goal, samples, Place.SENT)):
+            if reads(survivor.rule, goal.source) and not _is_untested(survivor.rule, samples):
+                return survivor
     return None
 
 
@@ -105,23 +105,23 @@ def _is_untested(rule: Rule, samples: Sequence[Sample]) -> bool:
     return len(samples) < 2 and isinstance(rule, Template | Patched)
 
 
-def _triggered(goal: Goal, claim: Claim, trigger: Source, rest: Sequence[Sample]) -> Claim | None:
-    """The claim for the calls that send a member, with a rule for those that do not."""
+def _triggered(goal: Goal, survivor: Survivor, trigger: Source, rest: Sequence[Sample]) -> Survivor | None:
+    """The survivor for the calls that send a member, with a rule for those that do not."""
     if not any(map(goal.moved, rest)):
-        return evolve(claim, trigger=trigger)
+        return evolve(survivor, trigger=trigger)
     default = _unsent(goal.among(rest))
-    return default and evolve(claim, trigger=trigger, otherwise=default.rule)
+    return default and evolve(survivor, trigger=trigger, otherwise=default.rule)
 
 
-def _unsent(goal: Goal) -> Claim | None:
-    """A claim that owes nothing to the member of the place's name."""
+def _unsent(goal: Goal) -> Survivor | None:
+    """A survivor that owes nothing to the member of the place's name."""
     if not any(map(goal.moved, goal.samples)):
-        return Claim("kept", _left_alone(goal))
-    own = (claim for claim in fit(goal) if not (_is_sent(goal) and reads(claim.rule, goal.source)))
+        return Survivor("kept", _left_alone(goal))
+    own = (survivor for survivor in fit(goal) if not (_is_sent(goal) and reads(survivor.rule, goal.source)))
     return next(own, None) or (_unknown(goal) if goal.assumes else None)
 
 
-def _as_held_or_ignored(goal: Goal) -> Claim | None:
+def _as_held_or_ignored(goal: Goal) -> Survivor | None:
     """A member that is sent as held is no write, and neither is one that the application passes over."""
     if not (_updates(goal) and _is_sent(goal)):
         return None
@@ -131,11 +131,11 @@ def _as_held_or_ignored(goal: Goal) -> Claim | None:
     strict = evolve(goal, assumes=False)
     if writers and goal.subject.repeated and not any(equal(goal.sent(each), each.target) for each in writers):
         passed_over = not any(map(goal.moved, writers)) or (len(writers) > 1 and _is_own_value(strict.among(writers)))
-        if passed_over and (claim := _unsent(goal)):
-            return evolve(claim, role="ignored")
+        if passed_over and (survivor := _unsent(goal)):
+            return evolve(survivor, role="ignored")
     if not (goal.is_field and any(map(goal.moved, held))):
         return None
-    declined = Claim("", Declined(f"the capture shows {goal.name!r} sent only as the entity holds it"))
+    declined = Survivor("", Declined(f"the capture shows {goal.name!r} sent only as the entity holds it"))
     written = _stored(goal, writers) if writers else declined
     unsent = _unsent((goal if goal.subject.repeated else strict).among([*held, *rest]))
     if not (written and unsent):
@@ -150,7 +150,7 @@ def _is_own_value(goal: Goal) -> bool:
     return differ and _unsent(goal) is not None
 
 
-def _as_recorded(goal: Goal) -> Claim | None:
+def _as_recorded(goal: Goal) -> Survivor | None:
     """A member that is stored in a way that no rule gives is taken with its recorded values only."""
     senders, rest = _split(goal, goal.source)
     table: dict[str, tuple[Json, Rule]] = {}
@@ -160,34 +160,34 @@ def _as_recorded(goal: Goal) -> Claim | None:
             return None
     cases = tuple(table.values())
     rule = cases[0][1] if len(cases) == 1 and goal.is_field else Case(goal.source, cases)
-    return _triggered(goal, Claim("constant", rule, role="fixed"), goal.source, rest)
+    return _triggered(goal, Survivor("constant", rule, role="fixed"), goal.source, rest)
 
 
 # All the calls at once
 
 
-def _in_all(goal: Goal, proposers: Sequence[Proposer] | None = None) -> Claim | None:
+def _in_all(goal: Goal, proposers: Sequence[Proposer] | None = None) -> Survivor | None:
     if _updates(goal) and _is_sent(goal):
         return None
-    claim = best(goal, proposers)
-    members = read_members(claim.rule) if claim and _updates(goal) and goal.is_field else set()
-    if claim and len(members) == 1 and not _split(goal, trigger := Sent((members.pop(),)))[1]:
-        return evolve(claim, trigger=trigger)
-    return claim
+    survivor = best(goal, proposers)
+    members = read_members(survivor.rule) if survivor and _updates(goal) and goal.is_field else set()
+    if survivor and len(members) == 1 and not _split(goal, trigger := Sent((members.pop(),)))[1]:
+        return evolve(survivor, trigger=trigger)
+    return survivor
 
 
 # A member of another name
 
 
-def _by_member(goal: Goal, proposers: Sequence[Proposer] | None = None) -> Claim | None:
+def _by_member(goal: Goal, proposers: Sequence[Proposer] | None = None) -> Survivor | None:
     for trigger in _triggers(goal):
         senders, rest = _split(goal, trigger)
         if not (rest or _updates(goal)) or not any(map(goal.moved, senders)):
             continue
         fed = evolve(_made_from(goal, senders, Place.FED), source=trigger, assumes=False)
-        claim = next((found for found in fit(fed, proposers) if _is_borne_out(fed, found)), None)
-        if claim and (claim := _triggered(goal, claim, trigger, rest)):
-            return claim
+        survivor = next((found for found in fit(fed, proposers) if _is_borne_out(fed, found)), None)
+        if survivor and (survivor := _triggered(goal, survivor, trigger, rest)):
+            return survivor
     return None
 
 
@@ -201,11 +201,11 @@ def _triggers(goal: Goal) -> list[Source]:
     return sorted(named, key=lambda source: not goal.is_named_like(source))[:_MOST_TRIGGERS]
 
 
-def _is_borne_out(goal: Goal, claim: Claim) -> bool:
+def _is_borne_out(goal: Goal, survivor: Survivor) -> bool:
     """Whether a rule reads its member, and did not match by chance."""
-    if claim.role == "derived" or claim.label == "slug":
+    if survivor.role == "derived" or survivor.label == "slug":
         return True
-    if not reads(claim.rule, goal.source) or _is_untested(claim.rule, goal.samples):
+    if not reads(survivor.rule, goal.source) or _is_untested(survivor.rule, goal.samples):
         return False
     distinct = {as_text(target) for target in goal.targets if type(target) is not bool}
     return len(distinct) > 1 or goal.is_named_like(goal.source) or len(show(goal.target)) >= _TELLING_LENGTH
@@ -214,7 +214,7 @@ def _is_borne_out(goal: Goal, claim: Claim) -> bool:
 # What the call changes
 
 
-def _when_changed(goal: Goal) -> Claim | None:
+def _when_changed(goal: Goal) -> Survivor | None:
     """A rule that two calls bear out, and that applies only when the call changes certain members."""
     moved = [sample for sample in goal.samples if goal.moved(sample)]
     if not _updates(goal) or _is_sent(goal) or not 1 < len(moved) < len(goal.samples):
@@ -224,15 +224,15 @@ def _when_changed(goal: Goal) -> Claim | None:
         return all(Changes((member,)).value(sample.scope) == goal.moved(sample) for sample in goal.samples)
 
     causes = tuple(filter(is_cause, moved[0].scope.members))
-    if not causes or not (claim := best(goal.among(moved), _plain(goal))) or read_members(claim.rule):
+    if not causes or not (survivor := best(goal.among(moved), _plain(goal))) or read_members(survivor.rule):
         return None
-    return Claim("case", Case(Changes(causes), ((True, claim.rule), (False, Before(goal.pointer)))))
+    return Survivor("case", Case(Changes(causes), ((True, survivor.rule), (False, Before(goal.pointer)))))
 
 
 # What is left
 
 
-def _at_last(goal: Goal) -> Claim | None:
+def _at_last(goal: Goal) -> Survivor | None:
     """Everything again, with unknown parts allowed. A value that the call sent is never one of them."""
     if not goal.assumes:
         return None
@@ -241,11 +241,11 @@ def _at_last(goal: Goal) -> Claim | None:
     return _as_sent(goal) or _as_held_or_ignored(goal) or _as_recorded(goal) or _unknown_unless_sent(goal)
 
 
-def _unknown_unless_sent(goal: Goal) -> Claim | None:
+def _unknown_unless_sent(goal: Goal) -> Survivor | None:
     return None if any(equal(goal.sent(sample), sample.target) for sample in goal.samples) else _unknown(goal)
 
 
-def _unknown(goal: Goal) -> Claim:
+def _unknown(goal: Goal) -> Survivor:
     """What the likeliest call suggests is plausible. Calls like those that left the place alone still do."""
     shown = [sample for sample in goal.samples if goal.moved(sample)] or goal.samples
     guess = best(evolve(goal, assumes=False).among(shown[-1:]), _plain(goal))
@@ -253,9 +253,12 @@ def _unknown(goal: Goal) -> Claim:
     rule: Rule = assumed(examples, goal.pointer if _updates(goal) and not _is_settled(examples) else None)
     if guess and not is_empty(shown[-1].target) and any(part.generates for part in guess.rule.walk()):
         rule = Assumed(guess.rule)
+        # One call that drew a value and one that did not leave it open when a call does.
+        if len(shown) < 2:
+            return Survivor("unknown", rule)
     if _updates(goal) and (harmless := _harmless(goal)):
         rule = Case(ChangesOnly(harmless), ((True, Before(goal.pointer)), (False, rule)))
-    return Claim("unknown", rule)
+    return Survivor("unknown", rule)
 
 
 def _is_settled(examples: Sequence[Json]) -> bool:
@@ -278,16 +281,16 @@ def _harmless(goal: Goal) -> frozenset[str]:
     return frozenset(harmless)
 
 
-def _in_all_plainly(goal: Goal) -> Claim | None:
+def _in_all_plainly(goal: Goal) -> Survivor | None:
     return _in_all(goal, _plain(goal))
 
 
-def _shown(goal: Goal) -> Claim | None:
+def _shown(goal: Goal) -> Survivor | None:
     """An answer shows what is stored rather than what was sent, where the two are alike."""
     return _in_all_plainly(goal) if goal.place is Place.ANSWER else None
 
 
-def _by_member_plainly(goal: Goal) -> Claim | None:
+def _by_member_plainly(goal: Goal) -> Survivor | None:
     return _by_member(goal, _plain(goal)) if _updates(goal) else None
 
 
