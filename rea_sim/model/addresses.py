@@ -1,5 +1,6 @@
 """Addresses: how a write names the entities that it writes."""
 
+from functools import partial
 from typing import Protocol
 
 from attrs import frozen
@@ -16,7 +17,7 @@ from rea_sim.model.state import Entity, State
 from rea_sim.model.tools import Call
 from rea_sim.model.types import EntityType, Route
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Object, is_key, show
+from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
 from rea_sim.values.pointers import EACH
 
 
@@ -56,6 +57,17 @@ class Address(Protocol):
 
 
 @frozen
+class Condition:
+    """Which elements an address takes, where a tool's plans share each call between them."""
+
+    slot: Slot | None
+    value: Json
+    """What the slot must hold, or ABSENT."""
+    if_held: bool = False
+    """It leaves those whose entities are not held to a create."""
+
+
+@frozen
 class ByKey:
     """One entity, or one for each element of an array, under the keys that the call holds."""
 
@@ -67,6 +79,7 @@ class ByKey:
     segment: str = ""
     """The literal that says what is done to the entity, for an action."""
     reading: Reading | None = None
+    condition: Condition | None = None
 
     def parts(self, state: State, type: EntityType, form: BodyForm, call: Call) -> list[Part]:
         if self.each is None:
@@ -96,8 +109,24 @@ class ByKey:
 
     @property
     def naming(self) -> list[Slot]:
-        """The places in the body that only name the entity."""
-        return [] if self.creates else [slot for slot in self.route.arguments if not slot.name]
+        """The places in the body that only name the entity, or say what is done to it."""
+        switch = [self.condition.slot] if self.condition and self.condition.slot else []
+        return switch if self.creates else [*switch, *(slot for slot in self.route.arguments if not slot.name)]
+
+    def takes(self, state: State, type: EntityType, call: Call, indexes: Indexes) -> bool:
+        each, condition = self.each, self.condition
+        assert each is not None and condition is not None
+        if kind(each.slot.value(call, indexes)) != each.kind:
+            return False
+        if condition.slot and not equal(condition.slot.value(call, indexes), condition.value):
+            return False
+        return not condition.if_held or self.is_held(state, type, call, indexes)
+
+    def is_held(self, state: State, type: EntityType, call: Call, indexes: Indexes) -> bool:
+        try:
+            return bool(_found(state, type, self.route, self.values(call, indexes)))
+        except Refused:
+            return False
 
     def _members(self, form: BodyForm, call: Call, indexes: Indexes) -> Object:
         """What the call sends for one entity. A key that only names it is no member."""
@@ -205,17 +234,10 @@ class ByQuery:
 
 def naming_only_held(address: Address, state: State, id_field: str, call: Call) -> Call:
     """A recorded bulk call, less the elements whose entities the state does not hold."""
-    if not isinstance(address, ByKey) or address.creates or address.each is None:
+    if not isinstance(address, ByKey) or address.creates or address.each is None or address.condition:
         return call
     type, whole = EntityType(address.route.type, id_field), address.each.as_array(call)
-
-    def is_held(indexes: Indexes) -> bool:
-        try:
-            return bool(_found(state, type, address.route, address.values(whole, indexes)))
-        except Refused:
-            return False
-
-    return address.each.keeping(whole, is_held) or call
+    return address.each.keeping(whole, partial(address.is_held, state, type, whole)) or call
 
 
 def path_values(address: Address, call: Call, collection: str) -> tuple[str, ...]:

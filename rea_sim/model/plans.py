@@ -66,16 +66,16 @@ class ParentEffect:
 
 @frozen
 class ChildrenEffect:
-    """What a delete does to the entities that name the deleted one."""
+    """What a delete, or a change of key, does to the entities that name the written one."""
 
     link: Link
     action: str
-    """`delete`, `clear`, or `decline` when the capture leaves it open."""
+    """`delete`, `clear`, `follow`, or `decline` when the capture leaves it open."""
     ordinals: tuple[int, ...] = ()
 
     def describe(self) -> str:
-        phrase = {"delete": "go with it", "clear": "lose their reference", "decline": "make it decline"}[self.action]
-        return f"its {self.link.child} entities {phrase}"
+        phrases = {"delete": "go with it", "clear": "lose their reference", "follow": "follow its new key"}
+        return f"its {self.link.child} entities {phrases.get(self.action, 'make it decline')}"
 
 
 @frozen

@@ -104,14 +104,12 @@ class Elements:
         return members
 
     def keeping(self, call: Call, wanted: Callable[[Indexes], bool]) -> Call | None:
-        """The call with only some of its elements. None when that leaves none, or the array is not a plain one."""
+        """The call with only some of its elements. None when that leaves none."""
         slot = self.slot
-        array = at(slot.root(call), slot.pointer[:-1]) if EACH not in slot.pointer[:-1] else ABSENT
-        kept = [element for index, element in enumerate(array) if wanted((index,))] if type(array) is list else []
-        if not kept:
+        if (kept := _pruned(slot.root(call), slot.pointer, wanted)) is ABSENT:
             return None
         if not slot.name:
-            return evolve(call, body=replace_at(call.body, slot.pointer[:-1], kept))
+            return evolve(call, body=kept)
         values = [",".join(kept).join(slot.brackets)] if slot.brackets else kept
         others = (pair for pair in call.query if pair[0] != slot.name)
         return evolve(call, query=(*others, *((slot.name, value) for value in values)))
@@ -134,6 +132,16 @@ def reached(value: Json, pointer: Pointer, indexes: Indexes = ()) -> Iterator[tu
         return
     for index, element in enumerate(array):
         yield from reached(element, pointer[split + 1 :], (*indexes, index))
+
+
+def _pruned(value: Json, pointer: Pointer, wanted: Callable[[Indexes], bool], indexes: Indexes = ()) -> Json:
+    if EACH not in pointer:
+        return value if wanted(indexes) else ABSENT
+    split = pointer.index(EACH)
+    array = array if type(array := at(value, pointer[:split])) is list else []
+    elements = (_pruned(element, pointer[split + 1 :], wanted, (*indexes, n)) for n, element in enumerate(array))
+    kept = [element for element in elements if element is not ABSENT]
+    return replace_at(value, pointer[:split], kept) if kept else ABSENT
 
 
 def remainder(body: Json, slots: Sequence[Slot]) -> Json:

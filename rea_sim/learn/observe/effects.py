@@ -1,6 +1,7 @@
 """The targets of each write tool, from what differs around its calls and where the calls hold those entities' keys."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from attrs import evolve
 
@@ -12,6 +13,7 @@ from rea_sim.learn.observe.differences import Differences, Holders, marks
 from rea_sim.learn.observe.documents import Documents
 from rea_sim.learn.observe.expectations import expectation
 from rea_sim.learn.observe.explanations import Explanation, Weigher
+from rea_sim.learn.observe.mixtures import mixture
 from rea_sim.learn.observe.routes import Routes
 from rea_sim.learn.observe.selections import Selections, selecting
 from rea_sim.learn.observe.targets import Target
@@ -72,6 +74,8 @@ class Effects:
                 if not (expected and (expected.effect, expected.address) == (effect, address))
             ]
         weighed = [self._weigher.weigh(explanation, sample) for explanation in explanations]
+        if mixed := mixture(weighed, self.manifest.calls, self.fields):
+            return dict.fromkeys(mixed, calls)
         chosen = Choice(self._weigher, self.routes, tool, weighed).among(sample)
         for call in [call for call in calls if call not in sample]:
             if owner := self._owner(call, list(chosen)):
@@ -102,16 +106,12 @@ class Effects:
             target.address = evolve(
                 found.address, segment=self._segment(target, found), reading=self._reading(target, found)
             )
-        renamed = {
-            (call.ordinal, finding.key): finding.successor
-            for call in calls
-            for finding in found.shown(call)
-            if finding.key and finding.successor
-        }
+        shown = ((call, finding) for call in calls for finding in found.shown(call) if not found.address.condition)
+        renamed = {(call.ordinal, each.key): each.successor for call, each in shown if each.key and each.successor}
         renaming = {ordinal for ordinal, _ in renamed}
-        if plain := [call for call in calls if call.ordinal not in renaming] or not renamed:
-            yield evolve(target, calls=[] if plain is True else plain)
-        if renamed:
+        if len(renaming) < len(calls) or not calls:
+            yield evolve(target, calls=[call for call in calls if call.ordinal not in renaming])
+        if renaming:
             yield evolve(target, calls=[call for call in calls if call.ordinal in renaming], successors=renamed)
 
     def _creating(self, tool: Tool, found: Explanation, calls: list[Operation]) -> ByKey:
@@ -192,12 +192,12 @@ class Effects:
             return [remainder(call.body, address.naming)]
         call = each.as_array(call)
         if each.of_objects:
-            return [element for _, element in reached(call.body, each.slot.pointer)][:_MOST_CALLS]
+            return [element for _, element in islice(reached(call.body, each.slot.pointer), _MOST_CALLS)]
         return [remainder(call.body, [*address.naming, each.slot])]
 
     def _by_operation(self, target: Target) -> list[Target]:
         """An update whose body says which of several things to do has one target for each."""
-        if target.effect != "update" or len(target.calls) < 2:
+        if target.effect != "update" or len(target.calls) < 2 or target.is_shared:
             return [target]
         sent = [at(next(iter(self._bodies(target, call)), None), target.envelope) for call in target.calls]
         objects: list[Object] = [members if type(members) is dict else {} for members in sent]

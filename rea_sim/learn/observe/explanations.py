@@ -80,12 +80,12 @@ class Weigher:
     def findings(self, explanation: Explanation, record: Operation) -> list[Finding]:
         """Empty for a call that has not the address's form."""
         address, call = explanation.address, self.manifest.calls[record.ordinal]
-        call = address.each.as_array(call) if address.each else call
-        if not (units := dict(_units(address, call))):
+        if not (own := dict(islice(units(address, call), _MOST_ELEMENTS))):
             return []
+        call = address.each.as_array(call) if address.each else call
         if address.creates:
-            return self._made(address, record, call, units)
-        return [self._written(explanation, record, call, indexes, values) for indexes, values in units.items()]
+            return self._made(address, record, call, own)
+        return [self._written(explanation, record, call, indexes, values) for indexes, values in own.items()]
 
     def named(self, route: Route, values: tuple[str, ...]) -> Key | None:
         """The entity, among those ever shown, that a call's values name."""
@@ -141,17 +141,17 @@ class Weigher:
         return None
 
     def _made(
-        self, address: ByKey, record: Operation, call: Call, units: dict[Indexes, tuple[str, ...]]
+        self, address: ByKey, record: Operation, call: Call, elements: dict[Indexes, tuple[str, ...]]
     ) -> list[Finding]:
         route, named = address.route, sent_marks(call)
         if route.key_from is not None and record.status == CREATED:
-            key = route.key(units[()])
+            key = route.key(elements[()])
             if not self.differences.around(key, self.differences.step(record))[0]:
                 return [
                     Finding((), key, True, False, named & self.differences.of(key, self.differences.step(record)).moved)
                 ]
-        collections = {paths.plainest(route.spelled(values)) for values in units.values()}
-        ids = {route.key(values)[2] for values in units.values() if route.key_from is not None}
+        collections = {paths.plainest(route.spelled(values)) for values in elements.values()}
+        ids = {route.key(values)[2] for values in elements.values() if route.key_from is not None}
         arrivals = [
             arrival
             for arrival in self.arrivals.after(record).get(route.type, ())
@@ -161,9 +161,9 @@ class Weigher:
             or record.status == CREATED
             or (arrival.receipted and arrival.key[2].casefold() not in named)
         ]
-        sent = [sent_for(address, call, indexes) for indexes in units]
+        sent = [sent_for(address, call, indexes) for indexes in elements]
         findings = []
-        for indexes, own, arrival in zip(units, sent, matched(arrivals, sent), strict=True):
+        for indexes, own, arrival in zip(elements, sent, matched(arrivals, sent), strict=True):
             echoed = own & arrival.held if arrival else frozenset()
             shown = arrival and (echoed or (arrival.receipted and (arrival.missed or len(arrival.key[2]) >= LONG_ID)))
             findings.append(
@@ -172,13 +172,14 @@ class Weigher:
         return findings
 
 
-def _units(address: ByKey, call: Call) -> Iterator[tuple[Indexes, tuple[str, ...]]]:
+def units(address: ByKey, call: Call) -> Iterator[tuple[Indexes, tuple[str, ...]]]:
     """Each element of a call that has the address's form, with the values that the route reads."""
     each = address.each
     if each is None and address.creates and kind(call.body) == "array":
         return
+    call = each.as_array(call) if each else call
     elements = reached(each.slot.root(call), each.slot.pointer) if each else [((), ABSENT)]
-    for indexes, element in islice(elements, _MOST_ELEMENTS):
+    for indexes, element in elements:
         try:
             if each is None or kind(element) == each.kind:
                 yield indexes, address.values(call, indexes)

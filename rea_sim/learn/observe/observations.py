@@ -2,16 +2,17 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from attrs import Factory, define
 
 from rea_sim.learn.observe.differences import LONG_ID
+from rea_sim.learn.observe.explanations import units
 from rea_sim.learn.observe.receipts import Place, Receipts
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.sightings import Sighting
-from rea_sim.model.addresses import ByValue, Part
+from rea_sim.model.addresses import ByKey, ByValue, Part
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.model.tools import Call
@@ -29,6 +30,7 @@ class Observation:
     step: int
     target: Target
     key: Key
+    """As the call left it."""
     part: Part
     after: Object | None = None
     """The fields that were shown after the call. None for a delete, and when nothing showed them."""
@@ -55,9 +57,10 @@ class Observation:
 
 
 class Observer:
-    def __init__(self, extraction: Extraction, receipts: Receipts) -> None:
+    def __init__(self, extraction: Extraction, receipts: Receipts, targets: Mapping[str, list[Target]]) -> None:
         self.extraction, self.manifest, self._receipts = extraction, extraction.manifest, receipts
         self.history, self.fields = receipts.history, receipts.fields
+        self._targets = targets
         self._latest: dict[Key, Observation] = {}
         self._naming: dict[str, list[int]] = defaultdict(list)
         """For each possible id, the steps of the writes that name it."""
@@ -66,18 +69,29 @@ class Observer:
                 self._naming[name].append(self.manifest.step[write.ordinal])
 
     def _possible_ids(self, write: Operation) -> Iterator[str]:
-        yield from map(paths.decoded, self.manifest.calls[write.ordinal].values)
+        call = self.manifest.calls[write.ordinal]
+        yield from map(paths.decoded, call.values)
         for pointer, value in leaves(write.request.value):
-            # A short number in a body is seldom an id, unless it stands in an array.
+            # A short number in a body is seldom an id, unless it stands in an array or where its tool takes keys.
             in_array = pointer and isinstance(pointer[-1], int)
             if is_key(value) and (in_array or len(as_text(value)) >= LONG_ID):
                 yield as_text(value)
+        for address in (target.address for target in self._targets[call.tool.name] if target.effect != "create"):
+            if isinstance(address, ByKey) and address.route.arguments:
+                yield from (address.route.key(values)[2] for _, values in units(address, call))
 
     def observe(self, target: Target, record: Operation, parts: list[Part]) -> list[Observation]:
         """One for each part, but for those of a create whose entities nothing shows."""
-        held = [part.entity.key if part.entity else None for part in parts]
-        keys = self._receipts.made(target, record, parts) if target.effect == "create" else held
+        keys = self.keys(target, record, parts)
         return [self._observe(target, record, part, key) for part, key in zip(parts, keys, strict=True) if key]
+
+    def keys(self, target: Target, record: Operation, parts: list[Part]) -> list[Key | None]:
+        """The key under which the call leaves each part's entity."""
+        if target.effect == "create":
+            return self._receipts.made(target, record, parts)
+        return [
+            target.successors.get((record.ordinal, p.entity.key), p.entity.key) if p.entity else None for p in parts
+        ]
 
     def _observe(self, target: Target, record: Operation, part: Part, key: Key) -> Observation:
         step, call = self.manifest.step[record.ordinal], self.manifest.calls[record.ordinal]
@@ -123,12 +137,14 @@ class Observer:
         id = found.key[2]
         steps, root = self._naming.get(id, []), self.manifest.root(found.call.tool.template)
         for index in range(bisect_right(steps, found.step), len(steps)):
-            if len(id) >= LONG_ID or self._root_at(steps[index]) == root:
+            if len(id) >= LONG_ID or self._may_write(steps[index], found.key[0], root):
                 return steps[index]
         return len(self.manifest.records)
 
-    def _root_at(self, step: int) -> str:
-        return self.manifest.root(self.manifest.calls[self.manifest.records[step].ordinal].tool.template)
+    def _may_write(self, step: int, type: str, root: str) -> bool:
+        tool = self.manifest.calls[self.manifest.records[step].ordinal].tool
+        is_target = any(target.address and target.route.type == type for target in self._targets[tool.name])
+        return is_target or self.manifest.root(tool.template) == root
 
     def _first_showing(self, found: Observation) -> Sighting | None:
         """The first later read that shows enough of the entity to stand in for the call's answer."""

@@ -17,11 +17,12 @@ from rea_sim.learn.observe.routes import Routes
 from rea_sim.learn.observe.selections import selected, selecting
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.extraction import Extraction
-from rea_sim.model.addresses import ByQuery, Part, naming_only_held
+from rea_sim.model.addresses import ByKey, ByQuery, Part, naming_only_held
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.links import PARENT
 from rea_sim.model.operations import Operation
 from rea_sim.model.queries.query import Source
+from rea_sim.model.shares import about, shares
 from rea_sim.model.state import Entity, Key
 from rea_sim.model.tools import Call
 from rea_sim.model.types import EntityType, Route
@@ -50,7 +51,7 @@ class Survey:
         self.by_record: dict[int, list[Observation]] = {}
         self.by_target: dict[Target, list[Observation]] = defaultdict(list)
         self.by_type: dict[str, list[Observation]] = defaultdict(list)
-        self._observer = Observer(extraction, Receipts(effects.arrivals, self.history, self.fields))
+        self._observer = Observer(extraction, Receipts(effects.arrivals, self.history, self.fields), self.targets)
         self._calls = {target: {call.ordinal for call in target.calls} for target in chain(*self.targets.values())}
         self._unknown: set[Key] = set()
         for step, record in enumerate(self.manifest.records):
@@ -110,18 +111,45 @@ class Survey:
 
     def _write(self, step: int, record: Operation) -> None:
         call = self.manifest.calls[record.ordinal]
-        for target in self.targets[call.tool.name] if record.succeeded else ():
-            if target.document:
-                return
-            if record.ordinal in self._calls[target] and (parts := self._parts(target, record)) is not None:
-                self._observe(target, record, parts)
-                return
-        self._mark_unknown(record)
-
-    def _observe(self, target: Target, record: Operation, parts: list[Part]) -> None:
-        self.by_record[record.ordinal] = self._observer.observe(target, record, parts)
-        for observation in self.by_record[record.ordinal]:
+        targets = self.targets[call.tool.name] if record.succeeded else []
+        if any(target.document for target in targets):
+            return
+        if (
+            found := self._shared(targets, record) if targets and targets[0].is_shared else self._whole(targets, record)
+        ) is None:
+            self._mark_unknown(record)
+            return
+        self.by_record[record.ordinal] = found
+        for observation in found:
             self._note(observation)
+
+    def _whole(self, targets: list[Target], record: Operation) -> list[Observation] | None:
+        """By the first target that has the call."""
+        call = self.manifest.calls[record.ordinal]
+        for target in targets:
+            if record.ordinal in self._calls[target] and (parts := self._parts(target, record, call)) is not None:
+                return self._observer.observe(target, record, parts)
+        return None
+
+    def _shared(self, targets: list[Target], record: Operation) -> list[Observation] | None:
+        """Each target sees its own elements of the call, and what the answer says of them."""
+        addresses = [target.address for target in targets if isinstance(target.address, ByKey)]
+        try:
+            found = shares(self.before(record), self._type(targets[0]), addresses, self.manifest.calls[record.ordinal])
+        except Refused:
+            return None
+        parts = {targets[share.owner]: self._parts(targets[share.owner], record, share.call) or [] for share in found}
+        ids = {
+            target: {key[2] for key in self._observer.keys(target, record, own) if key} for target, own in parts.items()
+        }
+        observations, everyone = [], set().union(*ids.values())
+        for target, own in parts.items():
+            answer = evolve(record.response, value=about(record.response.value, ids[target], everyone - ids[target]))
+            observations += self._observer.observe(target, evolve(record, response=answer), own)
+        return observations
+
+    def _type(self, target: Target) -> EntityType:
+        return EntityType(target.route.type, self.extraction.schema.id_field(target.route.type))
 
     def _mark_unknown(self, record: Operation) -> None:
         """A write that cannot be followed may have changed any entity that its path names."""
@@ -135,6 +163,9 @@ class Survey:
         found.unknown = found.key in self._unknown and found.before is not None
         self.by_target[found.target].append(found)
         self.by_type[found.key[0]].append(found)
+        if found.before and found.before.key != found.key:
+            self.history.put(found.step, found.before.key, None)
+            self.history.put(found.step, found.key, found.before.fields)
         if found.target.effect == "delete":
             self.history.put(found.step, found.key, None)
         elif found.after is None:
@@ -147,17 +178,15 @@ class Survey:
 
     def _stored_by(self, found: Observation, after: Object) -> Object:
         """A member that only an update's answer shows is no field of the entity."""
-        conditions = found.target.route.conditions(found.call.values)
-        parent = {PARENT: conditions[PARENT]} if PARENT in conditions else {}
+        parent = {} if found.part.parent is None else {PARENT: found.part.parent}
         readable = self.fields[found.key[0]]
         if found.before:
             after = {name: value for name, value in after.items() if name in readable or name in found.before.fields}
         return {**after, **parent}
 
-    def _parts(self, target: Target, record: Operation) -> list[Part] | None:
-        call, state = self.manifest.calls[record.ordinal], self.before(record)
+    def _parts(self, target: Target, record: Operation, call: Call) -> list[Part] | None:
+        state, type = self.before(record), self._type(target)
         assert target.address is not None
-        type = EntityType(target.route.type, self.extraction.schema.id_field(target.route.type))
         if record.request.kind not in ("none", "json") and target.effect != "delete":
             return None
         if target.effect == "delete" and target.named_by_path:

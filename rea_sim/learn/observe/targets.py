@@ -45,6 +45,11 @@ class Target:
         return isinstance(self.address, ByKey) and not (self.route.arguments or self.address.each)
 
     @property
+    def is_shared(self) -> bool:
+        """Whether it takes some elements of each call, and the tool's other targets the rest."""
+        return isinstance(self.address, ByKey) and self.address.condition is not None
+
+    @property
     def takes_subsets(self) -> bool:
         """Whether each entity has an object of its own, in which a call may send some fields and leave out others."""
         address = self.address

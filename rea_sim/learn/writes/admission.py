@@ -79,7 +79,7 @@ def _refuse_possible_clocks(evidence: Evidence) -> None:
 def _renames_itself(evidence: Evidence) -> int | None:
     """The call, if any, that answered with its entity under another id."""
     for call in evidence.survey.by_target[evidence.target][:FIRST_CALLS]:
-        if not call.before or call.answered:
+        if not call.before or call.answered or call.target.successors:
             continue
         for _, shown in entity_places(call.record.response.value):
             alike = 2 * len(shown.keys() & call.before.fields.keys()) > len(call.before.fields)

@@ -74,7 +74,7 @@ def learn_response(evidence: Evidence) -> Response:
 
 def _answered(evidence: Evidence) -> Iterator[_Answered]:
     for record in dict.fromkeys(observation.record for observation in evidence.observations):
-        parts = evidence.survey.by_record[record.ordinal]
+        parts = [part for part in evidence.survey.by_record[record.ordinal] if part.target is evidence.target]
         sample = evidence.sample(
             next(part for part in parts if part in evidence.observations), "", record.response.value
         )

@@ -24,6 +24,7 @@ from rea_sim.learn.writes.loans import with_borrowed
 from rea_sim.learn.writes.mirrors import following, mirrors
 from rea_sim.learn.writes.openness import has_columns
 from rea_sim.learn.writes.refusals import explain_refusals
+from rea_sim.learn.writes.renames import followers
 from rea_sim.learn.writes.selecting import with_query
 from rea_sim.learn.writes.shapes import fields_initial_entities_lack
 from rea_sim.learn.writes.side_effects import SideEffects
@@ -91,7 +92,8 @@ class Planner:
             plan = evolve(plan, address=with_query(evidence, plan.address, self.views))
         if target.effect != "create":
             self._doubt_incomplete_entities(evidence, plan)
-        return Draft(evolve(plan, side_effects=self._side_effects.of(evidence)), evidence)
+        effects = (*self._side_effects.of(evidence), *(followers(evidence) if target.successors else ()))
+        return Draft(evolve(plan, side_effects=effects), evidence)
 
     def _entity_plan(self, evidence: Evidence) -> EntityPlan:
         doubt = partial(self._doubt, evidence.target)
