@@ -26,6 +26,8 @@ class Arrival(NamedTuple):
     """The call's answer holds its id, in a way that is no coincidence."""
     missed: bool
     """A read before the call lacked it, and no other write has named it since."""
+    contested: bool
+    """Another write names it before it is shown."""
 
 
 class Arrivals:
@@ -50,8 +52,8 @@ class Arrivals:
             answered, found = receipts(record), defaultdict(list)
             step = self.differences.step(record)
             for key in dict.fromkeys(self._candidates(record, answered)):
-                if self.differences.is_new(key, step) and (key[2] in answered or not self._is_anothers(key, step)):
-                    found[key[0]].append(self._arrival(key, record, answered))
+                if self.differences.is_new(key, step) and not self._is_anothers(key, record, answered):
+                    found[key[0]].append(self._arrival(key, step, answered))
             self._known[record.ordinal] = dict(found)
         return self._known[record.ordinal]
 
@@ -67,22 +69,25 @@ class Arrivals:
             start = bisect_left(first := self._first[type], step, key=lambda pair: pair[0])
             yield from (key for shown, key in first[start : start + _MOST_LISTED] if shown < until)
 
-    def _is_anothers(self, key: Key, step: int) -> bool:
-        """Whether a later write answers with an entity's id, unasked, before any read shows it."""
-        answering, shown = self._answering.get(key[2], []), self.differences.around(key, step)[1][0].step
+    def _is_anothers(self, key: Key, record: Operation, answered: dict[str, bool]) -> bool:
+        """Whether an earlier write already knew of an entity, or a later one answers with its id unasked."""
+        differences, step, id = self.differences, self.differences.step(record), key[2]
+        answering, since = self._answering.get(id, []), differences.last_missed(key, step) or -1
+        is_sent = id.casefold() in sent_marks(self.manifest.calls[record.ordinal])
+        was_answered = bisect_left(answering, since) < bisect_left(answering, step)
+        if (len(id) >= LONG_ID or (is_sent and not (id.isdigit() and answered.get(id)))) and was_answered:
+            return True
+        shown = differences.around(key, step)[1][0].step
         is_answered = bisect_right(answering, step) < bisect_left(answering, shown)
-        return is_answered and not self.differences.is_named(key, step, shown)
+        return id not in answered and is_answered and not differences.is_named(key, step, shown)
 
-    def _arrival(self, key: Key, record: Operation, answered: dict[str, bool]) -> Arrival:
-        step = self.differences.step(record)
-        since = self.differences.last_missed(key, step)
-        answering, start = self._answering.get(key[2], []), -1 if since is None else since
-        answered_before = bisect_left(answering, start) < bisect_left(answering, step)
-        is_taken = len(key[2]) >= LONG_ID or key[2].casefold() in sent_marks(self.manifest.calls[record.ordinal])
-        is_taken = is_taken and (answered_before or self.differences.is_named(key, start, step))
+    def _arrival(self, key: Key, step: int, answered: dict[str, bool]) -> Arrival:
+        since, difference = self.differences.last_missed(key, step), self.differences.of(key, step)
         receipted = key[2] in answered and (answered[key[2]] or len(key[2]) >= LONG_ID)
-        held = marks(self.differences.of(key, step).after)
-        return Arrival(key, held, receipted and not is_taken, since is not None and not is_taken)
+        missed = since is not None and (
+            receipted or key[2].isdigit() or not self.differences.is_named(key, since, step)
+        )
+        return Arrival(key, marks(difference.after), receipted, missed, difference.contested)
 
 
 def matched(arrivals: Sequence[Arrival], sent: Sequence[Marks]) -> list[Arrival | None]:

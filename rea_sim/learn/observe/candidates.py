@@ -147,7 +147,7 @@ class Candidates:
         if paths.parameter_positions(type):
             return False
         if not tool.parameters:
-            return affinity(tool, type) > 0
+            return affinity(tool.template, type) > 0
         return bool(self.routes.items_along(tool)) and len({call.values for call, _ in named}) > 1
 
     def _also_alone(self, address: ByKey, records: Sequence[Operation]) -> ByKey | None:

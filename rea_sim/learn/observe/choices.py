@@ -6,7 +6,7 @@ from itertools import islice
 from rea_sim.learn.observe.bodies import is_word
 from rea_sim.learn.observe.differences import LONG_ID, MOST_LEAVES
 from rea_sim.learn.observe.expectations import names_a_type
-from rea_sim.learn.observe.explanations import Explanation, Finding, Weigher
+from rea_sim.learn.observe.explanations import CREATED, Explanation, Finding, Weigher
 from rea_sim.learn.observe.routes import Routes, affinity
 from rea_sim.learn.structure.places import is_usual
 from rea_sim.model.operations import Intent, Operation
@@ -99,7 +99,7 @@ class Choice:
     def _plausibility(self, found: Explanation) -> float:
         """Names only rank: a type that the path names, a key under the name of its field, the plainest address."""
         address, route = found.address, found.address.route
-        named = 2 * affinity(self.tool, route.type) + (route.type in self._along)
+        named = 2 * affinity(self.tool.template, route.type) + (route.type in self._along)
         field = words.stems(route.key_field or self.extraction.schema.id_field(route.type))
         slot = route.arguments[-1] if route.arguments and not address.creates else None
         labelled = slot is None or set(field) <= set(words.stems(slot.label))
@@ -117,6 +117,12 @@ class Choice:
         refuted = sum(map(found.is_refuted, found.findings))
         if len(calls) <= refuted or self._is_side_effect(found):
             return False
+        if (
+            found.address.creates
+            and found.address.route.type not in self._along
+            and 2 * len(calls) < len(found.findings)
+        ):
+            return False
         shown, related = found.shown(), self._is_related(found)
         if len(calls) > 1:
             return related or bool(found.echoed()) or found.effect != "update" or _has_long_ids(shown)
@@ -125,12 +131,18 @@ class Choice:
         naming = sum(any(finding.key for finding in findings) for findings in found.findings.values())
         if related and naming > 1:
             return True
-        is_unopposed = not self._expected or all(map(self._expected.is_refuted, calls)) or self._is_as_expected(found)
-        return is_unopposed and self._is_telling(found, calls[0], shown[0])
+        return self._is_unopposed(found, calls[0]) and self._is_telling(found, calls[0], shown[0])
+
+    def _is_unopposed(self, found: Explanation, record: Operation) -> bool:
+        """One call cannot overturn what its path suggests, unless that is refuted or was a create of nothing."""
+        expected = self._expected
+        if expected is None or expected.is_refuted(record) or self._is_as_expected(found):
+            return True
+        return expected.effect == "create" and not expected.shown() and record.status != CREATED
 
     def _is_related(self, found: Explanation) -> bool:
         type = found.address.route.type
-        return type in self._along or affinity(self.tool, type) > 0
+        return type in self._along or affinity(self.tool.template, type) > 0
 
     def _is_side_effect(self, found: Explanation) -> bool:
         """A write to a collection below an item may move the item's counts, and is no action for that."""
@@ -145,7 +157,10 @@ class Choice:
             return (related and bool(finding.echoed)) or self._is_read_by_its_receipt(record, finding.key)
         if found.effect == "update":
             return bool(finding.echoed) and (related or long_id)
-        return long_id or (related and bool(found.address.route.arguments) and not found.address.each)
+        # One short id proves a delete only where an argument holds it, and the call names the type in other words.
+        route, query = found.address.route, " ".join(value for _, value in record.query)
+        is_named = affinity(f"{self.tool.template} {query}", route.type) and bool(route.arguments)
+        return long_id or bool(is_named and not (found.address.each and route.type in self._along))
 
     def _is_read_by_its_receipt(self, record: Operation, key: Key) -> bool:
         """The id that a call returned is new, and is asked for before any other tool writes."""

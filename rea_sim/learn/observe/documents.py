@@ -31,7 +31,7 @@ class Documents:
         for view, reads in self._reads.values():
             if len(view.values) == len(tool.parameters) and len(reads) > 1:
                 gains = [gain for call in calls if (gain := self._gain(reads, call))]
-                named = affinity(tool, view.path)
+                named = affinity(tool.template, view.path)
                 if len(gains) > (0 if named else 1) and sum(gains) + 2 * named > best[0]:
                     best = sum(gains) + 2 * named, view
         return best[1]

@@ -156,6 +156,7 @@ class Weigher:
             arrival
             for arrival in self.arrivals.after(record).get(route.type, ())
             if paths.plainest(arrival.key[1]) in collections and (not ids or arrival.key[2] in ids)
+            if not (route.pinned and "{" in route.type and arrival.contested)
             # An id that the call sent may be that of an entity which was there all along, unread.
             if arrival.missed
             or record.status == CREATED

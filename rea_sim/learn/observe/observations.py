@@ -166,7 +166,7 @@ class Observer:
         target = found.target
         if target.named_by_path or target.effect == "create":
             return set()
-        if target.variant or len(target.calls) > 1:
+        if target.variant or len(target.calls) > 1 or isinstance(target.address, ByValue):
             return found.members.keys() & self.fields[found.key[0]]
         return set(found.members)
 

@@ -59,9 +59,11 @@ def _singular(pattern: str) -> str:
     return f"{parent}/{words.singular(name)}"
 
 
-def affinity(tool: Tool, type: str) -> int:
-    """How many words a type's name has, if a tool's path holds them all. Else 0."""
-    literals = [segment for segment in paths.split(type) if not paths.is_parameter(segment)]
-    noun = set(words.stems("".join(literals[-1:])))
-    own = words.stems(" ".join(segment for segment in tool.segments if not paths.is_parameter(segment)))
-    return len(noun) if noun.issubset(own) else 0
+def affinity(template: str, type: str) -> int:
+    """How many words a type's name has, if the literals of a path hold them all. Else 0."""
+    noun = set(words.stems("".join(_literals(type)[-1:])))
+    return len(noun) if noun.issubset(words.stems(" ".join(_literals(template)))) else 0
+
+
+def _literals(template: str) -> list[str]:
+    return [segment for segment in paths.split(template) if not paths.is_parameter(segment)]
