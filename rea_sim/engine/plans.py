@@ -13,17 +13,18 @@ from rea_sim.engine.refusals import Guarded
 from rea_sim.engine.replay import recorded_answer
 from rea_sim.engine.writing import Writer
 from rea_sim.errors import Refused
-from rea_sim.model.addresses import NotHeld, Part
+from rea_sim.model.addresses import ByKey, NotHeld, Part
 from rea_sim.model.claims import AnswerClaim
 from rea_sim.model.generators import Draws
 from rea_sim.model.model import Model
 from rea_sim.model.plans import DocumentPlan, Plan
 from rea_sim.model.queries.query import Page
 from rea_sim.model.rules.base import Scope
+from rea_sim.model.shares import joined, shares
 from rea_sim.model.tools import Answer, Call
 from rea_sim.projections.store import Store
 from rea_sim.values.json import ABSENT, Object, inadmissible, is_flat
-from rea_sim.values.pointers import spell
+from rea_sim.values.pointers import at, spell
 
 
 class Planned:
@@ -31,6 +32,9 @@ class Planned:
         self._model, self._plan = model, plan
         plans = () if isinstance(plan, DocumentPlan) else (plan, *plan.alternatives)
         self._writers = [Writer(model, each) for each in plans]
+        keyed = ((writer.plan.address, writer) for writer in self._writers)
+        sharing = [(address, writer) for address, writer in keyed if isinstance(address, ByKey) and address.condition]
+        self._sharing = sorted(sharing, key=lambda pair: pair[0].creates)
         self._demoted = [claim for each in plans or (plan,) for claim in each.demoted]
 
     def decide(self, store: Store, call: Call, values: Draws) -> Outcome:
@@ -63,7 +67,32 @@ class Planned:
         return Outcome(answer, draft, (Addressed(None, scope.members, plan),), plan)
 
     def _entities(self, draft: Draft, call: Call, values: Draws) -> Outcome:
-        writer, parts = self._chosen(draft, call)
+        if self._sharing:
+            return self._shared(draft, call, values)
+        return self._written(*self._chosen(draft, call), draft, call, values)
+
+    def _shared(self, draft: Draft, call: Call, values: Draws) -> Outcome:
+        """Each plan writes its own elements, and their answers make one."""
+        addresses, writers = zip(*self._sharing, strict=True)
+        found = shares(draft, self._model.types[writers[0].plan.type], addresses, call)
+        whole, outcomes, ids = values.seen_answer, [], []
+        for owner, own, elements in found:
+            if len(found) > 1 and type(whole) is list:
+                order = sorted(indexes for share in found for indexes in share.elements)
+                values.seen_answer = [at(whole, (order.index(indexes),)) for indexes in elements]
+            outcomes.append(self._written(writers[owner], writers[owner].address(draft, own), draft, own, values))
+            ids += outcomes[-1].answer.state["ids"]
+        values.seen_answer, answer = whole, outcomes[0].answer
+        if len(found) > 1:
+            if any(outcome.answer.status != answer.status for outcome in outcomes):
+                raise Refused("the capture does not show the status of a call with these kinds of element together")
+            body = joined([outcome.answer.body for outcome in outcomes], [share.elements for share in found])
+            answer = evolve(answer, body=body, state={**answer.state, "ids": ids})
+        return Outcome(
+            answer, draft, tuple(each for outcome in outcomes for each in outcome.addressed), outcomes[0].plan
+        )
+
+    def _written(self, writer: Writer, parts: Sequence[Part], draft: Draft, call: Call, values: Draws) -> Outcome:
         plan = writer.plan
         written = [writer.perform(draft, call, part, values) for part in parts]
         entities = [entity for before, after, _ in written if (entity := after or before)]
@@ -78,13 +107,13 @@ class Planned:
         """The first of the tool's plans that explains a call. An upsert creates only what is not held."""
         error: Refused | None = None
         for writer in self._writers:
-            is_upsert = writer.plan.effect != self._plan.effect
-            if is_upsert and not isinstance(error, NotHeld):
+            is_upsert = error is not None and writer.plan.effect == "create"
+            if is_upsert and writer.plan.address.route.key_from is not None and not isinstance(error, NotHeld):
                 continue
             try:
                 return writer, writer.address(draft, call)
             except Refused as own:
-                error = own if is_upsert or error is None else error
+                error = own if error is None or (is_upsert and isinstance(error, NotHeld)) else error
         assert error is not None
         raise error
 

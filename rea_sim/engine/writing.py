@@ -6,6 +6,7 @@ from rea_sim.engine.assigning import run
 from rea_sim.engine.demotions import check_members, keep_sent_known, own_places, unsettle_neighbours
 from rea_sim.engine.draft import Draft
 from rea_sim.engine.refusals import Guarded, OutsideCollection
+from rea_sim.engine.renames import rename
 from rea_sim.engine.settling import compute, settle
 from rea_sim.engine.side_effects import follow, remove
 from rea_sim.errors import Refused
@@ -19,7 +20,7 @@ from rea_sim.model.rules.generated import Renewed, Unique
 from rea_sim.model.state import ASIDE, Entity, shown_name
 from rea_sim.model.tools import Call
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Object, equal
+from rea_sim.values.json import ABSENT, Object, as_text, equal
 
 Written: TypeAlias = tuple[Entity | None, Entity | None, Scope]
 """An entity before and after a write, and what the write's rules saw."""
@@ -90,6 +91,8 @@ class Writer:
         self._decide_fields(scope, seen)
         if ASIDE in "".join(scope.fields):
             _forget_outdated(scope.fields, before.fields)
+        if as_text(scope.fields.get(self._type.id_field, before.id)) != before.id:
+            return rename(self.model, draft, self.plan, before, scope.fields)
         return draft.replace(before, scope.fields)
 
     def _decide_fields(self, scope: Scope, seen: Object) -> None:

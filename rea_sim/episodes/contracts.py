@@ -5,11 +5,12 @@ from typing import Final
 
 from rea_sim.episodes.descriptions import names, quoted, sample
 from rea_sim.episodes.schemas import object_schema, schema_of_kind
+from rea_sim.model.addresses import Condition
 from rea_sim.model.bodies import Member, sketch
 from rea_sim.model.contract import Contract
 from rea_sim.model.readings import AsField
 from rea_sim.model.slots import Slot
-from rea_sim.values.json import Json, Object, dumps, kind
+from rea_sim.values.json import ABSENT, Json, Object, dumps, kind
 from rea_sim.values.pointers import EACH, Pointer, each_at
 
 SHORT_VALUE: Final = 120
@@ -31,6 +32,7 @@ _ROLES: Final = {
 def sentences(contract: Contract) -> Iterator[str]:
     upsert = ", or creates it if it is not held" if contract.upserts else ""
     yield f"Applies its effect to the served state: {_EFFECTS[contract.effect]} {quoted(contract.target)}{upsert}."
+    yield from (_share(effect, condition) for effect, condition in contract.shares)
     if layout := _layout(contract):
         yield layout
     if keys := [label for pointer, _ in contract.keys if (label := Slot(pointer).label)]:
@@ -45,6 +47,13 @@ def sentences(contract: Contract) -> Iterator[str]:
         yield f"Its recording sent the query {_pairs(contract.query)}, which is the default and all that it takes."
     if contract.optional_query:
         yield f"Some members need the recorded query {_pairs(contract.optional_query)}."
+
+
+def _share(effect: str, condition: Condition) -> str:
+    tests = ["its entity is held"] if condition.if_held else []
+    if slot := condition.slot:
+        tests.append(f"{quoted(slot.label)} is {'left out' if condition.value is ABSENT else quoted(condition.value)}")
+    return f"An element {effect}s its entity {'if ' + ' and '.join(tests) if tests else 'otherwise'}."
 
 
 def _layout(contract: Contract) -> str:
@@ -99,7 +108,7 @@ def body_schema(contract: Contract, sent: Sequence[Json]) -> Object | None:
     """`sent` holds the recorded bodies, which show what the elements of an array are."""
     if contract.root == "none":
         return None
-    if contract.reading:
+    if contract.reading or len(contract.shares) > 1:
         schema = schema_of_kind(kind(example := next(filter(None, sent), None)), example)
     elif contract.root == "array" and not (contract.envelope or contract.keys):
         schema = schema_of_kind("array", next(filter(None, sent), None))

@@ -17,7 +17,7 @@ class RecordedValues(Draws):
         self._survey, self._record = survey, record
         self.seen_answer = record.response.value if record.succeeded and record.response.usable else ABSENT
         self.found: Sequence[Observation] = survey.by_record.get(record.ordinal, ())
-        self.by_key = {each.key: each for each in self.found}
+        self.by_key = {key: each for each in self.found for key in (each.key, (each.before or each).key)}
         self._made = (each for each in self.found if each.target.effect == "create")
 
     def seen_fields(self, key: Key | None) -> Object:

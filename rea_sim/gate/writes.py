@@ -93,13 +93,18 @@ class RecordedWrite:
 
     def _modelled(self, outcome: Outcome, touched: tuple[Touch, ...]) -> Iterator[Event]:
         assert outcome.draft is not None and outcome.plan is not None
-        write, values = Write(self._tool, outcome.plan.variant, self._record.ordinal), self._values
+        record, values = self._record, self._values
         unknown, answers_unknown = own_unknowns(self._store, outcome)
         # A procedure's caller chooses what its answer shows.
         answers_unknown = answers_unknown and not self._call.tool.procedure
         yield Commit(self._tool, outcome.draft.effects(), self._store.counter + 1, values.marks)
-        checked = list(check_answer(self._run, self._record, outcome, touched, values))
-        yield WriteModelled(write, self._record.path, touched, tuple(values.estimated), unknown, answers_unknown)
+        checked = list(check_answer(self._run, record, outcome, touched, values))
+        # Where several plans share a call, each answers for its own entities.
+        variants: dict[object, str] = {each.key: each.plan.variant for each in outcome.addressed}
+        for variant in dict.fromkeys((outcome.plan.variant, *variants.values())):
+            own = tuple(touch for touch in touched if variants.get(touch.subject, outcome.plan.variant) == variant)
+            write = Write(self._tool, variant, record.ordinal)
+            yield WriteModelled(write, record.path, own, tuple(values.estimated), unknown, answers_unknown)
         yield from checked
 
     # No plan applies
@@ -124,6 +129,9 @@ class RecordedWrite:
             yield from self._unmodelled(cause, detail, any(target.effect == "create" for target in targets))
             return
         taken = {each.key: _left_by(each, store.entity(each.key)) for each in self._found}
+        for each in self._found:
+            if each.before and each.before.key != each.key:
+                taken |= {each.before.key: None, each.key: _left_by(each, store.entity(each.before.key))}
         yield from resynchronised(self._run.model, store, taken, record.start or 0)
         shows = tuple(Shown(EntityAt(*each.key), frozenset(each.after or ())) for each in self._found)
         yield OutcomeTaken(record.ordinal, self._tool, record.path, shows, cause, detail)
@@ -134,7 +142,10 @@ def _is_outcome_known(found: Sequence[Observation]) -> bool:
         return False
     # A bulk update or delete may have reached entities that nothing shows.
     return all(
-        each.target.effect == "create" or not (each.target.address and is_bulk(each.target.address)) for each in found
+        each.target.effect == "create"
+        or each.target.is_shared
+        or not (each.target.address and is_bulk(each.target.address))
+        for each in found
     )
 
 

@@ -4,7 +4,7 @@ from functools import reduce
 
 from attrs import evolve, frozen
 
-from rea_sim.model.addresses import ByKey, ByQuery
+from rea_sim.model.addresses import ByKey, ByQuery, Condition
 from rea_sim.model.bodies import WHOLE, Member, name_beside
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan
 from rea_sim.model.readings import Reading
@@ -40,6 +40,8 @@ class Contract:
     selects: bool = False
     """The tool's other query parameters name the entities to write."""
     upserts: bool = False
+    shares: tuple[tuple[str, Condition], ...] = ()
+    """Where the elements of one call may have different effects: each effect, and the elements that have it."""
     reading: Reading | None = None
     """How the body gives `members`, when it is not an object that holds them."""
 
@@ -84,6 +86,7 @@ def _widened(first: Contract, second: Contract) -> Contract:
         beside=_either(first.beside, second.beside),
         optional=first.optional or second.optional,
         open=first.open or second.open,
+        shares=first.shares + second.shares,
     )
 
 
@@ -100,8 +103,12 @@ def _either(first: tuple[Member, ...], second: tuple[Member, ...]) -> tuple[Memb
 
 def _addressed(common: Contract, plan: EntityPlan) -> Contract:
     address = plan.address
+    if isinstance(address, ByKey) and address.condition:
+        return evolve(_keyed(common, address), shares=((plan.effect, address.condition),))
     if isinstance(address, ByKey):
-        return evolve(_keyed(common, address), upserts=any(other.effect != plan.effect for other in plan.alternatives))
+        return evolve(
+            _keyed(common, address), upserts=any(other.effect == "create" != plan.effect for other in plan.alternatives)
+        )
     if not isinstance(address, ByQuery):
         return common
     selectors = tuple(Member(name, role="selector") for name in address.selectors)
