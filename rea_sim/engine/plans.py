@@ -23,8 +23,8 @@ from rea_sim.model.rules.base import Scope
 from rea_sim.model.shares import joined, shares
 from rea_sim.model.tools import Answer, Call
 from rea_sim.projections.store import Store
-from rea_sim.values.json import ABSENT, Object, inadmissible, is_flat
-from rea_sim.values.pointers import at, spell
+from rea_sim.values.json import ABSENT, Json, Object, inadmissible, is_flat
+from rea_sim.values.pointers import spell
 
 
 class Planned:
@@ -63,26 +63,29 @@ class Planned:
 
     def _document(self, plan: DocumentPlan, draft: Draft, call: Call, values: Draws) -> Outcome:
         scope = write_document(draft, plan, call, values)
-        answer = self._respond(plan, call, scope, {"source": "state", "view": "document-write", "path": plan.path})
+        answer = self._respond(
+            plan, call, scope, {"source": "state", "view": "document-write", "path": plan.path}, values.seen_answer
+        )
         return Outcome(answer, draft, (Addressed(None, scope.members, plan),), plan)
 
     def _entities(self, draft: Draft, call: Call, values: Draws) -> Outcome:
         if self._sharing:
             return self._shared(draft, call, values)
-        return self._written(*self._chosen(draft, call), draft, call, values)
+        return self._written(*self._chosen(draft, call), draft, call, values, values.seen_answer)
 
     def _shared(self, draft: Draft, call: Call, values: Draws) -> Outcome:
         """Each plan writes its own elements, and their answers make one."""
         addresses, writers = zip(*self._sharing, strict=True)
         found = shares(draft, self._model.types[writers[0].plan.type], addresses, call)
-        whole, outcomes, ids = values.seen_answer, [], []
+        order = sorted(indexes for share in found for indexes in share.elements)
+        outcomes, results = (
+            [],
+            dict(zip(order, values.seen_answer, strict=False)) if type(values.seen_answer) is list else {},
+        )
         for owner, own, elements in found:
-            if len(found) > 1 and type(whole) is list:
-                order = sorted(indexes for share in found for indexes in share.elements)
-                values.seen_answer = [at(whole, (order.index(indexes),)) for indexes in elements]
-            outcomes.append(self._written(writers[owner], writers[owner].address(draft, own), draft, own, values))
-            ids += outcomes[-1].answer.state["ids"]
-        values.seen_answer, answer = whole, outcomes[0].answer
+            seen = [results.get(indexes, ABSENT) for indexes in elements] if results else values.seen_answer
+            outcomes.append(self._written(writers[owner], writers[owner].address(draft, own), draft, own, values, seen))
+        answer, ids = outcomes[0].answer, [id for outcome in outcomes for id in outcome.answer.state["ids"]]
         if len(found) > 1:
             if any(outcome.answer.status != answer.status for outcome in outcomes):
                 raise Refused("the capture does not show the status of a call with these kinds of element together")
@@ -92,7 +95,9 @@ class Planned:
             answer, draft, tuple(each for outcome in outcomes for each in outcome.addressed), outcomes[0].plan
         )
 
-    def _written(self, writer: Writer, parts: Sequence[Part], draft: Draft, call: Call, values: Draws) -> Outcome:
+    def _written(
+        self, writer: Writer, parts: Sequence[Part], draft: Draft, call: Call, values: Draws, seen: Json
+    ) -> Outcome:
         plan = writer.plan
         written = [writer.perform(draft, call, part, values) for part in parts]
         entities = [entity for before, after, _ in written if (entity := after or before)]
@@ -101,7 +106,7 @@ class Planned:
         if writer.is_bulk:
             state["ids"], scope.page = [entity.id for entity in entities], Page.of(entities)
         addressed = (Addressed(entity.key, part.members, plan) for entity, part in zip(entities, parts, strict=True))
-        return Outcome(self._respond(plan, call, scope, state), draft, tuple(addressed), plan)
+        return Outcome(self._respond(plan, call, scope, state, seen), draft, tuple(addressed), plan)
 
     def _chosen(self, draft: Draft, call: Call) -> tuple[Writer, Sequence[Part]]:
         """The first of the tool's plans that explains a call. An upsert creates only what is not held."""
@@ -117,8 +122,8 @@ class Planned:
         assert error is not None
         raise error
 
-    def _respond(self, plan: Plan, call: Call, scope: Scope, state: Object) -> Answer:
-        model, response, seen = self._model, plan.response, scope.draws.seen_answer
+    def _respond(self, plan: Plan, call: Call, scope: Scope, state: Object, seen: Json) -> Answer:
+        model, response = self._model, plan.response
         if response.read:
             body = reader(model, response.read)(scope.state, Call(model.tools[response.read], call.values)).body
             answer = state_answer(model, response.ordinal, body, state, False)

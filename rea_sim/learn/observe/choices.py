@@ -153,6 +153,8 @@ class Choice:
         """Whether one call of one entity is enough."""
         assert finding.key is not None
         related, long_id = self._is_related(found), _has_long_ids([finding])
+        if found.effect == "create" and found.address.each:
+            return False
         if found.effect == "create":
             return (related and bool(finding.echoed)) or self._is_read_by_its_receipt(record, finding.key)
         if found.effect == "update":

@@ -4,7 +4,7 @@ Each target is planned alone first. Then the plans complete each other: updates 
 entities mirror each other, and refusals become guards.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -28,7 +28,9 @@ from rea_sim.learn.writes.renames import followers
 from rea_sim.learn.writes.selecting import with_query
 from rea_sim.learn.writes.shapes import fields_initial_entities_lack
 from rea_sim.learn.writes.side_effects import SideEffects
-from rea_sim.model.addresses import ByQuery
+from rea_sim.model.addresses import ByQuery, is_bulk
+from rea_sim.model.guards import Guard
+from rea_sim.model.operations import Intent
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan
 from rea_sim.model.views import View
 
@@ -152,7 +154,8 @@ class Planner:
         updates = [(plan, evidence) for plan, evidence in self._entity_drafts() if plan.effect == "update"]
         partial_intents = {evidence.target.tool.intent for _, evidence in updates if evidence.varied}
         for plan, evidence in updates:
-            is_partial = evidence.target.tool.intent in partial_intents
+            intent = evidence.target.tool.intent
+            is_partial = intent in partial_intents and intent is not Intent.SUBMIT
             self._revise(evidence, with_borrowed(evidence, plan, self._kin(evidence), is_partial))
 
     def _mirror(self) -> None:
@@ -170,10 +173,18 @@ class Planner:
         for plan, evidence in drafts:
             if evidence.open and (not guards.validates or has_columns(evidence.held)):
                 plan = _taking_any_kind(plan)
-            self._revise(evidence, evolve(plan, guards=(*guards.of(evidence, plan), *plan.guards)))
+            self._revise(
+                evidence, evolve(plan, guards=(*self._own_answers(plan, guards.of(evidence, plan)), *plan.guards))
+            )
         for target, document in self._document_drafts():
             wrong_types = guards.wrong_types(document.tool, "", document.form)
             self.drafts[target] = Draft(evolve(document, guards=(*document.guards, *wrong_types)))
+
+    def _own_answers(self, plan: EntityPlan, guards: Iterable[Guard]) -> Iterator[Guard]:
+        """A bulk write may report a bad element and go on, so another tool's refusal only makes it decline."""
+        for guard in guards:
+            is_borrowed = guard.ordinal is not None and self.survey.manifest.calls[guard.ordinal].tool.name != plan.tool
+            yield evolve(guard, ordinal=None) if is_borrowed and is_bulk(plan.address) else guard
 
 
 def _taking_any_kind(plan: EntityPlan) -> EntityPlan:

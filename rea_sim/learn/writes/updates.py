@@ -19,7 +19,7 @@ from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.sources import Constant
 from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import ABSENT, as_text, equal, is_key
+from rea_sim.values.json import ABSENT, as_text, equal
 from rea_sim.values.pointers import each_at
 
 _LAG_SECONDS = 600
@@ -33,7 +33,7 @@ def updated_fields(evidence: Evidence, lenders: Sequence[Assignment], replaces: 
     changed = dict.fromkeys(name for call in calls for name in call.after or () if _changed(evidence, call, name))
     if not replaces:
         changed |= _lost(evidence)
-    renames = any(is_key(id := after_of(call, identity)) and as_text(id) != call.key[2] for call in calls)
+    renames = bool(evidence.target.successors)
     names = [name for name in sent | changed if name != identity or renames]
     telling = {name: _telling(evidence, name, replaces) for name in names}
     samples = {name: evidence.samples(name, found) for name, found in telling.items() if found}
