@@ -184,7 +184,7 @@ def test_written_entities_cite_no_records_and_load_back(episode):
     assert call(other, LIST).body == call(episode, LIST).body
 
 
-def test_a_sequence_never_reuses_a_value_until_a_reset_or_a_load(episode):
+def test_a_sequence_never_reuses_a_value_until_a_reset_or_a_load_of_bare_entities(episode):
     def made():
         return call(episode, CREATE, {"title": "Mine"}).body["id"]
 
@@ -193,7 +193,10 @@ def test_a_sequence_never_reuses_a_value_until_a_reset_or_a_load(episode):
     call(episode, f"DELETE {NOTES}/3")
     assert made() == 4
     call(episode, f"DELETE {NOTES}/4")
-    episode.load(episode.state())
+    episode.load(state := episode.state())
+    assert made() == 5
+    del state["rea_state"]["progress"]
+    episode.load(state)
     assert made() == 2
     episode.reset()
     assert made() == 3
@@ -220,7 +223,7 @@ def test_the_clock_advances_a_second_before_each_served_write(generating):
     call(episode, f"DELETE {NOTES}/{uid(1)}")
     assert datetime.fromisoformat(call(episode, CREATE, {"title": "B"}).body["made_at"]).timestamp() == start + 3
     episode.load(episode.state())
-    assert call(episode, CREATE, {"title": "C"}).body["made_at"] == iso(start + 1, 3)
+    assert call(episode, CREATE, {"title": "C"}).body["made_at"] == iso(start + 4, 3)
 
 
 def test_generated_values_repeat_after_a_reset_and_skip_those_held(generating):

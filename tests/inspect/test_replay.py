@@ -173,6 +173,7 @@ def test_a_journal_replays_to_the_served_state_without_its_capture(capture, tmp_
         for title, under in ("Kelp", ""), ("Moss", other), ("Fern", ""):
             server.request("POST", f"{under}/api/books", json={"title": title})
         served = server.state()
+    del served["rea_state"]["progress"]
 
     assert replay_journal(tmp_path)[-1].state() == served
     made = [(line["ordinal"], line["changes"][0]["after"]["title"]) for line in lines(tmp_path)]

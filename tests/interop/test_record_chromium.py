@@ -3,16 +3,15 @@
 import base64
 import gzip
 import hashlib
-import shutil
 
 import pytest
 
 import rea_sim
+from support.interop import chromium
 from support.recording import Library, Recording, application, request_lines
 
 pytestmark = pytest.mark.interop
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 SESSION, PASSWORD = "s3ss10n4f9a1b2c3d4e5f", "plum-Tree-4711"
 SIGN_IN = b'<form method="post" action="/login"><input name="password"><button>Sign in</button></form>'
 DESK = """<p id="event"></p><p id="echo"></p><p id="made"></p><button onclick="add()">Add</button><script>
@@ -62,15 +61,8 @@ def shout_back(call):
 
 @pytest.fixture
 def page():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium")
-    if not program:
-        pytest.fail("chromium is not on PATH; install it, for example with `apt-get install chromium`")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[*QUIET, "--no-first-run", "--disable-gpu"])
-        yield browser.new_page()
-        browser.close()
+    with chromium() as page:
+        yield page
 
 
 def test_chromium_signs_in_listens_and_writes_through_the_recorder(page, tmp_path):

@@ -92,3 +92,16 @@ def _answers(url):
     except httpx.TransportError:
         return False
     return True
+
+
+@contextmanager
+def chromium():
+    """A page of a browser that can find no host but this one."""
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    flags = [*quiet, "--no-first-run", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=on_path("chromium"), args=flags)
+        yield browser.new_page(viewport={"width": 1280, "height": 620})
+        browser.close()
