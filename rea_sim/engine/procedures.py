@@ -97,6 +97,7 @@ class Resolver:
                 self._applies, lambda shown, at: completed(self._model, states(), shown, at), self._procedure.type_names
             )
             answer.body = projection.of(answer.body, call.selection or as_shown(variant.selection), (self._name,))
+        if not answer.doubt:
             disclosed(self._model, answer)
         return decision
 

@@ -8,13 +8,14 @@ from attrs import evolve
 
 from rea_sim.dialects import forms, rest
 from rea_sim.dialects.procedures import JSON
+from rea_sim.episodes.arguments import Signature
 from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.endpoints import answer_calls
 from rea_sim.episodes.trace import RequestLine
 from rea_sim.errors import Refused
 from rea_sim.model.operations import Request
 from rea_sim.model.tools import Answer, Call, Tool
-from rea_sim.values.json import ABSENT, MAX_DEPTH, Json, inadmissible, parse, show
+from rea_sim.values.json import ABSENT, MAX_DEPTH, Json, dumps, inadmissible, parse, show
 
 Query = tuple[tuple[str, str], ...]
 
@@ -37,16 +38,21 @@ def answer_request(
     if found is None or found[0].name not in offer.offered:
         return _unanswered(branch, found[0] if found else None, RequestLine(request.method, path, query))
     tool, values = found
-    if type(body) is str:
-        signature = offer.signature(tool.name)
-        body = signature.tree(request.body) if signature.text_type or request.body is ABSENT else body
-    else:
-        body = request.body
     try:
+        body = _taken(offer.signature(tool.name), request.body, body, media_type)
         answer = branch.answer(Call(tool, values, request.query, body, headers), certain)
     except Refused as refusal:
         return problem(refusal)
     return answer if answer.record_ordinal is None else rest.encoded(answer, offer.model.records[answer.record_ordinal])
+
+
+def _taken(signature: Signature, tree: Json, sent: Json, media_type: str) -> Json:
+    """A form is its fields only to a tool that was recorded with forms."""
+    if signature.text_type or tree is ABSENT:
+        return signature.tree(tree)
+    if forms.is_multipart(media_type) or forms.is_lines(media_type):
+        return dumps(sent).decode()
+    return sent if type(sent) is str else tree
 
 
 def _answer_calls(branch: Branch, path: str, request: Request) -> Answer:

@@ -8,6 +8,7 @@ from support.disguises import VERBS, kept_writes
 from support.protocols import RpcStory, rpc_answer, rpc_message
 from support.story import NOTHING, Story
 
+WRITES = "create", "update", "delete"
 NEW = {"name": "Lookout", "metal": "silver", "wicks": 17}
 
 
@@ -78,9 +79,7 @@ def test_the_simulator_answers_as_the_application_does(spelling):
     for entry in live.entries:
         answer = episode.request("POST", "/rpc", entry["request"]["postData"]["text"])
         assert (answer.status, answer.body) == (200, json.loads(entry["response"]["content"]["text"]))
-    assert [tool.name for tool in environment.tools] == [
-        f"lamp_{name}" for name in ("create", "delete", "get", "list", "update")
-    ]
+    assert [tool.name.removeprefix("lamp_") for tool in environment.tools] == sorted({"list", "get", *WRITES})
 
 
 @pytest.fixture(scope="module")
