@@ -13,7 +13,7 @@ from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.model.operations import FAILED, Body, Intent
 from rea_sim.model.procedures import Invocation, Procedure, Variant, Verb
-from rea_sim.model.selections import TYPE_NAME, Place, Selection, by_key, objects, places, within
+from rea_sim.model.selections import TYPE_NAME, Place, Selection, by_key, named, objects, places, within
 from rea_sim.values.json import ABSENT, Json, Object, dumps, equal, inadmissible
 from rea_sim.values.pointers import EACH, Pointer, generalised, walk
 
@@ -100,7 +100,7 @@ def _type_names(group: Sequence[Exchange]) -> dict[Place, str]:
     for exchange in group:
         for place, shown in objects(by_key(exchange.result, exchange.invocation.selection)):
             if type(shown.get(TYPE_NAME)) is str:
-                found[place].add(shown[TYPE_NAME])
+                found[named(place)].add(shown[TYPE_NAME])
     return {place: names.pop() for place, names in found.items() if len(names) == 1}
 
 
@@ -179,8 +179,8 @@ def _spelled(exchange: Exchange, procedure: Procedure, variant: Variant) -> Spel
 def _typed(result: Json, names: dict[Place, str]) -> Json:
     """With the type name that any recording gave each object, so that an answer's form is the same in all."""
     for place, shown in list(objects(result)) if names else ():
-        if place in names:
-            shown[TYPE_NAME] = names[place]
+        if name := names.get(named(place)):
+            shown[TYPE_NAME] = name
     return result
 
 

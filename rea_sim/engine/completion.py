@@ -1,13 +1,14 @@
 """What the state knows of an entity beyond what one answer shows of it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from rea_sim.model.model import Model
-from rea_sim.model.selections import Place, merged
+from rea_sim.model.selections import Place, is_unseen, merged
 from rea_sim.model.state import Entity, State, shown_name
 from rea_sim.model.types import EntityType
 from rea_sim.values import words
-from rea_sim.values.json import Object, as_text, equal, is_key
+from rea_sim.values.json import ABSENT, Object, as_text, equal, is_key
 from rea_sim.values.unknown import Unknown
 
 
@@ -23,7 +24,7 @@ def completed(model: Model, states: Sequence[State], shown: Object, place: Place
         alike = [pair for pair in held if _shares_text(shown, *pair)]
         named = [pair for pair in alike or held if nouns.intersection(words.stems(pair[0].template)[-2:])]
         if chosen := named or alike:
-            return _with_fields(shown, chosen[0][1]) if len(chosen) == 1 else shown
+            return _with_fields(model, state, shown, chosen[0][1]) if len(chosen) == 1 else shown
     return shown
 
 
@@ -45,7 +46,12 @@ def _shares_text(shown: Object, sort: EntityType, entity: Entity) -> bool:
     return len(entity.id) >= 8 or any(name != sort.id_field and not shown[name].isdigit() for name in texts)
 
 
-def _with_fields(shown: Object, entity: Entity) -> Object:
+def _with_fields(model: Model, state: State, shown: Object, entity: Entity) -> Object:
+    known = {name: value for name, value in shown.items() if not is_unseen(value)}
     for stored, value in entity.fields.items():
-        shown = merged(shown, {shown_name(stored): value})
-    return shown
+        known = merged(known, {shown_name(stored): value})
+    for invariant in chain(*model.invariants.values()):
+        type, name = invariant.keeps
+        if type == entity.type and name not in known and (value := invariant.value(state, entity)) is not ABSENT:
+            known[name] = value
+    return shown | known

@@ -93,10 +93,10 @@ class Resolver:
                 written.commit(commit)
                 return [written, store]
 
-            projection = Projection(
-                self._applies, lambda shown, at: completed(self._model, states(), shown, at), self._procedure.type_names
-            )
-            answer.body = projection.of(answer.body, call.selection or as_shown(variant.selection), (self._name,))
+            names = self._procedure.type_names | ({(): variant.type_name} if variant.type_name else {})
+            projection = Projection(self._applies, lambda shown, at: completed(self._model, states(), shown, at), names)
+            selection = as_shown(variant.selection) if call.selection is None else call.selection
+            answer.body = projection.of(answer.body, selection, (self._name,))
         if not answer.doubt:
             disclosed(self._model, answer)
         return decision

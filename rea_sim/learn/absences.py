@@ -54,7 +54,28 @@ def absences(survey: Survey, views: Views) -> dict[str, int]:
         if targets and targets[0].address:
             own = _latest(survey, targets[0].tool, targets[0].route) if targets[0].effect != "create" else None
             found[name] = _of_type(survey, views, targets[0].route.type) if own is None else own
-    return {name: ordinal for name, ordinal in found.items() if ordinal is not None}
+    known = {name: ordinal for name, ordinal in found.items() if ordinal is not None}
+    return _of_endpoint(survey, found) | known
+
+
+def _of_endpoint(survey: Survey, found: dict[str, int | None]) -> dict[str, int]:
+    """The procedures of one endpoint meet a missing entity alike: reads as other reads, writes as other writes."""
+    manifest = survey.manifest
+    shown: dict[tuple[str, bool], list[Operation]] = defaultdict(list)
+    for name, ordinal in found.items():
+        if ordinal is not None and (tool := manifest.tools[name]).procedure and _names_nothing_held(survey, ordinal):
+            shown[tool.endpoint, tool.writes].append(manifest.record(ordinal))
+    usual = {sort: seen[0].ordinal for sort, seen in shown.items() if len({record.succeeded for record in seen}) == 1}
+    sorts = ((name, (manifest.tools[name].endpoint, manifest.tools[name].writes)) for name in found)
+    return {name: usual[sort] for name, sort in sorts if sort in usual}
+
+
+def _names_nothing_held(survey: Survey, ordinal: int) -> bool:
+    """An error is no absence unless its call named an entity that was not held."""
+    targets = survey.targets.get(survey.manifest.calls[ordinal].tool.name)
+    return (
+        not targets or survey.parts(targets[0], survey.manifest.record(ordinal), survey.manifest.calls[ordinal]) is None
+    )
 
 
 def parents(survey: Survey, views: Views) -> dict[str, tuple[Route, int | None]]:

@@ -35,6 +35,9 @@ class Invariant(Protocol):
 
     def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]: ...
 
+    def value(self, state: State, entity: Entity) -> Json:
+        """The field of an entity that was never shown with it, worked out from the others; or ABSENT."""
+
     def describe(self) -> str: ...
 
 
@@ -71,6 +74,8 @@ class Embedding:
     order: SortKey | None = None
     null_if_empty: bool = False
     ordinals: tuple[int, ...] = ()
+    twin: str = ""
+    """Another field of the holder, which holds the original's key."""
 
     @property
     def watches(self) -> str:
@@ -89,6 +94,11 @@ class Embedding:
                 if self._is_copy(copy, original):
                     return {**copy, **taken}
         raise Refused(f"the capture does not show how {original.path} looks inside a {self.link.child} entity")
+
+    def value(self, state: State, entity: Entity) -> Json:
+        key = entity.fields.get(self.twin)
+        originals = self.link.named(state, key, entity.collection) if is_key(key) else []
+        return self._taken(originals[0]) if originals else ABSENT
 
     def _taken(self, original: Entity) -> Object:
         deeper = {
@@ -137,6 +147,8 @@ class Tally:
     ordinals: tuple[int, ...] = ()
     zero: int | str = 0
     """No children, as the application spells it."""
+    whole: bool = False
+    """Whether the state holds every child of every parent."""
 
     @property
     def watches(self) -> str:
@@ -145,6 +157,11 @@ class Tally:
     @property
     def keeps(self) -> tuple[str, str]:
         return self.link.parent, str(self.pointer[0])
+
+    def value(self, state: State, entity: Entity) -> Json:
+        if not self.whole or len(self.pointer) > 1:
+            return ABSENT
+        return type(self.zero)(sum(map(self.counts, self.link.children(state, entity))))
 
     def counts(self, child: Entity) -> bool:
         return self.where is None or equal(child.fields.get(self.where[0], ABSENT), self.where[1])
@@ -177,6 +194,8 @@ class Gathering:
     order: Order | None
     """None when no sort explains the recorded lists. A new child then comes last."""
     ordinals: tuple[int, ...] = ()
+    whole: bool = False
+    """Whether the state holds every child of every parent."""
 
     @property
     def watches(self) -> str:
@@ -198,6 +217,11 @@ class Gathering:
                 moved = old is ABSENT or (before and self.order and self.order.key(before) != self.order.key(after))
                 copies.insert(self._place(state, copies, after) if moved else held.index(old), self._copy(after, old))
             yield parent, {self.field: copies}
+
+    def value(self, state: State, entity: Entity) -> Json:
+        if not self.whole or self.order is None:
+            return ABSENT
+        return [self._copy(child, ABSENT) for child in sorted(self.link.children(state, entity), key=self.order.key)]
 
     def is_copy(self, copy: Json, child: Entity) -> bool:
         if self.outline is not None and self.id_field not in self.outline:

@@ -10,9 +10,10 @@ from attrs import evolve, frozen
 from rea_sim.errors import Refused
 from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, Object, is_key
+from rea_sim.values.unknown import Cause, Unknown
 
 TYPE_NAME: Final = "__typename"
-_ID: Final = re.compile(r"(?<!clientMutation)(?:id|Id|ID)$")
+_ID: Final = re.compile(r"(?:id|Id|ID)$")
 
 Place: TypeAlias = tuple[str, ...]
 """The keys that lead to a value within a result. Arrays add no step."""
@@ -69,6 +70,11 @@ def places(selection: Selection, at: Place = ()) -> Iterator[Place]:
         if field.key != TYPE_NAME:
             yield (*at, field.key)
             yield from places(field.fields, (*at, field.key))
+
+
+def named(place: Place) -> Place:
+    """A place without the arguments of its fields."""
+    return tuple(key.partition("(")[0] for key in place)
 
 
 def within(selection: Selection, kept: frozenset[Place], at: Place = ()) -> Selection:
@@ -136,24 +142,32 @@ class Projection:
             return value
         if type(value) is list:
             return [self.of(element, selection, at) for element in value]
-        try:
-            return self._members(value, selection, at)
-        except Lacking:
-            if self._completed is None or (fuller := self._completed(value, at)) == value:
-                raise
-        return self._members(fuller, selection, at)
-
-    def _members(self, value: Object, selection: tuple[Field, ...], at: Place) -> Object:
+        if name := self._type_names.get(at[1:]):
+            value = {**value, TYPE_NAME: name}
+        if self._completed and not all(_holds(value, field) for field in selection):
+            value = self._completed(value, at)
         shown: Object = {}
-        if at[1:] in self._type_names:
-            value = {TYPE_NAME: self._type_names[at[1:]], **value}
-        for field in selection:
-            if all(self._applies(condition, value) for condition in field.conditions):
-                if (held := _member(value, field)) is ABSENT:
-                    raise Lacking(".".join((*at, field.key)))
-                member = self.of(held, field.fields, (*at, field.key))
-                shown[field.alias] = merged(shown[field.alias], member) if field.alias in shown else member
+        for field in self._asked(value, selection):
+            if (held := _member(value, field)) is ABSENT:
+                raise Lacking(".".join((*at, field.key)))
+            member = self.of(held, field.fields, (*at, field.name))
+            shown[field.alias] = merged(shown[field.alias], member) if field.alias in shown else member
         return shown
+
+    def _asked(self, value: Object, selection: tuple[Field, ...]) -> Iterator[Field]:
+        return (field for field in selection if all(self._applies(name, value) for name in field.conditions))
+
+
+def is_unseen(value: Json) -> bool:
+    return type(value) is Unknown and value.cause is Cause.UNSEEN
+
+
+def _holds(value: Json, field: Field) -> bool:
+    """Whether an object has a field, with all that is asked of it but for what lies within other entities."""
+    held = _member(value, field)
+    if type(held) is dict and not id_name(held):
+        return all(_holds(held, inner) for inner in field.fields or ())
+    return held is not ABSENT and not is_unseen(held)
 
 
 class Lacking(Refused):

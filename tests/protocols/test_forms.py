@@ -36,10 +36,16 @@ def test_the_example_answers_its_probe_as_the_application_did():
 def test_an_upload_leaves_its_name_and_size_in_the_state(environment):
     episode = environment.episode()
 
-    send(episode, "POST", "/api/charts/", data={"voyage": 2, "title": "Skye"}, files={"file": ("skye.bin", b"\xff" * 300)})
+    send(
+        episode,
+        "POST",
+        "/api/charts/",
+        data={"voyage": 2, "title": "Skye"},
+        files={"file": ("skye.csv", b"\xff" * 300, "text/csv")},
+    )
 
     chart = episode.call("get_charts_by_id", id=4).body
-    assert (chart["voyage"], chart["size"], chart["file"].rpartition("/")[2]) == (2, 300, "skye.bin")
+    assert (chart["voyage"], chart["size"], chart["file"].rpartition("/")[2]) == (2, 300, "skye.csv")
 
 
 def test_a_form_is_a_tool_that_takes_its_fields(environment):

@@ -5,19 +5,22 @@ from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
 import graphql
+from attrs import evolve
 from graphql import DocumentNode, FieldNode, FragmentDefinitionNode, FragmentSpreadNode, SelectionSetNode, Undefined
 
 from rea_sim.errors import Refused
 from rea_sim.model.procedures import Invocation, Verb
 from rea_sim.model.selections import Field
 from rea_sim.values import words
-from rea_sim.values.json import Json, Object, dumps, inadmissible, show
+from rea_sim.values.json import ABSENT, Json, Object, dumps, inadmissible, show
+from rea_sim.values.pointers import replace_at
 
 MAX_CHARACTERS: Final = 256 * 1024
 MAX_TOKENS: Final = 20_000
 MAX_FIELDS: Final = 10_000
 """With every fragment spread."""
 MAX_DEPTH: Final = 32
+_MARK: Final = "clientMutationId"
 _PAGING: Final = words.PAGING_NAMES | words.SORT_NAMES | words.CURSOR_NAMES
 
 
@@ -31,6 +34,13 @@ class Malformed(Refused):
 class Root(NamedTuple):
     alias: str
     invocation: Invocation
+    echoes: Object
+    """By alias: what a mutation's payload only gives back to its caller."""
+
+    def echoing(self, result: Json) -> Json:
+        if self.echoes and type(result) is dict:
+            result |= self.echoes  # In place, since the result's assumed values are found by its identity.
+        return result
 
 
 def roots(text: str, name: str | None, variables: Object) -> list[Root]:
@@ -78,7 +88,7 @@ class _Expansion:
         found: dict[str, list[FieldNode]] = {}
         for node, _ in self._nodes(selections, (), ()):
             found.setdefault((node.alias or node.name).value, []).append(node)
-        return [Root(alias, self._invocation(nodes, verb)) for alias, nodes in found.items()]
+        return [_root(alias, self._invocation(nodes, verb)) for alias, nodes in found.items()]
 
     def _invocation(self, nodes: list[FieldNode], verb: Verb) -> Invocation:
         sets = [node.selection_set for node in nodes if node.selection_set]
@@ -127,6 +137,17 @@ class _Expansion:
         named = {a.name.value: graphql.value_from_ast_untyped(a.value, self._variables) for a in node.arguments or ()}
         arguments: Object = _defined(named)
         return arguments
+
+
+def _root(alias: str, invocation: Invocation) -> Root:
+    """Relay lets a caller mark a mutation, and find that mark in its payload. The application does nothing with it."""
+    arguments, selection = invocation.arguments, invocation.selection
+    if invocation.verb is not Verb.MUTATION or selection is None or type(arguments.get("input")) is not dict:
+        return Root(alias, invocation, {})
+    mark = arguments["input"].get(_MARK)
+    unmarked = tuple(field for field in selection if field.key != _MARK)
+    plain = evolve(invocation, arguments=replace_at(arguments, ("input", _MARK), ABSENT), selection=unmarked)
+    return Root(alias, plain, {field.alias: mark for field in selection if field.key == _MARK})
 
 
 def _defined(value: Json) -> Json:

@@ -70,14 +70,15 @@ class GraphQL:
             invocation = root.invocation
             outcome = self._introspected(root) if invocation.name.startswith("__") else invoke(invocation)
             if not outcome.failed:
-                data[root.alias] = outcome.value
+                data[root.alias] = root.echoing(outcome.value)
                 continue
             if type(outcome.value) is not dict or not outcome.value.keys() & {"data", "errors"}:
                 return Reply(outcome.http_status, outcome.value)
             errors += [_under(root.alias, error) for error in outcome.value.get("errors", ())]
             if not outcome.value.get("data"):
                 return Reply(outcome.http_status, outcome.value | {"errors": errors})
-            data[root.alias] = Projection(self.applies).of(outcome.value["data"][invocation.name], invocation.selection)
+            (result,) = outcome.value["data"].values()
+            data[root.alias] = Projection(self.applies).of(result, invocation.selection)
         return Reply(200, {"errors": errors, "data": data} if errors else {"data": data})
 
     def _introspected(self, root: Root) -> Outcome:

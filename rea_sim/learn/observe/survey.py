@@ -127,7 +127,7 @@ class Survey:
         """By the first target that has the call."""
         call = self.manifest.calls[record.ordinal]
         for target in targets:
-            if record.ordinal in self._calls[target] and (parts := self._parts(target, record, call)) is not None:
+            if record.ordinal in self._calls[target] and (parts := self.parts(target, record, call)) is not None:
                 return self._observer.observe(target, record, parts)
         return None
 
@@ -138,7 +138,7 @@ class Survey:
             found = shares(self.before(record), self._type(targets[0]), addresses, self.manifest.calls[record.ordinal])
         except Refused:
             return None
-        parts = {targets[share.owner]: self._parts(targets[share.owner], record, share.call) or [] for share in found}
+        parts = {targets[share.owner]: self.parts(targets[share.owner], record, share.call) or [] for share in found}
         ids = {
             target: {key[2] for key in self._observer.keys(target, record, own) if key} for target, own in parts.items()
         }
@@ -184,7 +184,7 @@ class Survey:
             after = {name: value for name, value in after.items() if name in readable or name in found.before.fields}
         return {**after, **parent}
 
-    def _parts(self, target: Target, record: Operation, call: Call) -> list[Part] | None:
+    def parts(self, target: Target, record: Operation, call: Call) -> list[Part] | None:
         state, type = self.before(record), self._type(target)
         assert target.address is not None
         if record.request.kind not in ("none", "json") and target.effect != "delete":

@@ -87,7 +87,16 @@ def _embedding(link: Link, copies: list[Object], pairs: Pairs, held: Sequence[En
         len(taken) + len(renamed) == len(outline),
         renamed,
         null_if_empty=None in values and [] not in values,
+        twin=_twin(link, held),
     )
+
+
+def _twin(link: Link, held: Sequence[Entity]) -> str:
+    """The field that is named for a copy, and holds its key wherever both were shown."""
+    keyed = [(entity.fields, key) for entity in held if is_key(key := at(entity.fields, link.pointer))]
+    names = dict.fromkeys(name for fields, _ in keyed for name in fields if words.is_reference(name))
+    named = (name for name in names if words.referent(name) == link.pointer[0])
+    return next((name for name in named if all(fields.get(name, key) == key for fields, key in keyed)), "")
 
 
 def _is_copied(name: str, outline: Json, pairs: Pairs) -> bool:

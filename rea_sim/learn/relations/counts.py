@@ -48,6 +48,12 @@ def families(survey: Survey, link: Link) -> list[Family]:
     return found
 
 
+def holds_every_child(survey: Survey, link: Link) -> bool:
+    """Whether a read listed all the children, and each of them was shown with its parent."""
+    listed = bool(link.field) and (link.child, ()) in survey.whole.extents[link.child]
+    return listed and all(link.pointer[0] in e.fields for e in survey.extraction.entities if e.type == link.child)
+
+
 def moves(found: Sequence[Family], pointer: Pointer) -> list[int]:
     """The reads that showed another value there than the same parent had last shown."""
     by_parent: dict[Key, list[tuple[Json, int]]] = {}

@@ -84,7 +84,7 @@ class Relations:
             for invariant in self._counted_over(link, orderings.get(link.child, Ordering())):
                 if (place := (link.parent, getattr(invariant, "pointer", invariant.keeps[1]))) not in taken:
                     taken.add(place)
-                    yield invariant
+                    yield evolve(invariant, whole=counts.holds_every_child(self.survey, link))
 
     def _counted_over(self, link: Link, ordering: Ordering) -> Iterator[Tally | Gathering]:
         survey = self.survey

@@ -9,7 +9,7 @@ from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import DocumentView, RecordedView, query_key
-from rea_sim.values import paths
+from rea_sim.values import paths, words
 from rea_sim.values.json import as_text, dumps, equal
 from rea_sim.values.pointers import Pointer
 
@@ -23,7 +23,7 @@ class Unlisted(NamedTuple):
 
 
 def unlisted_view(manifest: Manifest, tool: Tool) -> Unlisted:
-    bound = first_write_under(manifest, [tool.template])
+    bound = first_write_under(manifest, [tool.template]) or _first_write_named_for(manifest, tool)
     initial = [record for record in manifest.successes(tool) if bound is None or manifest.precedes(record, bound)]
     if reason := _recorded_reason(tool, initial):
         return Unlisted(RecordedView(tool.name, reason), initial)
@@ -35,6 +35,12 @@ def unlisted_view(manifest: Manifest, tool: Tool) -> Unlisted:
     call = manifest.calls[latest.ordinal]
     view = DocumentView(tool.name, latest.path, call.values, query_key(call.query), latest.ordinal, minted, call.body)
     return Unlisted(view, initial)
+
+
+def _first_write_named_for(manifest: Manifest, tool: Tool) -> Operation | None:
+    """A procedure lies under no path, but the writes of what it reads bear its name."""
+    nouns = words.nouns([tool.procedure])
+    return next((write for write in manifest.writes if nouns and nouns == words.nouns([write.procedure])), None)
 
 
 def _recorded_reason(tool: Tool, initial: list[Operation]) -> str | None:
