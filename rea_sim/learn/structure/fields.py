@@ -35,7 +35,7 @@ def add_field_outlets(manifest: Manifest, schema: Schema) -> None:
         if not (outlet := _field_outlet(manifest, schema, tool, item, tool.segments[depth])):
             continue
         if own := shown.get(tool.name):
-            elsewhere = (home for home, _ in homes.of(own.rows) if home != own.route.type and home in schema.types)
+            elsewhere = (home for home, _ in homes.of(own.rows) if home != own.route.type)
             if len(schema.types[own.route.type]) > 1 or not any(elsewhere):
                 continue  # Entities that live nowhere else are children, which the item gathers.
             del schema.types[own.route.type]

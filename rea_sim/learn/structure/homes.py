@@ -29,13 +29,13 @@ class Homes:
         self._rows: dict[str, list[Row]] = defaultdict(list)
 
     def add(self, home: str, outlets: list[Outlet]) -> None:
-        identity = self.schema.id_field(home)
+        """A guest that has moved in adds only the entities that are new to its home."""
+        identity, is_first = self.schema.id_field(home), home not in self._rank
         self._rank.setdefault(home, len(self._rank))
         for outlet in outlets:
-            known = len(self._rows[home])
             for row in outlet.rows:
                 holders = self._holders[identity][as_text(row.fields.get(identity))]
-                if known < _HOSTS or home not in holders:
+                if is_first or home not in holders:
                     values = tuple(row.values[index] for index in outlet.route.collection_from)
                     self._rows[home].append(row._replace(values=values))
                 holders[home] = None
@@ -44,16 +44,12 @@ class Homes:
         """The types that hold these entities, the best first. A host's values are those that name its collection."""
         named = {(name, as_text(row.fields[name])) for row in guests for name in row.fields if self._names(name, row)}
         sharing = {home for name, id in named for home in self._holders[name].get(id, ())}
-        for home in sorted(sharing, key=self._rank.__getitem__):
+        for home in sorted(sharing & self.schema.types.keys(), key=self._rank.__getitem__):
             if found := twins(guests, self._rows[home], self.schema.id_field(home)):
                 yield home, found
 
     def _names(self, name: str, row: Row) -> bool:
         return name in self._holders and is_key(row.fields[name])
-
-
-_HOSTS = 1200
-"""Past this many rows, a home keeps only those of new entities."""
 
 
 def join(schema: Schema) -> None:
