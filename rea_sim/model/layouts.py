@@ -8,8 +8,9 @@ from typing import Literal
 
 from attrs import Factory, frozen
 
+from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, as_text, kind
-from rea_sim.values.knowledge import unknown
+from rea_sim.values.knowledge import plausible, unknown
 from rea_sim.values.pointers import Pointer, at, replace_at
 from rea_sim.values.unknown import Cause
 
@@ -40,12 +41,22 @@ class Wrapping:
         return row | {name: value for name, value in fields.items() if name in self.outer}
 
 
+def tail_of(name: Json) -> str:
+    """The last segment of a URL, or of a name that is written like a path."""
+    return paths.decoded(as_text(name).rstrip("/").rpartition("/")[2])
+
+
 @frozen(eq=False)
 class Layout:
     pointer: Pointer
     holder: Literal["one", "array", "map", "keys"]
     """What stands there: one entity, an array of them, an object that maps their keys to them, or their bare keys."""
     key: str = ""
+    """The field that holds an entity's key in the flat form."""
+    hides_key: bool = False
+    """Whether answers lack that field."""
+    key_within: str = ""
+    """The field that ends in the key, as a URL or a resource's full name does."""
     wrapping: Wrapping | None = None
     home_on: tuple[str, str] | bool = True
     """Whether rows have their home, or the query parameter with which they do."""
@@ -54,22 +65,30 @@ class Layout:
         held = at(body, self.pointer)
         if kind(held) != ("object" if self.holder in ("one", "map") else "array"):
             return body
-        if self.holder == "map":
-            return replace_at(body, self.pointer, list(held.values()))
-        if not self.wrapping:
+        if self.holder == "keys":
             return replace_at(body, self.pointer, [{self.key: key} for key in held])
-        for name in self.wrapping.positional:
+        if self.holder == "map":
+            return replace_at(body, self.pointer, [{self.key: key, **row} for key, row in held.items()])
+        for name in self.wrapping.positional if self.wrapping else ():
             body = replace_at(body, self._column(name), [row.get(name) for row in held])
-        return replace_at(body, self.pointer, self._each(held, self.wrapping.flat))
+        return replace_at(body, self.pointer, self._each(held, self.wrapping.flat if self.wrapping else self._keyed))
+
+    def _keyed(self, row: Object) -> Object:
+        return {self.key: tail_of(row[self.key_within]), **row} if self.key_within in row else row
+
+    def _bare(self, row: Object) -> Object:
+        return {name: value for name, value in row.items() if name != self.key} if self.hides_key else row
 
     def restored(self, body: Json, query: tuple[tuple[str, str], ...]) -> Json:
         held = at(body, self.pointer)
         if type(held) is not (dict if self.holder == "one" else list):
             return body
-        if self.holder == "map":
-            return replace_at(body, self.pointer, {as_text(row[self.key]): row for row in held})
-        if not (wrapping := self.wrapping):
+        if self.holder == "keys":
             return replace_at(body, self.pointer, [row[self.key] for row in held])
+        if self.holder == "map":
+            return replace_at(body, self.pointer, {as_text(plausible(row[self.key])): self._bare(row) for row in held})
+        if not (wrapping := self.wrapping):
+            return replace_at(body, self.pointer, self._each(held, self._bare))
         with_home = self.home_on is True or self.home_on in query
         rows = self._each(held, lambda fields: wrapping.wrapped(fields, with_home))
         for name in wrapping.positional:

@@ -107,8 +107,10 @@ class Extraction:
                 for sighting in self.sightings.by_record.get(record.ordinal, ()):
                     seen.setdefault(sighting.key, []).append(sighting)
         closed = closed_collections(self.manifest, self.schema, self.initial)
+        spelled = {(key[0], paths.plainest(key[1])): key[1] for key in [*closed, *seen]}
         for key in self.sightings.by_entity:
-            if key not in seen and key[:2] not in closed and (unreached := unreached_sightings(self.reach, key)):
+            is_new = key not in seen and spelled.setdefault((key[0], paths.plainest(key[1])), key[1]) == key[1]
+            if is_new and key[:2] not in closed and (unreached := unreached_sightings(self.reach, key)):
                 seen[key] = unreached
         return tuple(
             Entity(key, self._merged(seen[key]), rank, tuple(dict.fromkeys(each.record.ordinal for each in seen[key])))

@@ -8,10 +8,10 @@ from attrs import evolve
 from rea_sim.learn.structure import keys
 from rea_sim.learn.structure.likeness import twins
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.learn.structure.occurrences import SAMPLE
+from rea_sim.learn.structure.occurrences import SAMPLE, Occurrences
 from rea_sim.learn.structure.outlets import Outlet, Row, readable
 from rea_sim.learn.structure.places import answer_places, array_places, bulk_of, is_named_id, is_usual, keyed_maps
-from rea_sim.model.layouts import Layout, Wrapping
+from rea_sim.model.layouts import Layout, Wrapping, tail_of
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Tool
 from rea_sim.values import paths, words
@@ -21,12 +21,14 @@ from rea_sim.values.pointers import Pointer, at, leaves
 
 _FIRST_FEW = 8
 _ROWS = 200
+_IMPLIED = "id"
+"""The field under which a key is kept that no answer shows by itself."""
 
 
 def find_layouts(manifest: Manifest) -> dict[str, Layout]:
     """By tool. Each gives back exactly what every recording of its tool showed."""
     finder, found = _Finder(manifest), {}
-    for proposals in (finder.of_list, finder.borrowed):
+    for proposals in (finder.of_list, finder.borrowed, finder.with_implied_key):
         for tool in manifest.tools.values():
             records = finder.records[tool.name] if tool.name not in found else ()
             if records and (layout := next((each for each in proposals(tool) if _fits(each, records)), None)):
@@ -45,7 +47,8 @@ def _fits(layout: Layout, records: list[Operation]) -> bool:
 
 class _Finder:
     def __init__(self, manifest: Manifest) -> None:
-        self.manifest = manifest
+        self.manifest, self.occurrences = manifest, Occurrences(manifest)
+        self._within: dict[str, str] = {}
         self.records = {
             tool.name: [record for record in manifest.successes(tool) if record.response.usable]
             for tool in manifest.tools.values()
@@ -150,6 +153,45 @@ class _Finder:
             for pointer, found in answer_places(self._bodies(tool, 1)[0]):
                 if _wraps(wrapping, found):
                     yield Layout(pointer, "one", wrapping=evolve(wrapping, positional=()))
+
+    def with_implied_key(self, tool: Tool) -> Iterator[Layout]:
+        """Where paths name a collection's entities by keys that no field holds: the names in a map, or the end of a
+        longer text."""
+        ends_in_key = bool(tool.segments) and paths.is_parameter(tool.segments[-1])
+        collection = paths.join(tool.segments[:-1] if ends_in_key else tool.segments)
+        if paths.pattern(collection) in self.items:
+            return
+        asked = {key for place in self.occurrences.around(collection) if place.side == "path" for key in place.steps}
+        bodies = self._bodies(tool, _FIRST_FEW) if asked else []
+        objects = [(pointer, found) for body in bodies for pointer, found in answer_places(body)]
+        if not (ends_in_key or tool.writes):
+            for pointer, found in objects:
+                is_map = all(type(row) is dict and _IMPLIED not in row for row in found.values())
+                if is_map and not asked.isdisjoint(found):
+                    yield Layout(pointer, "map", _IMPLIED, hides_key=True)
+        if bodies and (field := self._field_ending_in_key(collection)):
+            rows = [(pointer, pages[0][0]) for pointer, pages in self._arrays(tool).items() if pages]
+            for holder, places in ("array", rows), ("one", objects):
+                for pointer, found in places:
+                    if type(found) is dict and type(found.get(field)) is str:
+                        key = _IMPLIED if _IMPLIED not in found else f"{field}_key"
+                        yield Layout(pointer, holder, key, hides_key=True, key_within=field)  # type: ignore[arg-type]
+
+    def _field_ending_in_key(self, collection: str) -> str:
+        pattern, depth = paths.pattern(collection), len(paths.split(collection))
+        if pattern not in self._within:
+            below = (tool for tool in self.occurrences.below(collection + "/{id}") if len(tool.segments) == depth + 1)
+            records = [record for tool in below if not tool.writes for record in self.records[tool.name][:_FIRST_FEW]]
+            ending = [_fields_ending_in(record) for record in records]
+            shared = [name for name in ending[0] if all(name in names for names in ending)] if ending else []
+            self._within[pattern] = min(shared, key=keys.preference, default="")
+        return self._within[pattern]
+
+
+def _fields_ending_in(record: Operation) -> list[str]:
+    fields = (pair for _, found in answer_places(record.response.value) for pair in found.items())
+    key = tail_of(record.path)
+    return [name for name, value in fields if type(value) is str and "/" in value and tail_of(value) == key]
 
 
 def _wraps(wrapping: Wrapping, found: Object) -> bool:

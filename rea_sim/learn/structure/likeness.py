@@ -43,7 +43,7 @@ def twins(guests: Sequence[Row], hosts: Sequence[Row], identity: str, related: b
     found = [pair for id in shared for guest in ours[id] if (pair := judge.twin(guest, theirs[id]))]
     if not _is_two_thirds(len(found), of=sum(len(ours[id]) for id in shared)):
         return []
-    return [] if any(_part_ways(ours[id], theirs[id]) for id in shared) else found
+    return [] if any(_part_ways(_in_one_place(ours[id], id), _in_one_place(theirs[id], id)) for id in shared) else found
 
 
 def _boilerplate(by_id: dict[str, list[Row]]) -> set[tuple[str, str]]:
@@ -91,7 +91,6 @@ def _part_ways(ours: list[Row], theirs: list[Row]) -> bool:
 
 
 def _outlasts(kept: list[Row], moved: list[Row]) -> bool:
-    kept, moved = _in_one_place(kept), _in_one_place(moved)
     if not kept or len(moved) < 2:
         return False
     for name, old in moved[0].fields.items():
@@ -103,10 +102,10 @@ def _outlasts(kept: list[Row], moved: list[Row]) -> bool:
     return False
 
 
-def _in_one_place(rows: list[Row]) -> list[Row]:
+def _in_one_place(rows: list[Row], id: str) -> list[Row]:
     """An id's rows in the order of time, unless several collections hold that id, and so several entities."""
     timed = sorted((row for row in rows if row.epoch is not None), key=lambda row: row.epoch or 0)
-    return timed if len({row.values for row in rows}) < 2 else []
+    return timed if len({row.values[: -1 if row.values[-1:] == (id,) else None] for row in rows}) < 2 else []
 
 
 def _is_two_thirds(count: int, of: int) -> bool:

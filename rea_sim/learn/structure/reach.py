@@ -92,7 +92,7 @@ class Reach:
             return
         route, rest = home.route, call.tool.segments[home.depth :]
         is_spelled = all(index < len(call.values) for index in route.collection_from)
-        scope = route.type, route.spelled(call.values) if is_spelled else None
+        scope = route.type, paths.plainest(route.spelled(call.values)) if is_spelled else None
         self._written.setdefault(scope, step)
         key = paths.decoded(paths.split(write.path)[home.depth]) if rest and paths.is_parameter(rest[0]) else None
         if key and len(rest) > 1:
@@ -144,7 +144,7 @@ class Reach:
 
     @staticmethod
     def _in(table: dict[Scope, int], type: str, collection: str) -> int:
-        return min(table.get((type, collection), NEVER), table.get((type, None), NEVER))
+        return min(table.get((type, paths.plainest(collection)), NEVER), table.get((type, None), NEVER))
 
     def of_entity(self, key: Key) -> int:
         """The first write that could have made or changed an entity."""
@@ -155,7 +155,7 @@ class Reach:
     def _of_entity(self, key: Key) -> int:
         type, collection, id = key
         first = self.sightings.by_entity[key][0]
-        scopes = (type, collection), (type, None)
+        scopes = (type, paths.plainest(collection)), (type, None)
         own = [text for text in _texts(first.shown, 1) if self._holders[type].get(text) == key]
         return min(
             self._in(self._blind, type, collection),

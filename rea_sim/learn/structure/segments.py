@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rea_sim.learn.structure.places import answer_places, array_places, keyed_maps
+from rea_sim.model.layouts import tail_of
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.values import paths, tokens, words
 from rea_sim.values.json import Json, Object, as_text, is_key
@@ -42,8 +43,13 @@ def _columns(body: Json) -> Iterator[tuple[str | None, list[str]]]:
         yield None, [row for row in rows if type(row) is str]
         for row in rows:
             for name, text in _keys(row) if type(row) is dict else ():
-                columns[name].append(text)
+                columns[name].append(tail_of(text) if words.is_key_name(name) and "/" in text else text)
+                columns[name] += [text] if columns[name][-1] != text else []
         yield from ((name, texts) for name, texts in columns.items() if _tells_apart(name, texts))
+    for _, found in answer_places(body):
+        # A map of entities: objects with the same members, under their keys.
+        if all(type(row) is dict for row in found.values()) and len({frozenset(row) for row in found.values()}) == 1:
+            yield (None if len(found) > 1 else ""), list(found)
     yield from ((None, list(at(body, pointer))) for pointer, _ in keyed_maps(body))
 
 
