@@ -108,8 +108,8 @@ class _Candidates:
         tools.sort(key=lambda tool: (tool.intent is not Intent.READ, -len(tool.ordinals)))
         arrays = [outlet for tool in tools for outlet in self.arrays[tool.name]]
         self._strip_verbs([*items, *arrays], verbs)
-        for outlet in arrays:
-            self._lists[paths.pattern(outlet.path)].append(outlet)
+        for array in arrays:
+            self._lists[paths.pattern(array.path)].append(array)
         yield from map(self._keyed, items)
         lists = [outlet for tool in tools if (outlet := self._list(tool))]
         # An empty list shows no identity, and so waits for those that do.

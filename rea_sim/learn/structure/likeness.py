@@ -91,6 +91,7 @@ def _part_ways(ours: list[Row], theirs: list[Row]) -> bool:
 
 
 def _outlasts(kept: list[Row], moved: list[Row]) -> bool:
+    moved = [row for row in moved if row.fields.keys() == moved[0].fields.keys()]  # Views spell texts differently.
     if not kept or len(moved) < 2:
         return False
     for name, old in moved[0].fields.items():

@@ -46,11 +46,13 @@ def _columns(body: Json) -> Iterator[tuple[str | None, list[str]]]:
                 columns[name].append(tail_of(text) if words.is_key_name(name) and "/" in text else text)
                 columns[name] += [text] if columns[name][-1] != text else []
         yield from ((name, texts) for name, texts in columns.items() if _tells_apart(name, texts))
-    for _, found in answer_places(body):
-        # A map of entities: objects with the same members, under their keys.
-        if all(type(row) is dict for row in found.values()) and len({frozenset(row) for row in found.values()}) == 1:
-            yield (None if len(found) > 1 else ""), list(found)
     yield from ((None, list(at(body, pointer))) for pointer, _ in keyed_maps(body))
+
+
+def _is_map(found: Object) -> bool:
+    """Whether an object holds several objects with the same members, as it would entities under their keys."""
+    outlines = {frozenset(row) if type(row) is dict else frozenset() for row in found.values()}
+    return len(found) > 1 and len(outlines) == 1 and len(min(outlines)) > 1
 
 
 def _tells_apart(name: str, texts: list[str]) -> bool:
@@ -131,6 +133,8 @@ class Siblings:
         # Below an entity, a word leads to its children, whose names say nothing of the words beside it.
         if expected or self.prefix[-1:] != (PARAMETER,):
             yield from _columns(body)
+        if not worded and self.prefix[-1:] != (PARAMETER,):
+            yield from ((None, list(found)) for _, found in answer_places(body) if _is_map(found))
         own = [pair for _, found in answer_places(body) for pair in _keys(found)]
         if record.intent is Intent.SUBMIT and (not worded or self.prefix[-1:] != (PARAMETER,)):
             yield from ((name, [text]) for name, text in own)
