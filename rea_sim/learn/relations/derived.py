@@ -30,8 +30,9 @@ Move = tuple[Object, Object]
 
 
 class Derivation:
-    def __init__(self, survey: Survey, type: str, kept: set[str]) -> None:
-        """`kept` holds the fields that other invariants keep."""
+    def __init__(self, survey: Survey, type: str, kept: set[str], references: set[str]) -> None:
+        """`kept` holds the fields that other invariants keep, and `references` those that name other entities."""
+        self.references = references
         self.observations = survey.by_type[type][:SAMPLE]
         self.rows = _rows(survey, type)
         self.sent = {name for found in self.observations for name in found.members}
@@ -61,7 +62,7 @@ class Derivation:
         direct = next(allowed, None)
         if direct and (name in self.moves or _always_follows(direct)):
             return Computed(name, direct, _inputs(direct, name))
-        if direct or name in self.kept:
+        if direct or name in self.kept or name in self.references:
             return None
         cases = [found for subject in self._subjects(name) if (found := self._case(name, subject, rows))]
         return min(cases, key=lambda case: case.only_if is not None, default=None)

@@ -37,7 +37,9 @@ class Relations:
         ]
         self.invariants: list[Invariant] = [*self._followed(), *self._counted(orderings)]
         self.computed: dict[str, tuple[Computed, ...]] = {
-            type: tuple(Derivation(survey, type, self.kept(type)).computed()) if survey.by_type[type] else ()
+            type: tuple(Derivation(survey, type, self.kept(type), self._references(type)).computed())
+            if survey.by_type[type]
+            else ()
             for type in types
         }
 
@@ -62,6 +64,9 @@ class Relations:
     def stamps(self, type: str) -> tuple[Computed, ...]:
         tallied = [found for found in self.invariants if isinstance(found, Tally) and found.keeps[0] == type]
         return tuple(counts.stamps(self.survey, tallied))
+
+    def _references(self, type: str) -> set[str]:
+        return {str(link.pointer[0]) for link in self.links_from(type) if len(link.pointer) == 1}
 
     def links_from(self, type: str) -> list[Link]:
         return [link for link in self.links if link.child == type]

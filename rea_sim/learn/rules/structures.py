@@ -161,7 +161,9 @@ def _keeps_some(goal: Goal, source: Source) -> bool:
 
 
 def _names_an_unknown_object(goal: Goal, rules: Mapping[str, Rule]) -> bool:
-    """Where it is another entity that no rule finds, what a few calls agree on is no constant."""
+    """Where the names are data, or it is another entity that no rule finds, what calls agree on is no constant."""
+    if any(map(has_unknown, rules.values())) and not set(goal.target).intersection(*goal.targets):
+        return True
     key = rules.get(goal.subject.id_field) or rules.get("id")
     own = key is None or isinstance(key, Constant) or any(part.generates for part in key.walk())
     return not own and goal.is_field and any(map(has_unknown, rules.values()))
@@ -244,7 +246,9 @@ def by_position(goal: Goal) -> Iterator[Rule]:
         return
     held = all(type(old := goal.held(each)) is list and len(old) == len(goal.target) for each in goal.samples)
     goals = {str(index): part_of(goal, index, goal.source, False) for index in range(len(goal.target))}
-    if not held and goal.place is not Place.CHANGED and (rules := rules_of(goals)) is not None:
+    rules = None if held or goal.place is Place.CHANGED else rules_of(goals)
+    # Where an element is not known, neither is their number.
+    if rules is not None and (Place.ANSWER in goal.place or not any(map(has_unknown, rules.values()))):
         places = tuple(((int(index),), rule) for index, rule in rules.items() if not isinstance(rule, Constant))
         kept = [None if (index,) in dict(places) else value for index, value in enumerate(goal.target)]
         yield Patched(kept, places) if places else Constant(goal.target)

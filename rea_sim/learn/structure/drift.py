@@ -1,5 +1,6 @@
 """Drift: the fields that change with no write to explain it."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rea_sim.learn.structure.manifest import Manifest
@@ -11,6 +12,8 @@ from rea_sim.values.json import ABSENT, Json, Object, dumps, equal, is_key
 
 Drift = tuple[Sighting, Sighting, str]
 """Two sightings of an entity through one view, with no write between, and a field in which they differ."""
+
+_AGE = re.compile(r"(just )?now|(about |over |almost )?(an?|a few|[0-9]+) ?[a-z]+ ago", re.IGNORECASE)
 
 
 def line_of(call: Call) -> object:
@@ -26,6 +29,16 @@ def drifts(sightings: Sequence[Sighting]) -> Iterator[Drift]:
             for name in {**earlier.shown, **sighting.shown}:
                 if not equal(earlier.shown.get(name, ABSENT), sighting.shown.get(name, ABSENT)):
                     yield earlier, sighting, name
+
+
+def ages(sightings: Sequence[Sighting]) -> set[str]:
+    """The fields that always say how long ago something was, and so move with the time of the read."""
+    texts: dict[str, bool] = {}
+    for sighting in sightings:
+        for name, value in sighting.shown.items():
+            if type(value) is str and texts.get(name, True):
+                texts[name] = _AGE.fullmatch(value) is not None
+    return {name for name, is_age in texts.items() if is_age}
 
 
 def shuffled(manifest: Manifest, sightings: Sequence[Sighting]) -> set[str]:

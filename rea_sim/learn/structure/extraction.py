@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rea_sim.learn.structure.discovery import find_schema
 from rea_sim.learn.structure.documents import Unlisted, unlisted_view
-from rea_sim.learn.structure.drift import drifts, shuffled
+from rea_sim.learn.structure.drift import ages, drifts, shuffled
 from rea_sim.learn.structure.flags import touches
 from rea_sim.learn.structure.initial import closed_collections, unreached_reads, unreached_sightings, window_end
 from rea_sim.learn.structure.layouts import find_layouts
@@ -52,7 +52,7 @@ class Extraction:
         manifest, seen = self.manifest, self.sightings.by_type[template]
         moves = list(drifts(seen))
         touched = touches(manifest, self.sightings, outlets)
-        moving = frozenset(name for _, _, name in moves) | frozenset(declared) | shuffled(manifest, seen)
+        moving = frozenset(name for _, _, name in moves) | frozenset(declared) | shuffled(manifest, seen) | ages(seen)
         bound = window_end(manifest, self.sightings, outlets, moving)
         initial = self._initial_reads(outlets, bound, reads_write=bool(touched))
         initial |= set() if touched else unreached_reads(self.reach, outlets, initial)

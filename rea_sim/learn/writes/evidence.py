@@ -15,7 +15,7 @@ from rea_sim.model.generators import Draws
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.model.views import query_key
-from rea_sim.values.json import ABSENT, Json, Object, as_text, kind
+from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind
 
 FIRST_CALLS = 12
 MOST_CALLS = 32
@@ -164,7 +164,7 @@ class Evidence:
 
     def _held_kinds(self, name: str, senders: Sequence[Observation]) -> set[str]:
         """The JSON types of a field. They say something of its member only when that is stored as sent."""
-        if any(as_text(sender.members[name]) != as_text((sender.after or {}).get(name)) for sender in senders):
+        if any(not equal(sender.members[name], after_of(sender, name)) for sender in senders):
             return set()
         return {kind(entity.fields[name]) for entity in self.held if name in entity.fields}
 

@@ -92,7 +92,9 @@ def update_form(evidence: Evidence, fields: Fields, replaces: bool) -> BodyForm:
         role = fields.roles.get(name, "stored")
         required = _is_required(evidence, role, senders) and not (evidence.open and name in read.members)
         required &= not (evidence.varied and name in read.conditional and role == "stored")
-        required |= len(senders) == len(evidence.observations) and (name in read.together or read.whole)
+        required |= len(senders) == len(evidence.observations) and (
+            name in read.together - read.conditional or read.whole
+        )
         member = evolve(_member(evidence, name, senders, read), required=required and not read.holds_body, role=role)
         if role == "derived":
             members[name] = _as_first_found(member, senders[0], assignments)
@@ -188,7 +190,7 @@ class Reads:
                 self.members.setdefault(str(pointer[0]), []).append(pointer)
             if len(names := {str(pointer[0]) for pointer in inputs(assignment.rule) if pointer}) > 1:
                 self.together |= names
-        self.conditional = {each.member for each in assignments if each.member}
+        self.conditional = {each.member for each in assignments if each.member and each.member not in self.together}
         """The members whose rules are passed over in a call that leaves them out."""
         self.conditional |= {
             name for rule in self.rules if isinstance(rule, Sends) for name in read_members(rule.member)

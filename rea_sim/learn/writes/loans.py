@@ -21,8 +21,7 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
     `partial` says that some update with this method, anywhere in the application, is called with different members.
     """
     takes_subsets = evidence.varied or evidence.open or (partial and evidence.repeated)
-    at_own_path = isinstance(plan.address, ByKey) and plan.address.at_item
-    if not (takes_subsets and at_own_path):
+    if not (takes_subsets and evidence.target.takes_subsets):
         return plan
     members = dict(plan.form.members)
     by_field = {assignment.field: assignment for assignment in plan.assignments}
@@ -41,6 +40,25 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
         for name, assignment in by_field.items():
             if assignment.member == name and name in sent and _clears_too(evidence, assignment, cleared):
                 by_field[name] = evolve(assignment, otherwise=cleared)
+    form = evolve(plan.form, members=members, reserved=plan.form.reserved - members.keys())
+    return evolve(plan, form=form, assignments=tuple(by_field.values()))
+
+
+def with_borrowed_defaults(evidence: Evidence, plan: EntityPlan, lenders: Sequence[EntityPlan]) -> EntityPlan:
+    """A create whose calls send different members also takes those for which it showed a default.
+
+    Another write with the same body must store the member as sent, and nothing else with it.
+    """
+    members = dict(plan.form.members)
+    by_field = {assignment.field: assignment for assignment in plan.assignments}
+    alike = [lender for lender in lenders if evidence.varied and _shares_a_body(plan, lender)]
+    for name, member, lent in _on_offer(alike):
+        own = by_field.get(name)
+        if name in members or lent.field != name or not own or own.member or not stands_alone(name, plan.assignments):
+            continue
+        if isinstance(own.rule, Constant) or (name == evidence.id_field and lent.label == "echo"):
+            members[name] = evolve(member, required=False)
+            by_field[name] = evolve(lent, member=name, otherwise=own.rule)
     form = evolve(plan.form, members=members, reserved=plan.form.reserved - members.keys())
     return evolve(plan, form=form, assignments=tuple(by_field.values()))
 
@@ -65,7 +83,8 @@ def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[tuple[str, Member, Assi
     """The members that plain writes of one entity store, each with the assignment that stores it."""
     for lender in lenders:
         below_item = isinstance(lender.address, ByKey) and lender.address.segment
-        if below_item or is_bulk(lender.address):
+        by_elements = isinstance(lender.address, ByKey) and lender.address.each and lender.address.each.of_objects
+        if below_item or (is_bulk(lender.address) and not by_elements):
             continue
         for name, member in lender.form.members.items():
             fed = [assignment for assignment in lender.assignments if name in read_members(assignment.rule)]

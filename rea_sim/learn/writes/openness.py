@@ -26,7 +26,12 @@ def open_types(survey: Survey) -> set[str]:
 
 def _stores_as_sent(found: Observation) -> bool:
     members = {name: value for name, value in found.members.items() if name[:1] != ASIDE and not is_operation(value)}
-    return all(equal((found.after or {}).get(name, ABSENT), value) for name, value in members.items())
+    # A version is sent as held, and is the application's to move.
+    held = found.before.fields if found.before else {}
+    return all(
+        any(equal(each.get(name, ABSENT), value) for each in (found.after or {}, held))
+        for name, value in members.items()
+    )
 
 
 def _adds_little(writes: list[Observation]) -> bool:

@@ -20,7 +20,7 @@ from rea_sim.learn.writes.entity_plans import create_plan, delete_plan, update_p
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.forms import Defaults
 from rea_sim.learn.writes.guarding import Guards
-from rea_sim.learn.writes.loans import with_borrowed
+from rea_sim.learn.writes.loans import with_borrowed, with_borrowed_defaults
 from rea_sim.learn.writes.mirrors import following, mirrors
 from rea_sim.learn.writes.openness import has_columns
 from rea_sim.learn.writes.refusals import explain_refusals
@@ -157,6 +157,9 @@ class Planner:
             intent = evidence.target.tool.intent
             is_partial = intent in partial_intents and intent is not Intent.SUBMIT
             self._revise(evidence, with_borrowed(evidence, plan, self._kin(evidence), is_partial))
+        for plan, evidence in self._entity_drafts():
+            if plan.effect == "create":
+                self._revise(evidence, with_borrowed_defaults(evidence, plan, self._kin(evidence)))
 
     def _mirror(self) -> None:
         documents, mirrored = self.survey.extraction.documents(self.views), []

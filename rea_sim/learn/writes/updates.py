@@ -10,7 +10,7 @@ from rea_sim.learn.rules.changes import creator_field
 from rea_sim.learn.rules.generators import names_its_second
 from rea_sim.learn.rules.goals import Place
 from rea_sim.learn.rules.inputs import read_members
-from rea_sim.learn.rules.samples import clock_for, predicts
+from rea_sim.learn.rules.samples import clock_for, is_steady, predicts
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, Unplannable, after_of, before_of, ordinals
 from rea_sim.learn.writes.fields import Fields, fitted
 from rea_sim.learn.writes.subjects import subject_of, zeroed
@@ -38,6 +38,7 @@ def updated_fields(evidence: Evidence, lenders: Sequence[Assignment], replaces: 
     telling = {name: _telling(evidence, name, replaces) for name in names}
     samples = {name: evidence.samples(name, found) for name, found in telling.items() if found}
     fields = fitted(subject_of(evidence, lenders), Place.CHANGED, samples)
+    _restart_volatile(evidence, fields.assignments)
     if identity in sent and not renames:
         fields.roles[identity] = _role_of_identity(identity, [call for call in calls if identity in call.members])
     _reset_the_rest(evidence, fields.assignments, lenders)
@@ -113,6 +114,19 @@ def _role_of_identity(name: str, senders: Sequence[Observation]) -> str:
         return "fixed"
     detail = f"the calls send {name!r} in ways that cannot all be served"
     raise Unplannable("unexplained-change", detail, senders[-1].record.ordinal)
+
+
+def _restart_volatile(evidence: Evidence, decided: dict[str, Assignment]) -> None:
+    """A field that changes by itself, such as an age, is the call's only where every call left it the same."""
+    for name in sorted(evidence.volatile - decided.keys()):
+        calls = [call for call in evidence.observations if name in (call.after or ())]
+        samples = evidence.samples(name, calls)
+        if (
+            len(samples) > 1
+            and is_steady(samples)
+            and any(before_of(call, name) != after_of(call, name) for call in calls)
+        ):
+            decided[name] = Assignment(name, "set", Constant(samples[0].target), ordinals=ordinals(calls))
 
 
 def _reset_the_rest(evidence: Evidence, decided: dict[str, Assignment], lenders: Sequence[Assignment]) -> None:
