@@ -156,13 +156,11 @@ class Suspect(NamedTuple):
     write: Write
     claim: Claim | None
     """None for the plan's core."""
-
-
-class Fault(NamedTuple):
-    """One difference, with the claims of which at least one is false."""
-
     charge: Charge
-    suspects: tuple[Suspect, ...] = ()
+
+
+Fault: TypeAlias = tuple[Suspect, ...]
+"""The claims of which one difference shows at least one to be false. Empty when it is held against no write."""
 
 
 class Unconfirming(Enum):
@@ -201,8 +199,7 @@ class CheckFailed(Checked):
     faults: tuple[Fault, ...] = ()
 
     def charged(self, *charges: Charge) -> tuple[Write, ...]:
-        faults = (fault for fault in self.faults if fault.charge in charges)
-        return tuple(dict.fromkeys(suspect.write for fault in faults for suspect in fault.suspects))
+        return tuple(dict.fromkeys(each.write for fault in self.faults for each in fault if each.charge in charges))
 
     @property
     def contradicts(self) -> tuple[Write, ...]:

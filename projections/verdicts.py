@@ -91,7 +91,8 @@ class _Account:
 
     def _against_the_rest(self) -> Iterator[_Objection]:
         """With less than all its claims, a plan must predict a second call, and be able to answer without a guess."""
-        yield from (_Objection(d.reason, d.detail, d.ordinal) for d in self.doubts if d.reason != "unconfirmed")
+        passed = ("unconfirmed", "incomplete-entities") if len(self.confirmed) > 1 else ("unconfirmed",)
+        yield from (_Objection(d.reason, d.detail, d.ordinal) for d in self.doubts if d.reason not in passed)
         for demoted in self.demotions:
             if demoted.charge is not Charge.REMOTE and not (self.can_answer and self._outweighs(demoted)):
                 yield _objection(demoted.charge, demoted.check)

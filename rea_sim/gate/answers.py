@@ -8,7 +8,7 @@ from rea_sim.events.log import Event
 from rea_sim.events.subjects import DocumentAt, EntityAt
 from rea_sim.gate.checks import Check, Run
 from rea_sim.gate.values import RecordedValues
-from rea_sim.model.claims import AcceptanceClaim, AnswerClaim, Claim, FieldClaim, RefusalClaim, call_key
+from rea_sim.model.claims import AcceptanceClaim, AnswerClaim, Claim, RefusalClaim, call_key
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Answer
 from rea_sim.projections.store import Store
@@ -63,8 +63,8 @@ def check_refusal(run: Run, record: Operation, outcome: Outcome) -> Iterator[Eve
     else:
         claim = AcceptanceClaim(call_key(run.survey.manifest.calls[record.ordinal]), record.ordinal)
     check = Check(run, record, DocumentAt(record.path))
-    suspect = Suspect(Write(plan.tool, plan.variant, record.ordinal), claim)
-    check.differs(Difference(STATUS, answer.status, record.status), Fault(Charge.REMOTE, (suspect,)))
+    suspect = Suspect(Write(plan.tool, plan.variant, record.ordinal), claim, Charge.REMOTE)
+    check.differs(Difference(STATUS, answer.status, record.status), (suspect,))
     yield from check.events()
 
 
@@ -85,7 +85,7 @@ def check_answer(
     check = Check(run, record, own.subject if own else DocumentAt(record.path))
     if not has_recorded_form(record, answer):
         members = (check.blame.member(write, name) for each in outcome.addressed[:1] for name in each.members)
-        fault = Fault(Charge.UNEXPLAINED, (Suspect(write, next(filter(None, members), None)),))
+        fault = (Suspect(write, next(filter(None, members), None), Charge.UNEXPLAINED),)
         check.differs(Difference(STATUS, answer.status, record.status), fault)
     else:
         for difference in _differences(run, record, answer, values):
@@ -120,16 +120,15 @@ def _fault(
         within = pointer[len(place) :]
         if not equal(at(touch.entity, within), expected) or not isinstance(touch.subject, EntityAt):
             break
-        own = Fault(Charge.UNEXPLAINED, (Suspect(write, FieldClaim(generalised(within), recorded)),))
-        if within[0] in touch.sent and at(touch.members, within) is not ABSENT:
-            return Fault(Charge.UNEXPLAINED, (Suspect(write, check.blame.member(write, str(within[0]))),))
-        if within[0] in touch.changed or touch.kind == "create":
+        inner = Difference(within, expected, recorded)
+        own = (Suspect(write, check.blame.own_claim(write, touch, inner), Charge.UNEXPLAINED),)
+        if within[0] in touch.fields or touch.kind == "create":
             return own
         if touch.kind == "update" and (len(within) == 1 or expected is not ABSENT):
             check.taken[touch.subject] = replace_at(check.taken.get(touch.subject) or touch.entity, within, recorded)
-        earlier = check.fault(touch.subject, Difference(within, expected, recorded))
-        if earlier is None or (earlier.suspects and earlier.charge is not Charge.REMOTE):
+        earlier = check.fault(touch.subject, inner)
+        if earlier is None or any(each.charge is not Charge.REMOTE for each in earlier):
             return earlier
         if touch.kind == "update":
             return own
-    return Fault(Charge.UNEXPLAINED, (Suspect(write, AnswerClaim(generalised(pointer), recorded)),))
+    return (Suspect(write, AnswerClaim(generalised(pointer), recorded), Charge.UNEXPLAINED),)

@@ -5,17 +5,17 @@ Each method gives None where an unmodelled write may explain the difference.
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from rea_sim.events.findings import Charge, Difference, Fault, OutcomeTaken, Suspect, Write, WriteModelled
+from rea_sim.events.findings import Charge, Difference, Fault, OutcomeTaken, Suspect, Touch, Write, WriteModelled
 from rea_sim.events.subjects import DocumentAt, EntityAt, Held, Subject
+from rea_sim.gate.neighbours import embeds_made, is_cleared, linked_claim, names_the_change
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.model.claims import Claim, FieldClaim, MemberClaim, NeighbourClaim, ReadClaim
 from rea_sim.model.operations import Operation
-from rea_sim.model.state import Entity
 from rea_sim.projections.ledger import Pending
 from rea_sim.projections.world import World
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, as_text, is_key
-from rea_sim.values.pointers import Pointer, at, generalised, walk
+from rea_sim.values.json import ABSENT, equal
+from rea_sim.values.pointers import Pointer, at, generalised
 from rea_sim.values.unknown import Unknown
 
 
@@ -37,25 +37,29 @@ class Blame:
         shown = max(self._taint.shown(subject, name) for name in names or [""])
         own = _from_last_to_set(self._ledger.touches_since(subject, shown), names)
         setter = own[-1] if own and _sets(own[-1], names) else None
-        if setter and not setter.touch.guessed.isdisjoint(names):
-            return None
-        if self._taint.reached(subject) > (since := setter.time if setter else shown):
+        since = setter.time if setter else shown
+        if (setter and not setter.touch.guessed.isdisjoint(names)) or self._taint.reached(subject) > since:
             return None
         neighbours = list(self._neighbours(subject, difference, since))
-        if not (own or neighbours):  # A record has shown it since: the write's own answer, or another view.
-            own = _from_last_to_set(pending[::-1], names)
+        if not (own or neighbours):  # The write's own answer showed it since, or another view did.
+            own = _from_last_to_set([each for each in reversed(pending) if _left(each, difference)], names)
         if own and not own[-1].touch.sent.isdisjoint(names):
             return self._against(own, difference)
         if self._is_near_unmodelled(subject, since):
             return None
-        if embedded := list(self._embedded(subject, difference, since)):
-            return Fault(Charge.CONTRADICTED, _one_each(embedded))
-        if own:
-            fault = self._against(own, difference)
-            return Fault(fault.charge, (*fault.suspects, *neighbours))
-        if neighbours:
-            return self._side_effect(neighbours, since)
-        return self._elsewhere(subject, since, self._claim_on_all(subject, difference))
+        if embedding := [each for each in self._modelled(since) if embeds_made(each, subject, difference)]:
+            return _one_each(
+                Suspect(e.write, self._claim_on(e, subject, difference), Charge.CONTRADICTED) for e in embedding
+            )
+        if own or neighbours:
+            return self._likeliest((*self._against(own, difference), *neighbours), subject, difference, since)
+        if any(
+            type(at(each.touch.entity, difference.pointer[:1])) is Unknown
+            for each in self._ledger.touches_since(subject, 0)
+        ):
+            return None  # The server would still hold it as unknown.
+        found = self._elsewhere(subject, since, self._claim_on_all(subject, difference), difference)
+        return self._likeliest(found, subject, difference, since)
 
     def lack(self, subject: EntityAt, difference: Difference) -> Fault | None:
         """The copy has no value for a field. That is news, unless a write should have given it one."""
@@ -74,7 +78,7 @@ class Blame:
         if self._taint.reached(subject) > since or self.may_be_new(subject):
             return None
         if touched and (touched[-1].time >= since or touched[-1] in pending):
-            return Fault(Charge.CONTRADICTED, (Suspect(touched[-1].write, None),))
+            return (Suspect(touched[-1].write, None, Charge.CONTRADICTED),)
         if self._is_near_unmodelled(subject, since):
             return None
         return self._elsewhere(subject, since, ReadClaim(self._tool))
@@ -99,24 +103,30 @@ class Blame:
         )
         if not writes:
             return self._elsewhere(subject, since, claim)
-        return Fault(Charge.CONTRADICTED, _one_each(Suspect(write, claim) for write in writes))
+        return _one_each(Suspect(write, claim, Charge.CONTRADICTED) for write in writes)
 
     def _against(self, own: Sequence[Pending], difference: Difference) -> Fault:
         is_source = any(each.touch.learned_from == self._read.ordinal for each in own)
-        suspects = _one_each(Suspect(each.write, self._claim(each, difference)) for each in own)
-        return Fault(Charge.UNEXPLAINED if is_source else Charge.CONTRADICTED, suspects)
+        charge = Charge.UNEXPLAINED if is_source else Charge.CONTRADICTED
+        return _one_each(self._suspect(each, difference, charge) for each in own)
 
-    def _claim(self, pending: Pending, difference: Difference) -> Claim | None:
-        touch, (pointer, _, recorded) = pending.touch, difference
-        if not touch.primary:
-            written = next(each for each in self._modelled(pending.time - 1) if each.write == pending.write)
-            linked = self._claims_by_link(written, touch.subject, difference)
-            return next(linked, None) or self._claim_on_all(touch.subject, difference)
+    def _suspect(self, pending: Pending, difference: Difference, charge: Charge) -> Suspect:
+        write, touch = pending.write, pending.touch
+        if touch.primary:
+            return Suspect(write, self.own_claim(write, touch, difference), charge)
+        written = next((each for each in self._modelled(pending.time - 1) if each.write == write), None)
+        return Suspect(write, self._claim_on(written, touch.subject, difference), Charge.SIDE_EFFECT)
+
+    def own_claim(self, write: Write, touch: Touch, difference: Difference) -> Claim | None:
+        """That a call stores what it sent is the plan's core. Any other place of what it writes is a claim apart."""
+        pointer, expected, recorded = difference
+        if not pointer:
+            return None
         sent = touch.sent.intersection(names_at(touch.subject, pointer))
-        beside_sent = len(pointer) > 1 and type(parent := at(touch.members, pointer[:-1])) is dict
-        if pointer and (not sent or (beside_sent and pointer[-1] not in parent)):
-            return FieldClaim(generalised(pointer), recorded)
-        return self.member(pending.write, min(sent).rpartition("/")[2]) if sent else None
+        is_copied = len(pointer) == 1 and type(expected) is str and expected in touch.members.values()
+        if sent and (is_copied or (expected is not ABSENT and equal(at(touch.members, pointer), expected))):
+            return self.member(write, min(sent).rpartition("/")[2])
+        return FieldClaim(generalised(pointer), recorded)
 
     def member(self, write: Write, name: str) -> MemberClaim | None:
         """A member is apart from the core if the call sent it, and another call of the tool did without it."""
@@ -134,36 +144,15 @@ class Blame:
     def _neighbours(self, subject: Held, difference: Difference, since: int) -> Iterator[Suspect]:
         """The writes to an entity's parents and children."""
         for written in self._modelled(since):
-            if all(touch.subject != subject for touch in written.touches):
-                claim = next(self._claims_by_link(written, subject, difference), None)
-                yield from (Suspect(written.write, claim),) if claim else ()
+            untouched = all(touch.subject != subject for touch in written.touches)
+            if untouched and (claim := linked_claim(self._links, self._world.store, written, subject, difference)):
+                yield Suspect(
+                    written.write, claim, Charge.SIDE_EFFECT if self._is_related(written.path) else Charge.REMOTE
+                )
 
-    def _embedded(self, subject: Held, difference: Difference, since: int) -> Iterator[Suspect]:
-        """The creates whose entity the record newly shows inside another, by its id and one of its texts."""
-        objects = [value for _, value in walk(difference.recorded) if type(value) is dict]
-        for written in self._modelled(since) if objects else ():
-            for touch in written.touches:
-                if touch.kind == "create" and isinstance(key := touch.subject, EntityAt) and key != subject:
-                    shortest = 3 if len(key.id) >= 8 else 8
-                    texts = {v for v in touch.entity.values() if type(v) is str and len(v) >= shortest} - {key.id}
-                    held = ({as_text(value) for value in each.values() if is_key(value)} for each in objects)
-                    if any(key.id in values and texts & values for values in held):
-                        linked = next(self._claims_by_link(written, subject, difference), None)
-                        yield Suspect(written.write, linked or self._claim_on_all(subject, difference))
-
-    def _claims_by_link(self, written: WriteModelled, subject: Held, difference: Difference) -> Iterator[Claim]:
-        store, (pointer, _, recorded) = self._world.store, difference
-        if not isinstance(subject, EntityAt) or not (held := store.entity(subject)):
-            return
-        for touch in written.touches:
-            if not touch.primary or not isinstance(key := touch.subject, EntityAt):
-                continue
-            versions = [Entity(key, touch.entity), *filter(None, [touch.before])]
-            for link in self._links:
-                for upward, ends in (True, (key.type, subject.type)), (False, (subject.type, key.type)):
-                    follow = link.parents if upward else link.children
-                    if (link.child, link.parent) == ends and any(held in follow(store, each) for each in versions):
-                        yield NeighbourClaim(subject.type, generalised(pointer), link, upward, recorded)
+    def _claim_on(self, written: WriteModelled | None, subject: Held, difference: Difference) -> Claim:
+        linked = written and linked_claim(self._links, self._world.store, written, subject, difference)
+        return linked or self._claim_on_all(subject, difference)
 
     def _claim_on_all(self, subject: Held, difference: Difference) -> Claim:
         pointer = generalised(difference.pointer)
@@ -171,18 +160,20 @@ class Blame:
             return ReadClaim(self._tool, pointer)
         return NeighbourClaim(subject.type, pointer, example=difference.recorded)
 
-    def _side_effect(self, suspects: Sequence[Suspect], since: int) -> Fault:
-        related = {each.write for each in self._modelled(since) if self._is_related(each.path)}
-        near = any(suspect.write in related for suspect in suspects)
-        return Fault(Charge.SIDE_EFFECT if near else Charge.REMOTE, _one_each(suspects))
-
-    def _elsewhere(self, subject: Subject, since: int, claim: Claim) -> Fault:
-        """The writes whose paths relate to the read's. Failing those, any that could have moved a document or a sum."""
+    def _elsewhere(self, subject: Subject, since: int, claim: Claim, difference: Difference | None = None) -> Fault:
+        """The writes that name what changed; else those whose paths relate to the read's; else, for a document, any."""
         written = list(self._modelled(since))
-        if related := [each for each in written if self._is_related(each.path)]:
-            return Fault(Charge.SIDE_EFFECT, _one_each(Suspect(each.write, claim) for each in related))
-        suspects = _one_each(Suspect(each.write, claim) for each in written)
-        return Fault(Charge.REMOTE, suspects if isinstance(subject, DocumentAt) else ())
+        related = [each for each in written if self._is_related(each.path)]
+        naming = [each for each in written if difference and names_the_change(each, difference)]
+        chosen = naming or related or (written if isinstance(subject, DocumentAt) else [])
+        return _one_each(Suspect(e.write, claim, Charge.SIDE_EFFECT if e in related else Charge.REMOTE) for e in chosen)
+
+    def _likeliest(self, suspects: Fault, subject: Held, difference: Difference, since: int) -> Fault:
+        if len(suspects := _one_each(suspects)) < 2:
+            return suspects
+        naming = {each.write.plan for each in self._modelled(since) if names_the_change(each, difference)}
+        suspects = tuple(each for each in suspects if each.write.plan in naming) or suspects
+        return tuple(each for each in suspects if not is_cleared(self._survey, each, subject)) or suspects
 
     def _is_related(self, path: str, own: str = "") -> bool:
         return paths.relates(*(paths.split(paths.plainest(each)) for each in (path, own or self._read.path)))
@@ -201,6 +192,12 @@ class Blame:
 
 def _sets(pending: Pending, names: Sequence[str]) -> bool:
     return pending.touch.kind != "update" or not (pending.touch.fields - pending.touch.added).isdisjoint(names)
+
+
+def _left(pending: Pending, difference: Difference) -> bool:
+    """Whether the value that the copy holds is the one that a write left."""
+    touch = pending.touch
+    return isinstance(touch.subject, DocumentAt) or equal(at(touch.entity, difference.pointer), difference.expected)
 
 
 def _from_last_to_set(latest_first: Sequence[Pending], names: Sequence[str]) -> list[Pending]:

@@ -13,7 +13,7 @@ from rea_sim.gate.blame import Blame, names_at
 from rea_sim.gate.resynchronisation import resynchronised
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.relations.relations import Relations
-from rea_sim.model.claims import ReadClaim
+from rea_sim.model.claims import Claim, FieldClaim, NeighbourClaim, ReadClaim
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import Key
@@ -21,7 +21,7 @@ from rea_sim.projections.ledger import Pending
 from rea_sim.projections.world import World
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, Object, differences
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.pointers import Pointer, generalised
 from rea_sim.values.unknown import Cause, Unknown
 
 _CLOCK_TOLERANCE = 2.0
@@ -39,8 +39,7 @@ class Run:
     """With every plan, served or not."""
     world: World
     behaviour: Callable[[str], Behaviour]
-    demoted: frozenset[tuple[tuple[str, str], ReadClaim]]
-    """These change what is served, and not what a behaviour decides."""
+    demoted: frozenset[tuple[tuple[str, str], Claim]]
 
     @property
     def survey(self) -> Survey:
@@ -80,7 +79,17 @@ class Check:
         return self.run.world.ledger.waiting(subject, isinstance(self.subject, CollectionAt)).get(subject, ())
 
     def differs(self, difference: Difference, fault: Fault | None) -> None:
-        if fault and not any((each.write.plan, each.claim) in self.run.demoted for each in fault.suspects):
+        """A claim that is demoted already was not all that is wrong, so the place in this answer is charged too."""
+        if fault is None:
+            return
+        demoted, place = self.run.demoted, ReadClaim(self.tool, generalised(difference.pointer))
+        fault = tuple(
+            each._replace(claim=place)
+            if isinstance(each.claim, FieldClaim | NeighbourClaim) and (each.write.plan, each.claim) in demoted
+            else each
+            for each in fault
+        )
+        if not any(isinstance(each.claim, ReadClaim) and (each.write.plan, each.claim) in demoted for each in fault):
             self._differences.append(difference)
             self._faults[fault] = None
 
@@ -127,7 +136,7 @@ class Check:
 
     def events(self) -> Iterator[Event]:
         run, record = self.run, self.record
-        blamed = {each.write for fault in self._faults for each in fault.suspects}
+        blamed = {each.write for fault in self._faults for each in fault}
         confirms = dict.fromkeys(p.write for p in self._confirming if p.touch.primary and p.write not in blamed)
         spent = [
             p

@@ -1,7 +1,7 @@
 """The gate: it replays the timeline against the plans, demotes the claims that fail, and replays it again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from attrs import evolve
@@ -18,7 +18,7 @@ from rea_sim.gate.witnesses import witnessed
 from rea_sim.gate.writes import RecordedWrite
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.writes.planner import ModelEvent
-from rea_sim.model.claims import Claim, MemberClaim, ReadClaim
+from rea_sim.model.claims import Claim, MemberClaim
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Plan
@@ -46,11 +46,10 @@ def gated(
     for _ in range(MOST_RUNS):
         world = World(base, reads.assumes)
         model = evolve(reads, plans=dict(_plans(learned, withheld)))
-        demoted = (each for each in learned if isinstance(each, ClaimDemoted))
-        unserved = frozenset(((e.tool, e.variant), e.claim) for e in demoted if isinstance(e.claim, ReadClaim))
+        demoted = frozenset(((e.tool, e.variant), e.claim) for e in learned if isinstance(e, ClaimDemoted))
         behaviour = cache(lambda name, model=model: behaviour_of(model, model.tools[name]))
-        entries = list(_entries(Run(relations, model, world, behaviour, unserved), timeline, learned))
-        learned, before = [*learned, *(demotions := _demotions(entries, learned))], withheld
+        entries = list(_entries(Run(relations, model, world, behaviour, demoted), timeline, learned))
+        learned, before = [*learned, *(demotions := _demotions(entries, demoted))], withheld
         withheld = _outranked(world.verdicts) if not demotions else withheld
         if not demotions and withheld == before:
             break
@@ -102,20 +101,20 @@ def _entries(run: Run, timeline: Iterable[Recorded], learned: _Learned) -> Itera
         yield Entry(record, tuple(events))
 
 
-def _demotions(entries: Sequence[Entry], learned: _Learned) -> list[ClaimDemoted]:
+def _demotions(entries: Sequence[Entry], earlier: Collection[tuple[tuple[str, str], Claim]]) -> list[ClaimDemoted]:
     """The fewest claims that account for a run's faults. Those with one suspect go first, and may explain the rest."""
-    earlier = {((each.tool, each.variant), each.claim) for each in learned if isinstance(each, ClaimDemoted)}
     checks = (event for entry in entries for event in entry.events if isinstance(event, CheckFailed))
-    faults = sorted(
-        ((fault, check) for check in checks for fault in check.faults), key=lambda pair: len(pair[0].suspects)
-    )
+    faults = sorted(((fault, check) for check in checks for fault in check.faults), key=lambda pair: len(pair[0]))
     found: dict[tuple[tuple[str, str], Claim], ClaimDemoted] = {}
     for fault, check in faults:
-        claims = [
-            (write.plan, claim) for write, claim in fault.suspects if claim and (write.plan, claim) not in earlier
-        ]
-        if not any(each in found for each in claims):
+        open_claims = {
+            (write.plan, claim): ClaimDemoted(*write.plan, claim, charge, check)
+            for write, claim, charge in fault
+            if claim and (write.plan, claim) not in earlier
+        }
+        if found.keys().isdisjoint(open_claims):
             # Declining a member costs whole calls, so it is the last resort.
-            for plan, claim in [each for each in claims if not isinstance(each[1], MemberClaim)] or claims:
-                found[plan, claim] = ClaimDemoted(*plan, claim, fault.charge, check)
+            found |= {
+                key: each for key, each in open_claims.items() if not isinstance(each.claim, MemberClaim)
+            } or open_claims
     return sorted(found.values(), key=lambda demoted: demoted.check.ordinal)
