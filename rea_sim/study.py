@@ -76,7 +76,7 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
         records={record.ordinal: record for record in manifest.recorded},
         layouts=manifest.layouts,
         write_clock=_write_clock(capture) if manifest.timed else None,
-        types={template: _type(template, survey, views, relations) for template in extraction.graph.types},
+        types={template: _type(template, survey, views, relations) for template in extraction.schema.types},
         views={name: _without_unknown_children(view, relations, planner) for name, view in views.by_tool.items()},
         invariants=relations.by_watched(),
         initial_reads=frozenset(extraction.initial),
@@ -109,7 +109,7 @@ def _type(template: str, survey: Survey, views: Views, relations: Relations) -> 
     lists = (view for view in views.by_tool.values() if isinstance(view, ListView) and view.route.type == template)
     return EntityType(
         template=template,
-        id_field=survey.extraction.graph.id_field(template),
+        id_field=survey.extraction.schema.id_field(template),
         volatile=survey.extraction.volatile[template],
         order=ordering.orders[0],
         inserts_first=ordering.inserts_first,
@@ -143,10 +143,10 @@ def _spoilers(survey: Survey, views: Views) -> dict[str, frozenset[str]]:
         for name, unlisted in extraction.unlisted.items()
         if views.by_tool[name] is unlisted.view
     }
-    for copy, original in extraction.graph.copies.items():
+    for copy, original in extraction.schema.copies.items():
         if not survey.by_type.get(copy):
             writers = _writers(survey, original)
-            found |= {outlet.tool.name: writers for outlet in extraction.graph.types.get(copy, ())}
+            found |= {outlet.tool.name: writers for outlet in extraction.schema.types.get(copy, ())}
     return found
 
 

@@ -20,7 +20,7 @@ def _reads(survey: Survey, tool: Tool) -> tuple[str, str]:
     type = targets[0].route.type
     outlets = {
         outlet.kind: f"{outlet.tool.method} {outlet.tool.path_template}"
-        for outlet in reversed(survey.extraction.graph.types[type])
+        for outlet in reversed(survey.extraction.schema.types[type])
     }
     listing = outlets.get("list", f"GET {type}")
     return outlets.get("item", listing), listing

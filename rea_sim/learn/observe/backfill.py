@@ -11,7 +11,7 @@ from rea_sim.values.json import ABSENT, equal
 
 
 def backfilled(survey: Survey) -> tuple[Entity, ...]:
-    moving = {type: _moving(survey, type) for type in survey.extraction.graph.types}
+    moving = {type: _moving(survey, type) for type in survey.extraction.schema.types}
     return tuple(_filled(survey, entity, moving[entity.type]) for entity in survey.extraction.entities)
 
 

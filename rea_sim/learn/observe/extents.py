@@ -76,8 +76,8 @@ def extent_of(source: Source) -> Extent:
 
 
 def whole_extents(extraction: Extraction, history: History) -> Whole:
-    whole = Whole({template: set() for template in extraction.graph.types})
-    for outlet in extraction.graph.outlets():
+    whole = Whole({template: set() for template in extraction.schema.types})
+    for outlet in extraction.schema.outlets():
         for record in outlet.records if outlet.kind == "list" else ():
             if record.ordinal in extraction.initial:
                 _consider(whole, extraction, history, outlet, record)

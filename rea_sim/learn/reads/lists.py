@@ -173,7 +173,7 @@ class ListLearner:
     def _minted(self) -> tuple[Pointer, ...]:
         outlet, extraction = self.outlet, self.extraction
         minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
-        if not any(other.tool.name in extraction.touches for other in extraction.graph.types[outlet.route.type]):
+        if not any(other.tool.name in extraction.touches for other in extraction.schema.types[outlet.route.type]):
             return minted
         # Where reads write, a count moves between two responses without being minted.
         return tuple(place for place in minted if type(at(outlet.records[0].response.value, place)) is not int)

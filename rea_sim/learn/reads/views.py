@@ -31,7 +31,7 @@ class Views:
         self.by_tool: dict[str, View] = {name: found.view for name, found in self.extraction.unlisted.items()}
         self.orderings: dict[str, Ordering] = {}
         """By type: that of its first list."""
-        for template, outlets in self.extraction.graph.types.items():
+        for template, outlets in self.extraction.schema.types.items():
             for outlet in outlets:
                 free = self._free(template) if template in open_types else None
                 view = self._list(outlet, origin, free) if outlet.kind == "list" else self._item(outlet, free)
@@ -43,7 +43,7 @@ class Views:
 
     def _free(self, type: str) -> frozenset[str]:
         sent = (name for found in self.survey.by_type[type] for name in found.members)
-        return frozenset(sent) - {self.extraction.graph.id_field(type)}
+        return frozenset(sent) - {self.extraction.schema.id_field(type)}
 
     def _item(self, outlet: Outlet, free: frozenset[str] | None) -> View:
         if not (looks := self._looks(outlet, self._initial(outlet), free)):

@@ -28,8 +28,8 @@ Pairs = list[tuple[Object, list[Object]]]
 def embeddings(survey: Survey, type: str, held: Sequence[Entity]) -> Iterator[Embedding]:
     for place, copies in copy_places(held).items():
         usual = _key_member(copies)
-        for parent in survey.extraction.graph.types:
-            own = survey.extraction.graph.id_field(parent)
+        for parent in survey.extraction.schema.types:
+            own = survey.extraction.schema.id_field(parent)
             if not (key := own if not is_usual(own) and all(is_key(copy.get(own)) for copy in copies) else usual):
                 continue
             link = Link(type, parent, (*place, key), key)

@@ -44,7 +44,7 @@ class Derivation:
         self.inputs += [
             name for name in self.names if name not in self.sent and (name not in self.moves or name in kept)
         ]
-        self.excluded = self.sent | survey.extraction.volatile[type] | {survey.extraction.graph.id_field(type)}
+        self.excluded = self.sent | survey.extraction.volatile[type] | {survey.extraction.schema.id_field(type)}
         self.kept = kept
 
     def computed(self) -> Iterator[Computed]:

@@ -41,7 +41,7 @@ def nesting_link(survey: Survey, type: str) -> Link | None:
 
 
 def listing_link(survey: Survey, type: str) -> Link | None:
-    templates = (outlet.route.parent_template for outlet in survey.extraction.graph.types[type])
+    templates = (outlet.route.parent_template for outlet in survey.extraction.schema.types[type])
     parent = next(filter(None, (_item_type(survey, template) for template in templates if template)), None)
     return Link(type, parent, (PARENT,)) if parent else None
 
@@ -67,7 +67,7 @@ def _suggested_links(survey: Survey, type: str, name: str, values: set[str]) -> 
         return
     referent, key_word = stems[:-1], stems[-1]
     long = min(map(len, values)) >= _LONG_KEY
-    for parent, outlets in survey.extraction.graph.types.items():
+    for parent, outlets in survey.extraction.schema.types.items():
         noun = noun_of(parent)
         named = bool(noun) and referent[-len(noun) :] == noun
         field = next((each for each in (outlets[0].id_field, key_word) if words.stems(each)[-1:] == (key_word,)), "")

@@ -25,7 +25,7 @@ _HOLDERS_FOLLOWED = 3
 class Relations:
     def __init__(self, survey: Survey, orderings: Mapping[str, Ordering]) -> None:
         self.survey = survey
-        types = survey.extraction.graph.types
+        types = survey.extraction.schema.types
         self.held = {type: links.versions(survey, type) for type in types}
         self.nesting = {type: link for type in types if (link := links.nesting_link(survey, type))}
         self.embeddings = [found for type in types for found in copies.embeddings(survey, type, self.held[type])]

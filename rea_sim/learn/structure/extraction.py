@@ -28,7 +28,7 @@ from rea_sim.values.json import Json, Object
 class Extraction:
     def __init__(self, manifest: Manifest, options: Options) -> None:
         self.manifest = manifest = manifest.flattened(find_layouts(manifest))
-        self.schema = self.graph = find_schema(manifest, options)
+        self.schema = find_schema(manifest, options)
         self.sightings = Sightings(manifest, self.schema)
         self.reach = Reach(manifest, self.schema, self.sightings)
         self.initial: set[int] = set()

@@ -38,7 +38,7 @@ class Evidence:
     def __init__(self, survey: Survey, relations: Relations, target: Target, open: bool) -> None:
         self.survey, self.relations, self.target, self.open = survey, relations, target, open
         self.type = target.route.type
-        self.id_field = survey.extraction.graph.id_field(self.type)
+        self.id_field = survey.extraction.schema.id_field(self.type)
         self.volatile = survey.extraction.volatile[self.type]
         self.held: Sequence[Entity] = relations.held[self.type]
         self._scopes: dict[Observation, Scope] = {}
