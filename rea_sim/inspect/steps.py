@@ -84,7 +84,8 @@ class Step:
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        return tuple(change for change in self._written if not equal(change.before, change.after))
+        plain = (each._replace(before=plausible(each.before), after=plausible(each.after)) for each in self._written)
+        return tuple(change for change in plain if not equal(change.before, change.after))
 
     @property
     def failed(self) -> bool:
@@ -247,9 +248,9 @@ def is_under(path: str, top: str) -> bool:
 
 def _held(store: Store, subject: Held) -> tuple[Json, int]:
     if isinstance(subject, DocumentAt):
-        return plausible(store.document(subject.path)), 0
+        return store.document(subject.path), 0
     entity = store.entity(subject)
-    return (plausible(entity.fields), entity.rank) if entity else (ABSENT, 0)
+    return (entity.fields, entity.rank) if entity else (ABSENT, 0)
 
 
 def _move(found: dict[Json, None], added: tuple[Json, ...], removed: tuple[Json, ...]) -> None:
