@@ -3,23 +3,61 @@
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
-from attrs import evolve
+from attrs import Factory, evolve, frozen
 
 from rea_sim.errors import ReaSimError
+from rea_sim.events.converter import Malformed, decode
 from rea_sim.model.options import Options
+from rea_sim.values import pointers
+from rea_sim.values.json import Json, Object
 from rea_sim.values.text import printable
 
 FILE_NAME: Final = "rea-sim.toml"
 VERSION: Final = 1
 
-_PATH: Final = re.compile(r"/\S*")
-_TEMPLATE: Final = re.compile(r"(?:/(?:\{[^\s/{}]+\}|[^\s/{}?#]*))+")
-_ROUTE: Final = re.compile(r"[A-Z]+ /\S*")
-_GLOB: Final = re.compile(r"(?:[A-Za-z*]+ +)?[/*].*")
-_TOOL_NAME: Final = re.compile(r"[a-z][a-z0-9_]{0,47}")
 _ANY: Final = re.compile(r".+")
+_PATH: Final = re.compile(r"/\S*")
+_VALUES: Final = {
+    "origin": (_ANY, 'an origin such as "https://app.example"'),
+    "keep": (_ANY, "member names in quotes"),
+    "templates": (re.compile(r"(?:/(?:\{[^\s/{}]+\}|[^\s/{}?#]*))+"), 'templates such as "/api/books/{isbn}"'),
+    "ignore": (re.compile(r"(?:[A-Za-z*]+ +)?[/*].*"), 'patterns such as "/health" or "POST /api/events/*"'),
+    "identity": (_ANY, "a field's name in quotes"),
+    "volatile": (_ANY, "field names in quotes"),
+    "names": (re.compile(r"[a-z][a-z0-9_]{0,47}"), "up to 48 lower-case letters, digits and _, starting with a letter"),
+}
+"""For each key, the form of the texts under it, and how to ask for one."""
+_TABLES: Final = {
+    "identity": (_PATH, '"/api/books" = "isbn"'),
+    "volatile": (_PATH, '"/api/books" = ["views"]'),
+    "names": (re.compile(r"[A-Z]+ /\S*"), '"GET /api/books" = "list_books"'),
+}
+"""For each table, the form of its names, and a line of it."""
+_SYNONYMS: Final = {
+    "exclude": "ignore",
+    "host": "origin",
+    "id": "identity",
+    "id_field": "identity",
+    "paths": "templates",
+    "rename": "names",
+    "secrets": "keep",
+    "skip": "ignore",
+    "tools": "names",
+    "url": "origin",
+}
+
+
+@frozen
+class _Written:
+    origin: str = ""
+    keep: list[str] = Factory(list)
+    templates: list[str] = Factory(list)
+    ignore: list[str] = Factory(list)
+    identity: dict[str, str] = Factory(dict)
+    volatile: dict[str, list[str]] = Factory(dict)
+    names: dict[str, str] = Factory(dict)
 
 
 class CorrectionsError(ReaSimError):
@@ -52,7 +90,7 @@ def _is(test: Callable[[], bool]) -> bool:
         return False  # The reader says what is wrong with the path.
 
 
-def _document(path: Path) -> dict[str, Any]:
+def _document(path: Path) -> Object:
     import tomllib
 
     from rea_sim.capture.sources import encoding_of
@@ -68,82 +106,65 @@ def _document(path: Path) -> dict[str, Any]:
         raise CorrectionsError(f"is not TOML: {error}. Paths and routes need double quotes, also as keys.") from None
 
 
-def _options(document: dict[str, Any]) -> Options:
+def _options(document: Object) -> Options:
     version = document.pop("version", VERSION)
     if type(version) is not int or version != VERSION:
         raise CorrectionsError(f"has version {version!r}, and this rea-sim reads {VERSION}. Upgrade it, or write that.")
-    for key in document:
-        if key not in _READERS:
-            raise CorrectionsError(f"unknown key {key!r}. {_suggestion(key)}")
-    options = Options(**{key: _READERS[key](key, value) for key, value in document.items()})
-    names = list(options.names.values())
+    for key, value in document.items():
+        _check_names(key, value)
+    written = _decoded(_with_lists(document))
+    names = list(written.names.values())
     if repeated := [name for name in names if names.count(name) > 1]:
         raise CorrectionsError(f"two tools are named {repeated[0]!r}. Give each its own name.")
-    return options
+    return Options(
+        origin=written.origin or None,
+        keep=tuple(written.keep),
+        templates=tuple(written.templates),
+        identity=written.identity,
+        volatile={template: tuple(fields) for template, fields in written.volatile.items()},
+        names=written.names,
+        ignore=tuple(written.ignore),
+    )
+
+
+def _check_names(key: str, value: Json) -> None:
+    if key not in _VALUES:
+        raise CorrectionsError(f"unknown key {key!r}. {_suggestion(key)}")
+    for name in value if key in _TABLES and type(value) is dict else ():
+        form, example = _TABLES[key]
+        if name in _VALUES:
+            raise CorrectionsError(f"{name} stands under [{key}]. Move it above the first table.")
+        if not form.fullmatch(name):
+            raise CorrectionsError(f"{key} has {name!r}. Write lines such as {example}.")
+
+
+def _with_lists(document: Object) -> Object:
+    """One value may stand for a list of one."""
+    places: list[pointers.Pointer] = [(key,) for key in ("keep", "templates", "ignore") if key in document]
+    places += [("volatile", name) for name in volatile] if type(volatile := document.get("volatile")) is dict else []
+    for place in places:
+        if type(value := pointers.at(document, place)) is not list:
+            document = pointers.replace_at(document, place, [value])
+    return document
+
+
+def _decoded(document: Object) -> _Written:
+    try:
+        written = decode(document, _Written)
+        texts = pointers.leaves(document)
+        fault = next((at for at, text in texts if not _VALUES[str(at[0])][0].fullmatch(text)), None)
+    except Malformed as error:
+        fault = error.pointer
+    if fault is None:
+        return written
+    if (key := str(fault[0])) in _TABLES and len(fault) == 1:
+        raise CorrectionsError(f"{key} is not a table. Write [{key}], and under it lines such as {_TABLES[key][1]}.")
+    raise CorrectionsError(f"{key} has {pointers.at(document, fault)!r}. Write {_VALUES[key][1]}.")
 
 
 def _suggestion(key: str) -> str:
     from difflib import get_close_matches
 
-    meanings = {known: known for known in ("version", *_READERS)} | _SYNONYMS
+    meanings = {known: known for known in ("version", *_VALUES)} | _SYNONYMS
     close = get_close_matches(key.lower(), meanings, n=1)
-    return f"Did you mean {meanings[close[0]]!r}?" if close else f"The keys are version, {', '.join(_READERS)}."
-
-
-def _text(key: str, value: object, form: re.Pattern[str], wanted: str) -> str:
-    if type(value) is not str or not form.fullmatch(value):
-        raise CorrectionsError(f"{key} has {value!r}. Write {wanted}.")
-    return value
-
-
-def _texts(key: str, value: object, form: re.Pattern[str], wanted: str) -> tuple[str, ...]:
-    return tuple(_text(key, element, form, wanted) for element in (value if type(value) is list else [value]))
-
-
-def _table(key: str, value: object, form: re.Pattern[str], example: str) -> dict[str, object]:
-    if type(value) is not dict:
-        raise CorrectionsError(f"{key} is not a table. Write [{key}], and under it lines such as {example}.")
-    for name in value:
-        if name in _READERS:
-            raise CorrectionsError(f"{name} stands under [{key}]. Move it above the first table.")
-        _text(key, name, form, f"lines such as {example}")
-    return value
-
-
-def _identity(key: str, value: object) -> dict[str, str]:
-    table = _table(key, value, _PATH, '"/api/books" = "isbn"')
-    return {template: _text(key, field, _ANY, "a field's name in quotes") for template, field in table.items()}
-
-
-def _volatile(key: str, value: object) -> dict[str, tuple[str, ...]]:
-    table = _table(key, value, _PATH, '"/api/books" = ["views"]')
-    return {template: _texts(key, fields, _ANY, "field names in quotes") for template, fields in table.items()}
-
-
-def _names(key: str, value: object) -> dict[str, str]:
-    table = _table(key, value, _ROUTE, '"GET /api/books" = "list_books"')
-    wanted = "up to 48 lower-case letters, digits and _, starting with a letter"
-    return {route: _text(key, name, _TOOL_NAME, wanted) for route, name in table.items()}
-
-
-_READERS: Final[dict[str, Callable[[str, object], Any]]] = {
-    "origin": lambda key, value: _text(key, value, _ANY, 'an origin such as "https://app.example"'),
-    "keep": lambda key, value: _texts(key, value, _ANY, "member names in quotes"),
-    "templates": lambda key, value: _texts(key, value, _TEMPLATE, 'templates such as "/api/books/{isbn}"'),
-    "ignore": lambda key, value: _texts(key, value, _GLOB, 'patterns such as "/health" or "POST /api/events/*"'),
-    "identity": _identity,
-    "volatile": _volatile,
-    "names": _names,
-}
-_SYNONYMS: Final = {
-    "exclude": "ignore",
-    "host": "origin",
-    "id": "identity",
-    "id_field": "identity",
-    "paths": "templates",
-    "rename": "names",
-    "secrets": "keep",
-    "skip": "ignore",
-    "tools": "names",
-    "url": "origin",
-}
+    return f"Did you mean {meanings[close[0]]!r}?" if close else f"The keys are version, {', '.join(_VALUES)}."
