@@ -1,7 +1,10 @@
 """A pytest plugin: fixtures that give a test its own episode of a capture, in process or at a URL.
 
 pytest imports this in every project that has rea-sim installed, so it loads nothing more until a fixture is used.
+Annotations are not evaluated, because pytest 6 lacks some of their names.
 """
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -26,12 +29,12 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture(scope="session")
-def _rea_environments() -> dict[str, "Environment"]:
+def _rea_environments() -> dict[str, Environment]:
     return {}
 
 
 @pytest.fixture(scope="session")
-def _rea_server() -> Iterator["BackgroundServer"]:
+def _rea_server() -> Iterator[BackgroundServer]:
     from rea_sim.serve.background import BackgroundServer
 
     with BackgroundServer() as server:
@@ -39,7 +42,7 @@ def _rea_server() -> Iterator["BackgroundServer"]:
 
 
 @pytest.fixture
-def rea_environment(request: pytest.FixtureRequest, _rea_environments: dict[str, "Environment"]) -> "Environment":
+def rea_environment(request: pytest.FixtureRequest, _rea_environments: dict[str, Environment]) -> Environment:
     """The environment of the test's capture. Each capture is learned once in a session."""
     from rea_sim.episodes.environment import load
     from rea_sim.errors import ReaSimError
@@ -61,7 +64,7 @@ def rea_environment(request: pytest.FixtureRequest, _rea_environments: dict[str,
 
 
 @pytest.fixture
-def _rea_app(rea_environment: "Environment") -> Iterator["App"]:
+def _rea_app(rea_environment: Environment) -> Iterator[App]:
     from rea_sim.serve.app import App
 
     app = App(rea_environment)
@@ -70,7 +73,7 @@ def _rea_app(rea_environment: "Environment") -> Iterator["App"]:
 
 
 @pytest.fixture
-def rea_episode(_rea_app: "App") -> "Episode":
+def rea_episode(_rea_app: App) -> Episode:
     """A fresh episode, at the capture's initial state."""
     from rea_sim.episodes.environment import Episode
 
@@ -78,14 +81,14 @@ def rea_episode(_rea_app: "App") -> "Episode":
 
 
 @pytest.fixture
-def rea_url(_rea_app: "App", _rea_server: "BackgroundServer") -> Iterator[str]:
+def rea_url(_rea_app: App, _rea_server: BackgroundServer) -> Iterator[str]:
     """The test's episode, served on loopback: the application's own paths, /mcp and /agentenv."""
     with _rea_server.serving(_rea_app):
         yield _rea_server.url
 
 
 @pytest.fixture
-def rea_verdicts(rea_environment: "Environment") -> str:
+def rea_verdicts(rea_environment: Environment) -> str:
     """The verdict summary, to compare with a snapshot."""
     from rea_sim.inspect.snapshot import summary
 
