@@ -32,6 +32,12 @@ class Peer:
         self._writer.write(b"".join(self.http.send(event) or b"" for event in wanted))
         await self._writer.drain()
 
+    async def offer(self, event: h11.Event) -> None:
+        """Send, unless the other end has stopped listening."""
+        with suppress(*BROKEN):
+            if not self._writer.is_closing():
+                await self.send(event)
+
     async def chunks(self) -> AsyncIterator[bytes]:
         """The rest of the body that is arriving."""
         while isinstance(event := await self.next(), h11.Data):
@@ -63,6 +69,9 @@ class Peer:
                 other._writer.write(data)
                 await other._writer.drain()
                 data = await self._reader.read(_CHUNK)
+
+    def abort(self) -> None:
+        self._writer.transport.abort()
 
     def close(self) -> None:
         self._writer.close()

@@ -101,12 +101,13 @@ class Proxy:
         request = exchange.request
         try:
             rest = None if request.whole else _copied(client.chunks(), request)
-            response = exchange.response = await self._application.ask(upstream, request, rest)
-            if response.status == 101:
-                response.whole = True
-            elif response.media_type != "text/event-stream":
-                sized = response.headers.get("content-length") and may_link(response)
-                await upstream.hold(response, None if sized else HOLD_SECONDS)
+            async with self._application.asking(upstream, request, rest) as response:
+                exchange.response = response
+                if response.status == 101:
+                    response.whole = True
+                elif response.media_type != "text/event-stream":
+                    sized = response.headers.get("content-length") and may_link(response)
+                    await upstream.hold(response, None if sized else HOLD_SECONDS)
         except BROKEN:
             raise self._application.silence(request) from None
 

@@ -4,11 +4,13 @@ import gzip
 import json
 import socket
 import threading
+import time
 
 import httpx
 import pytest
 
-from support.recording import Recording, application, request_lines
+from rea_sim.record.proxy import HOLD_SECONDS
+from support.recording import Handler, Recording, application, request_lines
 
 
 def raw(recording, data):
@@ -175,3 +177,27 @@ def test_an_application_that_is_down_is_named_to_the_client_and_the_user(tmp_pat
             assert answer.status_code == 502 and f"cannot reach {url}" in answer.text
             assert "start it" in recording.wait_for("cannot reach")
             assert recording.entries() == []
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize("lingers", [False, True])
+def test_a_refusal_that_comes_before_the_body_is_read_reaches_the_client(behind, monkeypatch, chunked, lingers):
+    answered = threading.Event()
+
+    def refuse(call):
+        call.reply({"error": "too large"}, 413, [("Connection", "close")])
+        answered.wait(30 if lingers else 0)
+
+    def slowly():
+        yield b"x"
+        time.sleep(HOLD_SECONDS + 0.1)
+        yield from [b"x" * (1 << 20)] * 16
+
+    monkeypatch.setattr(Handler, "read_body", lambda call: b"")
+    recording = behind(refuse)
+
+    answer = recording.client.post("/api/files", content=slowly() if chunked else b"x" * (16 << 20))
+    answered.set()
+
+    assert (answer.status_code, answer.json()) == (413, {"error": "too large"})
+    assert [entry["response"]["status"] for entry in recording.new()] == [413]
