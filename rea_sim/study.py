@@ -12,6 +12,7 @@ from rea_sim.gate.gate import gated
 from rea_sim.learn.absences import absences, parents, unread
 from rea_sim.learn.headers import learn_headers
 from rea_sim.learn.hints import hint
+from rea_sim.learn.jobs import learn_jobs
 from rea_sim.learn.observe.backfill import backfilled
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.orders import Ordering
@@ -85,6 +86,7 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
         parents=parents(survey, views),
         spoilers=_spoilers(survey, views),
         touches=extraction.touches,
+        jobs=learn_jobs(survey),
     )
 
 

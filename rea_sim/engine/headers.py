@@ -63,7 +63,7 @@ class HeaderKeeper:
         return (wanted is None or matches(wanted, tag)) and not (unwanted and matches(unwanted, tag))
 
     def dressed(self, store: Store, call: Call, answer: Answer) -> Answer:
-        """The answer with its headers, or as 304. The store holds the call's own effects."""
+        """The answer with its headers, or as 304. The store is the one that the answer shows."""
         found = dict(self._headers(store, call, answer)) | dict(answer.headers)
         if found:
             answer.headers = tuple(found.items())

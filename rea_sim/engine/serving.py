@@ -6,6 +6,7 @@ from typing import TypeAlias
 from rea_sim.engine.committing import Decision, committed
 from rea_sim.engine.demotions import doubted
 from rea_sim.engine.disclosure import disclosed, laid_out
+from rea_sim.engine.jobs import advanced
 from rea_sim.engine.replay import replay
 from rea_sim.engine.staleness import is_stale
 from rea_sim.engine.tools import behaviour_of
@@ -51,6 +52,8 @@ def decider(model: Model, initial: Base, tool: Tool) -> Decider:
             laid_out(model, call, answer)
         if not tool.procedure:  # Its caller may not select what is unknown, so its resolver does this.
             disclosed(model, answer)
+        if model.jobs and not tool.writes:
+            outcome = advanced(model, store, outcome, values)
         return committed(store, tool.name, outcome, values)
 
     return decide

@@ -81,16 +81,19 @@ class Branch:
             # What was learned presumes the forms that the capture showed, and a document may hold any.
             why = "this call meets a value of a form that the capture never showed there; correct the loaded state"
             raise Refused(why) from error
-        if commit is not None and call.tool.writes and (refusal := headers.unmet(self.store, call, answer)):
-            answer = refusal
-        elif commit is not None:
-            if self.keeper:
-                self.keeper.committing(commit, call, body_size)
-            self.store.commit(commit, growth)
-            self.commits.append(commit)
         if certain and answer.state["source"] == "recording" and (doubt := _doubt(self.offer, answer)):
             raise Refused(doubt)
-        return headers.dressed(self.store, call, answer)
+        if commit is None or not call.tool.writes:  # A read shows the state as it was before any effect of its own.
+            answer = headers.dressed(self.store, call, answer)
+        elif refusal := headers.unmet(self.store, call, answer):
+            return headers.dressed(self.store, call, refusal)
+        if commit is None:
+            return answer
+        if self.keeper:
+            self.keeper.committing(commit, call, body_size)
+        self.store.commit(commit, growth)
+        self.commits.append(commit)
+        return headers.dressed(self.store, call, answer) if call.tool.writes else answer
 
     def note_refusal(self, tool: str | None, request: RequestLine | None, refusal: Refused) -> None:
         """Traces a call that was refused before it reached the engine."""

@@ -5,6 +5,7 @@ from attrs import Factory, frozen
 from rea_sim.model.absences import Unread
 from rea_sim.model.headers import Headers
 from rea_sim.model.invariants import Invariant
+from rea_sim.model.jobs import Job
 from rea_sim.model.layouts import Layout
 from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Plan
@@ -48,3 +49,5 @@ class Model:
     endpoints: dict[str, Endpoint] = Factory(dict)
     """By path: where GraphQL or JSON-RPC is spoken."""
     headers: Headers = Factory(Headers)
+    jobs: dict[str, Job] = Factory(dict)
+    """By type."""
