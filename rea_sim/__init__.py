@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from rea_sim.episodes.diff import Change, Diff, DocumentChange
     from rea_sim.episodes.environment import Environment, Episode, load
     from rea_sim.episodes.trace import TracedCall
-    from rea_sim.errors import CaptureError, ReaSimError, Refused, StateError
+    from rea_sim.errors import CaptureError, ReaSimError, Refused, StateError, TaskError
     from rea_sim.model.tools import Answer
+    from rea_sim.tasks.reward import Reward
+    from rea_sim.tasks.task import Task, load_tasks
 
 __all__ = [
     "Answer",
@@ -22,19 +24,25 @@ __all__ = [
     "Episode",
     "ReaSimError",
     "Refused",
+    "Reward",
     "StateError",
+    "Task",
+    "TaskError",
     "ToolDefinition",
     "TracedCall",
     "load",
+    "load_tasks",
 ]
 
 _HOMES = {
-    "errors": ("CaptureError", "ReaSimError", "Refused", "StateError"),
+    "errors": ("CaptureError", "ReaSimError", "Refused", "StateError", "TaskError"),
     "model.tools": ("Answer",),
     "episodes.catalog": ("ToolDefinition",),
     "episodes.diff": ("Change", "Diff", "DocumentChange"),
     "episodes.environment": ("Environment", "Episode", "load"),
     "episodes.trace": ("TracedCall",),
+    "tasks.reward": ("Reward",),
+    "tasks.task": ("Task", "load_tasks"),
 }
 
 

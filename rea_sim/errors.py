@@ -13,6 +13,10 @@ class StateError(ReaSimError):
     """A state document cannot be loaded. The state is as it was."""
 
 
+class TaskError(ReaSimError):
+    """A task cannot be read, started or graded."""
+
+
 class Refused(ReaSimError):
     """The simulator will not answer a call, since the capture does not show what would happen. Nothing changed.
 

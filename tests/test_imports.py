@@ -11,9 +11,11 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     ("__main__", "testing"),
     ("cli",),
+    ("tasksets", "trainers"),
     ("inspect", "compare", "record", "bundle"),
     ("serve",),
     ("episodes",),
+    ("tasks",),
     ("study",),
     ("gate",),
     ("learn",),

@@ -18,7 +18,7 @@ from rea_sim.episodes.environment import Environment
 from rea_sim.errors import Refused
 from rea_sim.events.effects import Commit, Effect
 from rea_sim.model.tools import Answer
-from rea_sim.projections.base import Base, state_document
+from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store
 from rea_sim.values.json import Json, Object, show
 
@@ -27,7 +27,7 @@ _SEQUENCE_GAP: Final = 10_000
 _CLOCK_SHIFT: Final = 1000
 
 
-class _ShiftedStore(Store):
+class ShiftedStore(Store):
     """Its writes come later, and each of its sequences starts far past its end and far from every other."""
 
     __slots__ = ("_floors",)
@@ -61,17 +61,12 @@ class Run:
         if step.label is not None:
             self.bodies[step.label] = answer.body
 
-    def state(self) -> Object:
-        store, loaded = self.store, self.store.base.loaded
-        return state_document(loaded, store.everything(), {**loaded.documents, **store.documents})
-
 
 class Rehearsal:
     def __init__(self, environment: Environment, base: Base, demonstration: Demonstration) -> None:
         self._environment, self._refers = environment, demonstration.refers
         self._counterparts = Counterparts(list(environment.model.types))
-        self.served, self.shifted = Run(Store(base)), Run(_ShiftedStore(base, len(demonstration.steps)))
-        self.start = self.served.state()
+        self.served, self.shifted = Run(Store(base)), Run(ShiftedStore(base, len(demonstration.steps)))
         self.warnings: list[str] = []
         for number, step in enumerate(demonstration.steps, 1):
             where = f"call {number} ({step.tool[:64]})"

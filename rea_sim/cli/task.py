@@ -39,6 +39,7 @@ def task(
     from rea_sim.bundle.files import BundleError, add_files, chosen_name
     from rea_sim.bundle.manifest import CAPTURE_FILE, read_manifest
     from rea_sim.bundle.task import task_from
+    from rea_sim.bundle.verifiers import graded_files
 
     if not prompt.strip():
         raise BundleError("the prompt is empty; say what the agent is to do")
@@ -46,8 +47,8 @@ def task(
     capture = bundle / manifest.folder / CAPTURE_FILE
     environment = load_environment(capture, assume=manifest.assume, include=manifest.include, exclude=manifest.exclude)
     shown = read_demonstration(demonstration, environment, episode, state)
-    made = task_from(shown, environment, within=manifest.name, name=name, prompt=prompt, ignored=ignore)
-    add_files(bundle, made.files)
+    made = task_from(shown, environment, name=name, prompt=prompt, ignored=ignore)
+    add_files(bundle, graded_files(made.task, name, manifest.name, made.start))
 
     for warning in made.warnings:
         click.echo(f"Warning: {printable(warning)}", err=True)

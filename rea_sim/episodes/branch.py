@@ -15,12 +15,14 @@ from rea_sim.episodes.offer import Offer
 from rea_sim.episodes.progress import progress_of
 from rea_sim.episodes.state import base_of
 from rea_sim.episodes.trace import TRACE_LIMIT, TRACED_BODY_LIMIT, Note, RequestLine
-from rea_sim.errors import ReaSimError, Refused, StateError
+from rea_sim.errors import ReaSimError, Refused, StateError, TaskError
 from rea_sim.events.effects import Commit
 from rea_sim.model.tools import Answer, Call
 from rea_sim.projections.base import Base, state_document
 from rea_sim.projections.store import Store
-from rea_sim.values.json import ABSENT, Json, Object, dumps
+from rea_sim.tasks.reward import Reward, reward_of
+from rea_sim.tasks.task import Task
+from rea_sim.values.json import ABSENT, Json, Object, dumps, show
 
 _MISFITS = TypeError, AttributeError, LookupError, ValueError, ArithmeticError
 
@@ -34,7 +36,7 @@ class Keeper(Protocol):
 
 
 class Branch:
-    __slots__ = ("commits", "keeper", "lock", "notes", "offer", "store")
+    __slots__ = ("commits", "keeper", "lock", "notes", "offer", "refusal", "store", "task")
 
     def __init__(self, offer: Offer, store: Store | None = None, commits: list[Commit] | None = None):
         self.offer = offer
@@ -42,6 +44,9 @@ class Branch:
         self.commits = commits or []
         """What the store has folded."""
         self.notes: deque[Note] = deque(maxlen=TRACE_LIMIT)
+        self.task: Task | None = None
+        self.refusal: Note | None = None
+        """The first call that was refused through no fault of the caller. It outlasts the notes."""
         self.keeper: Keeper | None = None
         self.lock = Lock()
         """Reads take it too, since they build the store's indexes."""
@@ -65,7 +70,7 @@ class Branch:
             try:
                 answer = self._decided(call, len(sent), certain)
             except Refused as refusal:
-                self.notes.append(Note(len(self.commits), tool.name, request, kept, refusal=str(refusal)))
+                self._refused(tool.name, request, kept, refusal)
                 raise
             self.notes.append(Note(len(self.commits), tool.name, request, kept, answer.status, answer.state["source"]))
             return answer
@@ -98,7 +103,14 @@ class Branch:
     def note_refusal(self, tool: str | None, request: RequestLine | None, refusal: Refused) -> None:
         """Traces a call that was refused before it reached the engine."""
         with self.lock:
-            self.notes.append(Note(len(self.commits), tool, request, refusal=str(refusal)))
+            self._refused(tool, request, b"", refusal)
+
+    def _refused(self, tool: str | None, request: RequestLine | None, body: bytes, refusal: Refused) -> None:
+        self.notes.append(note := Note(len(self.commits), tool, request, body, refusal=str(refusal)))
+        # The catalog says which tools and arguments there are. Nothing tells a client which paths were recorded.
+        mistaken = refusal.code == "invalid_arguments" or (refusal.code == "unknown_tool" and request is None)
+        if self.refusal is None and not mistaken:
+            self.refusal = note
 
     def state(self) -> Object:
         self._need_state()
@@ -114,14 +126,31 @@ class Branch:
         return base_of(document, self.offer.model, self.offer.base)
 
     def reset(self) -> None:
-        self.start(self.offer.base)
+        """A task begins again."""
+        self.start(self.store.base if self.task else self.offer.base, self.task)
 
-    def start(self, base: Base) -> None:
+    def start(self, base: Base, task: Task | None = None) -> None:
         with self.lock:
             if self.keeper:
                 self.keeper.starting(base)
-            self.store, self.commits = Store(base), []
+            self.store, self.commits, self.task, self.refusal = Store(base), [], task, None
             self.notes.clear()
+
+    def begin(self, task: Task) -> None:
+        self._need_state()
+        model, which = self.offer.model, f"the task {show(task.id)}"
+        if task.evidence_id not in ("", model.evidence_id):
+            fault = f"{which} was made for another capture, or with other corrections"
+            raise TaskError(f"{fault}; load that one, or remove the task's evidence_id")
+        if task.assume and not model.assumes:
+            raise TaskError(f"{which} was made with --assume; load the capture with that option")
+        self.start(self.offer.base if task.state is None else self.base_of(task.state), task)
+
+    def reward(self, answer: Json = None) -> Reward:
+        with self.lock:
+            if self.task is None:
+                raise TaskError("the episode has no task, or a state was loaded over it; start one from a task")
+            return reward_of(self.task, self.store, answer, self.refusal.refusal if self.refusal else None)
 
     def _need_state(self) -> None:
         if self.offer.replay_reason == "replay-only":
@@ -135,7 +164,9 @@ class Branch:
             commits = self.commits[: self.checked(step)]
             notes = [note for note in self.notes if note.step <= len(commits)]
             base, store = self.store.base, self.store.fork() if len(commits) == len(self.commits) else None
+            task, refusal = self.task, self.refusal if self.refusal and self.refusal.step <= len(commits) else None
         twin = Branch(self.offer, store or Store.folding(base, commits), commits)
+        twin.task, twin.refusal = task, refusal
         twin.notes.extend(notes)
         return twin
 
@@ -147,11 +178,12 @@ class Branch:
     def __getstate__(self) -> tuple[Any, ...]:
         with self.lock:
             base = None if self.store.base is self.offer.base else self.store.base
-            return self.offer, base, self.commits.copy(), list(self.notes)
+            return self.offer, base, self.commits.copy(), list(self.notes), self.task, self.refusal
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        offer, base, commits, notes = state
+        offer, base, commits, notes, task, refusal = state
         Branch.__init__(self, offer, Store.folding(base or offer.base, commits), commits)
+        self.task, self.refusal = task, refusal
         self.notes.extend(notes)
 
 

@@ -20,10 +20,12 @@ from rea_sim.episodes.offer import Offer, several
 from rea_sim.episodes.pickling import reduced
 from rea_sim.episodes.requests import answer_request, body_of, problem, split_target
 from rea_sim.episodes.trace import RequestLine, TracedCall
-from rea_sim.errors import ReaSimError, Refused
+from rea_sim.errors import ReaSimError, Refused, TaskError
 from rea_sim.events.capture import Capture
 from rea_sim.events.effects import Commit
 from rea_sim.model.tools import Answer
+from rea_sim.tasks.reward import Reward
+from rea_sim.tasks.task import Task
 from rea_sim.values.json import ABSENT, Json, Object, clone, inadmissible, show
 from rea_sim.values.pointers import spell
 
@@ -77,12 +79,16 @@ class Environment(Offer):
         environment._sources = capture, found
         return environment
 
-    def episode(self, state: Object | None = None) -> "Episode":
-        """A new episode, at the capture's initial state or at a state document."""
-        episode = Episode(self, Branch(self))
-        if state is not None:
-            episode.load(state)
-        return episode
+    def episode(self, state: Object | None = None, *, task: Task | None = None) -> "Episode":
+        """A new episode, at the capture's initial state, at a state document, or where a task starts."""
+        branch = Branch(self)
+        if task is not None and (state is not None or not isinstance(task, Task)):
+            raise TaskError("give a task alone, as `load_tasks` or `Task.from_json` makes it; it brings its own state")
+        if task is not None:
+            branch.begin(task)
+        elif state is not None:
+            branch.start(branch.base_of(state))
+        return Episode(self, branch)
 
     @cached_property
     def tools(self) -> tuple["ToolDefinition", ...]:
@@ -129,6 +135,10 @@ class Episode:
         return self._environment
 
     @property
+    def task(self) -> Task | None:
+        return self._branch.task
+
+    @property
     def steps(self) -> int:
         """How many writes it holds since the last reset or load."""
         return len(self._branch.commits)
@@ -173,7 +183,7 @@ class Episode:
         self._branch.start(self._branch.base_of(state))
 
     def reset(self) -> None:
-        """Return to the capture's initial state. The log, the trace, the clock and the generators start again."""
+        """Return to the capture's initial state, or the task's. The log, trace, clock and generators start again."""
         self._branch.reset()
 
     def fork(self, step: int | None = None) -> "Episode":
@@ -184,6 +194,10 @@ class Episode:
         """What has changed since the last reset or load."""
         with self._branch.lock:
             return diff_of(self._branch.store)
+
+    def reward(self, answer: Json = None) -> Reward:
+        """Grade the episode as it stands against its task. `answer` is the agent's reply, if the task asks for one."""
+        return self._branch.reward(answer)
 
     def log(self) -> list[Commit]:
         """One commit for each write since the last reset or load."""

@@ -18,6 +18,7 @@ from rea_sim.model.tools import Call
 from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store
 from rea_sim.serve.settings import Settings
+from rea_sim.tasks.task import Task
 from rea_sim.values.json import ABSENT, Json, dumps, show
 
 _WRITE_CHARGE: Final = 1024
@@ -126,9 +127,11 @@ class Host:
         self._expire()
         return [self.default, *self._others.values()]
 
-    async def create(self, state: Json = None) -> Hosted:
+    async def create(self, state: Json = None, task: Task | None = None) -> Hosted:
         branch = Branch(self.environment)
-        if state is not None:
+        if task is not None:
+            await asyncio.to_thread(branch.begin, task)
+        elif state is not None:
             branch.start(await asyncio.to_thread(branch.base_of, state))
         id = self._new_id()
         if self.journal:
