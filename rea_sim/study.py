@@ -100,9 +100,8 @@ def _with_learned_names(tool: Tool, view: View | None) -> Tool:
     """A list also takes the parameters that it borrowed from others."""
     if not isinstance(view, ListView) or tool.intent is not Intent.READ:
         return tool
-    named = [*view.query.roles, *(head for head, _, _ in view.query.patterns)]
     own = {name.partition("[")[0] for name in tool.query_names}
-    borrowed = dict.fromkeys(name[0] for name in named if name and name[0] and name[0] not in own)
+    borrowed = [name for name in view.query.parameters() if name not in own]
     return evolve(tool, query_names=(*tool.query_names, *borrowed)) if borrowed else tool
 
 

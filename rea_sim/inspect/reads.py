@@ -112,8 +112,9 @@ def _shape(shape: Shape) -> Iterator[tuple[str, str]]:
 def _arguments(view: ListView) -> Iterator[tuple[str, str]]:
     query = view.query
     yield from ((".".join(name), plain(role.describe())) for name, role in query.roles.items())
-    for head, tail, operator in query.patterns:
-        yield ".".join((*head, "FIELD", *tail)), f"filters on any field that the entities have ({operator})"
+    for each in query.skeletons:
+        does = f"filters on any field ({' or '.join(each.operators)})" if each.operators else "sorts by any field"
+        yield f"{each.before}FIELD{each.after}", does
     for name in dict.fromkeys(name for line in view.lines for name in line.arguments if not query.role(name)):
         yield ".".join(name), "not learned: it is answered only on a recorded line, with that line's members"
 

@@ -50,7 +50,7 @@ def _list(view: ListView) -> Object:
         "membership": "all" if len(whole) == len(view.lines) else "recorded",
         "all_record_ordinals": whole,
         **_fields(view.shapes.values()),
-        "query": view.query.describe() if view.query.roles or view.query.patterns else None,
+        "query": view.query.describe() if view.query.roles or view.query.skeletons else None,
         "record_ordinals": sorted(line.ordinal for line in view.lines),
     }
 

@@ -1,15 +1,16 @@
 """The list view: how a read that shows many entities is answered."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import ClassVar, NamedTuple, TypeAlias
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
-from rea_sim.model.queries.conditions import Undecided
+from rea_sim.errors import Refused
+from rea_sim.model.queries.conditions import Undecided, listed
 from rea_sim.model.queries.query import Page, Query, Source
 from rea_sim.model.queries.roles import Request
-from rea_sim.model.queries.syntax import Arguments, Name, arguments
+from rea_sim.model.queries.syntax import Arguments, arguments
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.shapes import Shape
 from rea_sim.model.state import Key, State
@@ -17,15 +18,19 @@ from rea_sim.model.tools import Call
 from rea_sim.model.types import Route
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, as_text, equal
+from rea_sim.values.knowledge import unknowns
 from rea_sim.values.pointers import Pointer, at, replace_at
+from rea_sim.values.unknown import Unknown
 
 Extent: TypeAlias = tuple[str, tuple[tuple[str, str], ...]]
 """A collection, and the conditions that a path puts on it."""
+Spot: TypeAlias = Pointer | str
+"""A member of a list's envelope, or the name of a header."""
 
 
 @frozen(eq=False)
 class Line:
-    """The latest initial recording of one request line of a list."""
+    """The latest initial recording of one request line of a list; or a later one, where the list has no other."""
 
     ordinal: int
     values: tuple[str, ...]
@@ -37,8 +42,9 @@ class Line:
     only_pages: bool = False
     held: int = 0
     """How many entities its collection held."""
-    counters: tuple[tuple[Pointer | str, int], ...] = ()
-    """The recorded value of each count, by its pointer in the envelope or by its header."""
+    counters: tuple[tuple[Spot, int], ...] = ()
+    """The recorded value of each count."""
+    initial: bool = True
 
     def asks(self, given: Arguments) -> bool:
         return given.keys() == self.arguments.keys() and all(
@@ -49,6 +55,33 @@ class Line:
 def _scalars(given: Arguments) -> object:
     """A key that equal arguments share."""
     return frozenset((name, value if isinstance(value, str | int | float) else None) for name, value in given.items())
+
+
+@frozen(eq=False)
+class Selection:
+    """A selection of which the capture showed every entity, though it never showed all of the collection."""
+
+    extent: Extent
+    given: Arguments
+    lifted: bool = False
+    """Whether it includes what the default filter leaves out."""
+    unlisted: frozenset[str] | None = None
+    """Where its one argument names a parent: the initial parents whose children were not listed. Any other's were."""
+
+    def holds(self, source: Source, request: Request) -> bool:
+        if (
+            self.extent != extent_of(source)
+            or request.lifted > self.lifted
+            or not self.given.keys() <= request.given.keys()
+        ):
+            return False
+        if self.unlisted is not None:
+            return all(self.unlisted.isdisjoint(listed(request.given[name])) for name in self.given)
+        return all(equal(value, request.given[name]) for name, value in self.given.items())
+
+
+def extent_of(source: Source) -> Extent:
+    return source.collection, tuple(source.conditions.items())
 
 
 class Listing(NamedTuple):
@@ -74,12 +107,11 @@ class ListView:
     """Set when a parent that the capture never showed has exactly the children that the state holds."""
     unlisted: frozenset[Key] = frozenset()
     """The initial parents whose children the capture did not show."""
-    scopes: tuple[tuple[Name, frozenset[str]], ...] = ()
-    """Filters under which a list is whole, as when every call names a project, each with the values never listed."""
-    places: tuple[tuple[Pointer | str, Rule], ...] = ()
+    selections: tuple[Selection, ...] = ()
+    places: tuple[tuple[Spot, Rule], ...] = ()
     """The rule for each member of the envelope, and each header, that follows the page."""
-    portable: bool = True
-    """Whether the rest of the envelope is the same on every line."""
+    omitted: Pointer = ()
+    """The member that an answer leaves out when it lists nothing."""
     per_response: tuple[Pointer, ...] = ()
     shape: ClassVar[str] = "list"
 
@@ -90,16 +122,14 @@ class ListView:
         line = next((line for line in asked if line.asks(given)), None)
         chosen = line or next(iter(self._nearest(self._whole_lines, call)), None)
         source = self.source(state, chosen.values if chosen else call.values)
-        if (line or self.portable or not given) and self.query.covers(given) and self._knows(source, call, given):
-            request = self.query.request(given)
-            if request.variant not in self.shapes and request.selected is None:
-                return None
-            page = self.query.page(source, request)
-            page.call = call
-            if page.complete or request.truncates:
-                return Listing(page, chosen or self.lines[0], line is not None, True)
+        request = self.query.request(given, source) if self.query.covers(given) else None
+        if request is None or not self._knows(source, call, request):
+            return Listing(self._recorded(source, line), line, True, False) if line and line.initial else None
+        if request.variant not in self.shapes and request.selected is None:
             return None
-        return Listing(self._recorded(source, line), line, True, False) if line else None
+        page = self.query.page(source, request)
+        page.call = call
+        return Listing(page, chosen or self.lines[0], bool(line), True) if page.complete or request.truncates else None
 
     @cached_property
     def _by_arguments(self) -> dict[object, list[Line]]:
@@ -122,10 +152,10 @@ class ListView:
         collection = own if (own, ()) in self.whole else self.route.collections(state, values)[0]
         return Source(state, self.route.type, collection, self.route.conditions(values))
 
-    def _knows(self, source: Source, call: Call, given: Arguments) -> bool:
-        if any(name in given and as_text(given[name]) not in unlisted for name, unlisted in self.scopes):
+    def _knows(self, source: Source, call: Call, request: Request) -> bool:
+        if (source.collection, ()) in self.whole or extent_of(source) in self.whole:
             return True
-        if (source.collection, ()) in self.whole or (source.collection, tuple(source.conditions.items())) in self.whole:
+        if any(each.holds(source, request) for each in self.selections):
             return True
         parent = self.parent.find(source.state, call.values) if self.parent else None
         return parent is not None and parent.key not in self.unlisted
@@ -142,18 +172,33 @@ class ListView:
         body, headers = line.envelope, {}
         if self.pointer is not None:
             body = replace_at(body, self.pointer, self._elements(page))
-        scope = Scope({}, page=page)
-        values: list[tuple[Pointer | str, Json]]
+        values: Iterable[tuple[Spot, Json]]
         if listing.evaluated:
-            values = [(place, rule.value(scope)) for place, rule in self.places]
+            values = self._followers(listing)
         else:
-            values = [(place, self._moved(count, listing, place)) for place, count in line.counters]
-        for place, value in values:
-            if not isinstance(place, str):
-                body = replace_at(body, place, value)
-            elif value is not ABSENT and value is not None:
-                headers[place] = as_text(value)
-        return body, headers
+            values = [(spot, self._moved(count, listing)) for spot, count in line.counters]
+        for spot, value in values:
+            if not isinstance(spot, str):
+                body = replace_at(body, spot, value)
+            elif value is not ABSENT and value is not None and not any(unknowns(value)):
+                headers[spot] = as_text(value)
+        return replace_at(body, self.omitted, ABSENT) if self.omitted and not page.entities else body, headers
+
+    def _followers(self, listing: Listing) -> Iterator[tuple[Spot, Json]]:
+        """What no rule gives is as recorded, on a line that lists what it did. A header in doubt is left out."""
+        page, line = listing.page, listing.line
+        for spot, rule in self.places:
+            try:
+                value = rule.result(Scope({}, page=page))
+            except Refused:
+                if isinstance(spot, str):
+                    continue
+                raise
+            if not isinstance(spot, str) and type(value) is Unknown:
+                if listing.exact and line.members == tuple(entity.key for entity in page.entities):
+                    continue
+                value = evolve(value, plausible=at(line.envelope, spot)) if value.plausible is ABSENT else value
+            yield spot, value
 
     def _elements(self, page: Page) -> list[Json]:
         selected = page.request.selected
@@ -164,7 +209,7 @@ class ListView:
         return shown if selected is None else [{n: v for n, v in item.items() if n in selected} for item in shown]
 
     @staticmethod
-    def _moved(count: int, listing: Listing, place: Pointer | str) -> int:
+    def _moved(count: int, listing: Listing) -> int:
         """A recorded count, moved by what the state has gained or lost."""
         page, line = listing.page, listing.line
         if line.only_pages and page.source and count != len(line.members):
@@ -172,4 +217,6 @@ class ListView:
         return count + len(page.entities) - len(line.members)
 
     def items_in(self, body: Json) -> Json:
-        return ABSENT if self.pointer is None else at(body, self.pointer)
+        """An answer may leave out a list that is empty."""
+        rows = ABSENT if self.pointer is None else at(body, self.pointer)
+        return [] if rows is ABSENT else rows

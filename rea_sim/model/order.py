@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from attrs import frozen
 
+from rea_sim.model.places import Place, dotted, reach
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import Json, Object, dumps
 
@@ -47,6 +48,20 @@ class SortKey:
     fold_case: bool = False
     numeric: bool = False
     """Strings of digits compare as the numbers that they spell."""
+    within: Place = ()
+    """Where in the field the value lies."""
+
+    @classmethod
+    def at(cls, place: Place, descending: bool = False, nulls_first: bool = False, fold: bool = False) -> "SortKey":
+        return cls(str(place[0]), descending, nulls_first, fold, within=place[1:])
+
+    @property
+    def place(self) -> Place:
+        return self.field, *self.within
+
+    def value_in(self, fields: Object) -> Json:
+        value = fields.get(self.field)
+        return next(iter(reach(value, self.within)), None) if self.within else value
 
     def of(self, value: Json) -> tuple[int, Any]:
         if value is None:
@@ -59,7 +74,7 @@ class SortKey:
         return -group, (-key if group == 1 else _Reversed(key))
 
     def __str__(self) -> str:
-        return f"{self.field} {'descending' if self.descending else 'ascending'}"
+        return f"{dotted(self.place)} {'descending' if self.descending else 'ascending'}"
 
 
 @frozen(cache_hash=True)
@@ -71,7 +86,7 @@ class Order:
     def key(self, entity: Ranked) -> Any:
         if not self.keys:
             return entity.rank
-        return (*[key.of(entity.fields.get(key.field)) for key in self.keys], entity.rank)
+        return (*[key.of(key.value_in(entity.fields)) for key in self.keys], entity.rank)
 
     def __str__(self) -> str:
         return ", then ".join(map(str, self.keys)) or "state order"

@@ -48,31 +48,38 @@ OFFSET_NAMES = _set("offset start skip first startat startindex pageoffset")
 PAGE_NAMES = _set("page pagenumber pageno pagenum pageindex currentpage")
 END_NAMES = _set("end")
 PAGING_NAMES = LIMIT_NAMES | OFFSET_NAMES | PAGE_NAMES | END_NAMES
-CURSOR_NAMES = _set("cursor pagetoken nexttoken after")
+CURSOR_NAMES = _set("cursor pagetoken nexttoken after startingafter marker")
 SORT_NAMES = _set("sort sortby sortfield sortkey sortcolumn order orderby ordering")
 DIRECTION_NAMES = _set("order orderby orderdirection orderdir direction dir sortorder sortdirection sortdir")
 SEARCH_NAMES = _set("q query search term text keyword keywords")
 SELECT_NAMES = _set("fields select keys only")
 VARIANT_NAMES = SELECT_NAMES | _set("expand include includes embed formats with populate view brief depth")
 SELECTOR_NAMES = SEARCH_NAMES | _set("filter filters where criteria conditions")
-CONJUNCTIONS = _set("and")
+DISJUNCTIONS = _set("or nor not any should")
 EVERYTHING = _set("all any *")
 COUNTER_WORDS = _set("total count")
-CLAUSE_FIELDS = _set("columnname column field property attribute key name")
-CLAUSE_OPERATORS = _set("condition operator op comparator")
+CLAUSE_VALUES = _set("value values val")
 OPERATOR_WORDS = {
-    **dict.fromkeys(("eq", "equals", "exact", "is"), "eq"),
-    **dict.fromkeys(("ne", "neq", "not"), "ne"),
-    **dict.fromkeys(("gte", "ge", "min", "since"), "gte"),
-    **dict.fromkeys(("lte", "le", "max", "until"), "lte"),
-    **dict.fromkeys(("gt", "after"), "gt"),
-    **dict.fromkeys(("lt", "before"), "lt"),
+    **dict.fromkeys(("eq", "equals", "equalto", "exact", "is"), "eq"),
+    **dict.fromkeys(("ne", "neq", "not", "notequalto"), "ne"),
+    **dict.fromkeys(("gte", "ge", "min", "since", "from", "greaterthanorequalto"), "gte"),
+    **dict.fromkeys(("lte", "le", "max", "until", "lessthanorequalto"), "lte"),
+    **dict.fromkeys(("gt", "after", "greaterthan"), "gt"),
+    **dict.fromkeys(("lt", "before", "lessthan"), "lt"),
     **dict.fromkeys(("in", "any"), "in"),
-    **dict.fromkeys(("like", "ilike", "contains", "icontains", "ic"), "contains"),
+    **dict.fromkeys(("like", "ilike", "contains", "icontains", "ic", "search"), "contains"),
+    **dict.fromkeys(("startswith", "starts", "prefix"), "begins"),
+    **dict.fromkeys(("endswith", "ends", "suffix"), "ends"),
     "all": "all",
 }
+OPERATOR_FAMILIES = (
+    ("eq", "gt", "gte", "lt", "lte", "in"),
+    ("eq", "gt", "ge", "lt", "le"),
+    ("equalTo", "greaterThan", "greaterThanOrEqualTo", "lessThan", "lessThanOrEqualTo"),
+    ("min", "max"),
+)
+"""An application that takes one of a family takes the rest."""
 
-PLAIN_OPERATORS = _set("eq lt lte gt gte in")
 MINTED_WORDS = _set("request trace took elapsed duration time")
 ERROR_WORDS = _set("error exception failure problem")
 SUCCESS_NAMES = _set("ok success successful succeeded")
@@ -82,14 +89,14 @@ SECRET_WORDS = _set("password passphrase secret token")
 CREATION_WORDS = _set("created creation create inserted added")
 MODIFICATION_WORDS = _set("modified updated edited changed")
 
-_WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _BASE = re.compile(r"api|rest|v[0-9]+([._][0-9]+)*((alpha|beta)[0-9]*)?|[0-9]+(\.[0-9]+)+")
 
 
 @lru_cache(maxsize=1 << 13)
 def words(name: str) -> tuple[str, ...]:
     """A name's words in lower case, split on punctuation and on case."""
-    return tuple(word.lower() for word in _WORD.findall(name))
+    return tuple(word.lower() for word in WORD.findall(name))
 
 
 def squashed(name: str) -> str:

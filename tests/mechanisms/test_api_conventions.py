@@ -10,8 +10,8 @@ from support.apps_scripted import assert_declined
 from support.conventions import FRUITS, Resources, Shop, Sparse, recorded
 from support.story import Story
 
-DECLINED = {Resources: {"sorted", "all at once"}, Sparse: {"unripe"}}
-"""No sort reaches inside a field, and nothing shows whether a missing flag counts as false."""
+DECLINED = {Sparse: {"unripe"}}
+"""Nothing shows whether a missing flag counts as false."""
 
 
 def fresh_calls(shop):

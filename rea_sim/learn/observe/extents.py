@@ -2,14 +2,14 @@
 
 from attrs import Factory, define
 
-from rea_sim.learn.observe.affinity import is_blank, is_neutral, starts_at_zero
+from rea_sim.learn.observe.affinity import is_blank, is_named, is_neutral, starts_at_zero
 from rea_sim.learn.observe.history import History
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.outlets import Outlet
-from rea_sim.model.lists import Extent
+from rea_sim.model.lists import Extent, extent_of
 from rea_sim.model.operations import Operation
 from rea_sim.model.queries.query import Source
-from rea_sim.model.queries.syntax import Arguments, arguments
+from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.tools import Call
 from rea_sim.values import words
 from rea_sim.values.json import Object, as_text
@@ -31,11 +31,7 @@ class Whole:
 
     def lists_all(self, call: Call, record: Operation, count: int) -> bool:
         given = arguments(call.query, call.body)
-        sizes = [
-            as_text(value)
-            for name, value in given.items()
-            if words.squashed(name[-1]) in words.LIMIT_NAMES | words.END_NAMES
-        ]
+        sizes = [as_text(value) for name, value in given.items() if is_named(name, words.LIMIT_NAMES | words.END_NAMES)]
         unbounded = all(is_digits(size) and int(size) > count for size in sizes)
         neutral = all(is_neutral(*pair) for pair in given.items()) and starts_at_zero(given)
         complete = all(total <= count for _, total in counters(record, None))
@@ -71,10 +67,6 @@ def counters(record: Operation, listed: Pointer | None) -> list[tuple[Pointer | 
     ]
 
 
-def extent_of(source: Source) -> Extent:
-    return source.collection, tuple(source.conditions.items())
-
-
 def whole_extents(extraction: Extraction, history: History) -> Whole:
     whole = Whole({template: set() for template in extraction.schema.types})
     for outlet in extraction.schema.outlets():
@@ -87,12 +79,12 @@ def whole_extents(extraction: Extraction, history: History) -> Whole:
 def _consider(whole: Whole, extraction: Extraction, history: History, outlet: Outlet, record: Operation) -> None:
     call, route = extraction.manifest.calls[record.ordinal], outlet.route
     given = arguments(call.query, call.body)
-    if not all(is_neutral(*pair) for pair in given.items()):
+    if not all(is_neutral(*pair, outlet.objects(record)) for pair in given.items()):
         return
     source = Source(history.before(0), route.type, route.spelled(call.values), route.conditions(call.values))
     listed, held = len(extraction.sightings.by_record[record.ordinal]), source.count()
     total = max((count for _, count in counters(record, outlet.pointer)), default=None)
-    if listed == held and starts_at_zero(given) and (total is None or total <= listed) and not _continues(record):
+    if listed == held and starts_at_zero(given) and (total is None or total <= listed) and not continues(record):
         whole.ordinals.add(record.ordinal)
         whole.lines.setdefault((outlet.tool.name, call.values), []).append(_switches(call))
         whole.extents[route.type].add(extent_of(source))
@@ -101,13 +93,7 @@ def _consider(whole: Whole, extraction: Extraction, history: History, outlet: Ou
         whole.extents[route.type].add(extent_of(source))
 
 
-def is_complete(record: Operation, given: Arguments, listed: int) -> bool:
-    """Whether a recording begins at the start of its list, and says of nothing that it leaves out."""
-    totals = (count for _, count in counters(record, None))
-    return starts_at_zero(given) and min(totals, default=listed) <= listed and not _continues(record)
-
-
-def _continues(record: Operation) -> bool:
+def continues(record: Operation) -> bool:
     """Whether a recording says that more follows."""
     onward = (
         value

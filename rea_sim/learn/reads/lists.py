@@ -1,34 +1,29 @@
 """List views: their lines, their order, their query and their envelope."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
-from attrs import evolve
-
-from rea_sim.learn.observe.affinity import is_neutral, is_paging
-from rea_sim.learn.observe.extents import counters, extent_of, is_complete
+from rea_sim.learn.observe.affinity import is_neutral, is_paging, is_sorting
+from rea_sim.learn.observe.extents import counters
 from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.reads.coverage import coverage
+from rea_sim.learn.reads.examples import Example, Frozen, page_of
 from rea_sim.learn.reads.orders import Listings, Ordering, learn_ordering
-from rea_sim.learn.reads.pages import default_limit, learn_places
+from rea_sim.learn.reads.pages import default_limit, learn_places, with_offered_roles
 from rea_sim.learn.reads.pooling import searching_everywhere
-from rea_sim.learn.reads.queries import learn_query, page_of
-from rea_sim.learn.reads.roles import Example
+from rea_sim.learn.reads.queries import learn_query
 from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
 from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.learn.structure.sightings import Variant, variant_of
-from rea_sim.model.lists import Line, ListView
+from rea_sim.model.lists import Line, ListView, Spot, extent_of
 from rea_sim.model.operations import Operation
-from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.model.queries.query import Page, Query, Source
-from rea_sim.model.queries.roles import Filter
-from rea_sim.model.queries.syntax import Name, arguments
+from rea_sim.model.queries.syntax import Arguments, arguments
 from rea_sim.model.shapes import Shape
 from rea_sim.model.state import Entity, State
 from rea_sim.model.types import Route
-from rea_sim.values import words
-from rea_sim.values.json import as_text
+from rea_sim.values.json import ABSENT, as_text
 from rea_sim.values.pointers import Pointer, at
 
 LATER_EXAMPLES = 24
@@ -42,26 +37,6 @@ def latest_lines(survey: Survey, records: Sequence[Operation]) -> list[Operation
 
 def source_at(state: State, route: Route, values: tuple[str, ...]) -> Source:
     return Source(state, route.type, route.spelled(values), route.conditions(values))
-
-
-class Frozen(Source):
-    """A source at one moment of the survey, read once, with created entities ranked as the store would rank them."""
-
-    def __init__(self, source: Source, initial: int, first: bool) -> None:
-        super().__init__(source.state, source.type, source.collection, source.conditions)
-        self.held = [
-            evolve(entity, rank=-entity.rank) if first and entity.rank > initial else entity
-            for entity in source.entities()
-        ]
-        self._sorted: dict[Order, list[Entity]] = {}
-
-    def entities(self, order: Order = STATE_ORDER) -> Iterator[Entity]:
-        if order not in self._sorted:
-            self._sorted[order] = sorted(self.held, key=order.key)
-        return iter(self._sorted[order])
-
-    def count(self) -> int:
-        return len(self.held)
 
 
 class ListLearner:
@@ -96,23 +71,35 @@ class ListLearner:
         return [record for record in later if said.setdefault(content(record), record) is record]
 
     def _listed(self, record: Operation) -> list[Entity]:
-        state = self.survey.after(record) if record in self.later else self.survey.history.before(0)
+        state = (
+            self.survey.history.before(0) if record.ordinal in self.extraction.initial else self.survey.after(record)
+        )
         seen = self.extraction.sightings.by_record[record.ordinal]
         return [entity for sighting in seen if (entity := state.entity(sighting.key))]
 
     def ordering(self, first: bool | None) -> Ordering:
         def unsorted(record: Operation) -> bool:
-            call = self.manifest.calls[record.ordinal]
-            asked = {words.squashed(name[-1]) for name in arguments(call.query, call.body)}
-            return asked.isdisjoint(words.SORT_NAMES | words.DIRECTION_NAMES)
+            rows = self.outlet.objects(record)
+            return not any(is_sorting(*pair, rows) for pair in self._given(record).items())
 
-        lists = [self._listed(record) for record in (*self.initial, *self.later) if unsorted(record)]
         made = [found for found in self.survey.by_type[self.outlet.route.type] if found.target.effect == "create"]
         created = [entity for found in made[:1] if (entity := self.survey.after(found.record).entity(found.key))]
-        return learn_ordering(Listings(lists, len(self.extraction.entities), self.outlet.id_field, first), created)
+        records = list(filter(unsorted, (*self.initial, *self.later)))
+        fewest = min((len(self._given(record)) for record in records), default=0)
+        for chosen in records, [record for record in records if len(self._given(record)) == fewest]:
+            lists = [self._listed(record) for record in chosen]
+            listings = Listings(lists, len(self.extraction.entities), self.outlet.id_field, first)
+            # An argument may sort without saying so, and then only the plainest calls show the default order.
+            if listings.fitted(ordering := learn_ordering(listings, created)) == len(listings.pairs):
+                break
+        return ordering
+
+    def _given(self, record: Operation) -> Arguments:
+        call = self.manifest.calls[record.ordinal]
+        return arguments(call.query, call.body)
 
     def _example(self, record: Operation, first: bool) -> Example:
-        call, initial = self.manifest.calls[record.ordinal], record in self.initial
+        call, initial = self.manifest.calls[record.ordinal], record.ordinal in self.extraction.initial
         state = self.survey.history.before(0) if initial else self.survey.after(record)
         # The initial pages of one list share a source, or each would sort the whole of it again.
         moment = (call.values if initial else record.ordinal), first
@@ -121,54 +108,69 @@ class ListLearner:
             self._sources[moment] = Frozen(live, len(self.extraction.entities), first)
         source = self._sources[moment]
         listed, seen = self._listed(record), self.extraction.sightings.by_record[record.ordinal]
+        known = not self.whole.isdisjoint([extent_of(source), (source.collection, ())])
         return Example(
             record.ordinal,
-            arguments(call.query, call.body),
+            self._given(record),
             source,
             source.held,
             listed,
             shown=frozenset(name for sighting in seen for name in sighting.shown),
-            initial=initial,
+            variant=variant_of(self.outlet, call),
+            totals=tuple(count for spot, count in counters(record, self.outlet.pointer) if spot in self._total_spots),
+            binding=initial and known,
             shows_new=any(entity.rank > len(self.extraction.entities) for entity in listed),
         )
+
+    @cached_property
+    def _total_spots(self) -> set[Spot]:
+        """Where the longest answer counts just what it lists."""
+        longest = max((*self.initial, *self.later), key=lambda record: len(self.outlet.objects(record)))
+        size = len(self.outlet.objects(longest))
+        return {spot for spot, count in counters(longest, self.outlet.pointer) if count == size > 2}
 
     def view(self, ordering: Ordering, origin: str, free: frozenset[str] | None) -> ListView:
         """`free` holds the members that calls sent, when the type stores any."""
         outlet = self.outlet
         examples = [self._example(record, ordering.inserts_first) for record in (*self.initial, *self.later)]
-        query = self._query(examples, Query(orders=ordering.orders, limit=self._default_limit()))
+        start = Query(id_field=outlet.id_field, orders=ordering.orders, limit=self._default_limit())
+        query = learn_query(examples, start)
         if free is not None:
             query = searching_everywhere(query)
-        paged, minted = self._pages(query, examples), self._minted()
-        places, portable = learn_places(paged, outlet.pointer, query, origin, minted) if paged else ((), False)
+        passed, minted = self._passed(query, examples), self._minted()
+        paged = [(self.manifest.record(example.ordinal), page) for example, page in passed]
+        places = learn_places(paged, outlet.pointer, minted)
+        sent = {as_text(value): name for example in examples for name, value in example.arguments.items()}
+        whole, selections = coverage(self.survey, outlet, query, examples, passed)
         return ListView(
             tool=outlet.tool.name,
             route=outlet.route,
             pointer=outlet.pointer,
             shapes=self._shapes(free),
-            lines=tuple(self._line(example, outlet.pointer) for example in examples if example.initial),
-            query=query,
-            whole=frozenset(self.whole),
-            scopes=tuple((name, ids) for name, ids in self.scopes.items() if isinstance(query.roles.get(name), Filter)),
-            places=places,
-            portable=portable,
-            per_response=minted,
+            lines=tuple(map(self._line, examples[: len(self.initial) or 1])),
+            query=with_offered_roles(query, places, paged, sent),
+            whole=whole,
+            selections=selections,
+            places=tuple(places.items()),
+            omitted=self._omitted(),
+            per_response=tuple(spot for spot in minted if spot not in places),
         )
 
     def _default_limit(self) -> int | None:
-        unpaged = [
-            record for record in self.initial if not any(map(is_paging, arguments(record.query, record.request.value)))
-        ]
+        unpaged = [record for record in (*self.initial, *self.later) if not any(map(is_paging, self._given(record)))]
         return default_limit(unpaged, self.outlet.pointer)
 
-    def _pages(self, query: Query, examples: list[Example]) -> list[tuple[Operation, Page]]:
+    def _passed(self, query: Query, examples: list[Example]) -> list[tuple[Example, Page]]:
         """The recordings that the query explains, each with its page."""
-        pages = []
-        for example in examples:
-            if page := page_of(query, example):
-                page.call = self.manifest.calls[example.ordinal]
-                pages.append((self.manifest.record(example.ordinal), page))
-        return pages
+        passed = [(example, page) for example in examples if (page := page_of(query, example))]
+        for example, page in passed:
+            page.call = self.manifest.calls[example.ordinal]
+        return passed
+
+    def _omitted(self) -> Pointer:
+        pointer, bodies = self.outlet.pointer, [record.response.value for record in (*self.initial, *self.later)]
+        prefixes = (pointer[: depth + 1] for depth in range(len(pointer)))
+        return next((prefix for prefix in prefixes if any(at(body, prefix) is ABSENT for body in bodies)), ())
 
     def _minted(self) -> tuple[Pointer, ...]:
         outlet, extraction = self.outlet, self.extraction
@@ -186,69 +188,8 @@ class ListLearner:
         }
         return shapes or {(): self.extraction.fallback_shape(self.outlet.route.type)}
 
-    def _query(self, examples: list[Example], start: Query) -> Query:
-        usable = [
-            each for each in examples if self._is_source_known(each) or not each.arguments or self._is_scoped(each)
-        ]
-        query = learn_query(usable, start)
-        self._revise_whole(query, examples)
-        return query
-
-    def _revise_whole(self, query: Query, examples: list[Example]) -> None:
-        asked = {name for example in examples for name in example.arguments}
-        never_lifted = bool(query.defaults) and asked.isdisjoint(query.defaults)
-        for example in examples:
-            if not example.initial:
-                continue
-            if never_lifted and not example.arguments:
-                # No argument lifts the condition, so this is all that the list shows.
-                self.whole.add(extent_of(example.source))
-            elif self._is_source_known(example) and query.covers(example.arguments) and not page_of(query, example):
-                # The query understands the recording and cannot give it, so the state must lack something.
-                self.whole -= {extent_of(example.source), (example.source.collection, ())}
-
-    def _is_source_known(self, example: Example) -> bool:
-        """Whether the state holds everything that the recording selected from."""
-        extent = extent_of(example.source)
-        return extent in self.whole or (extent[0], ()) in self.whole or (not example.initial and self._is_new(example))
-
-    @cached_property
-    def scopes(self) -> dict[Name, frozenset[str]]:
-        """Where the type was never listed whole: each argument that names another type's entity, and listed all of
-        that entity's children, with the initial entities of that type for which it did not."""
-        if self.whole or self.outlet.route.collection_from:
-            return {}
-        found = {}
-        for name, values in self._completely_listed().items():
-            ids = self._ids_named_by(name)
-            if values <= ids and len(values) > 1:
-                found[name] = frozenset(ids - values)
-        return found
-
-    def _completely_listed(self) -> dict[Name, set[str]]:
-        """The values of each argument that, given alone, listed all that it selects."""
-        listed: dict[Name, set[str]] = defaultdict(set)
-        for record in self.initial:
-            given = arguments(record.query, record.request.value)
-            named = [name for name, value in given.items() if not is_neutral(name, value)]
-            if len(named) == 1 and is_complete(record, given, len(self._listed(record))):
-                listed[named[0]].add(as_text(given[named[0]]))
-        return listed
-
-    def _ids_named_by(self, name: Name) -> set[str]:
-        """The initial entities of the type that an argument's name suggests."""
-        noun = words.stems(words.referent(name[-1]))
-        entities = self.extraction.entities
-        return {entity.id for entity in entities if words.stems(entity.collection.rpartition("/")[2]) == noun}
-
-    def _is_scoped(self, example: Example) -> bool:
-        given = example.arguments
-        return any(name in given and as_text(given[name]) not in unlisted for name, unlisted in self.scopes.items())
-
-    def _is_new(self, example: Example) -> bool:
-        return all(entity.rank > len(self.extraction.entities) or entity.rank < 0 for entity in example.held)
-
-    def _line(self, example: Example, pointer: Pointer) -> Line:
+    def _line(self, example: Example) -> Line:
+        pointer = self.outlet.pointer
         record, call = self.manifest.record(example.ordinal), self.manifest.calls[example.ordinal]
         return Line(
             ordinal=record.ordinal,
@@ -256,9 +197,10 @@ class ListLearner:
             arguments=example.arguments,
             members=tuple(entity.key for entity in example.listed),
             envelope=envelope_of(record.response.value, pointer),
-            variant=variant_of(self.outlet, call),
+            variant=example.variant,
             whole=record.ordinal in self.survey.whole.ordinals,
             only_pages=all(is_neutral(*pair) for pair in example.arguments.items()),
             held=len(example.held),
             counters=tuple(counters(record, pointer)),
+            initial=record.ordinal in self.extraction.initial,
         )

@@ -1,195 +1,272 @@
-"""Learning a query: a role for each argument, such that evaluating it gives what each recording listed."""
+"""Learning a query: a role for each argument, such that evaluating it gives what each recording listed.
+
+Each argument starts with its likeliest role. For each recording that this gets wrong, other roles are tried for one
+argument, then for two, then for three. What the recordings never put to the test is then taken out again.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, islice, product
 
 from attrs import evolve
 
-from rea_sim.learn.observe.affinity import places_of, suggested
-from rea_sim.learn.reads.roles import Example, Proposer, proposals
-from rea_sim.model.queries.conditions import Test, Undecided
+from rea_sim.errors import Refused
+from rea_sim.learn.observe.affinity import affinity, is_blank, is_paging, places_of
+from rea_sim.learn.reads.examples import Example, admits, fields_of, page_of
+from rea_sim.learn.reads.filters import Argument, inert, separating
+from rea_sim.learn.reads.roles import is_suggested, proposals
+from rea_sim.learn.reads.skeletons import skeletons_of
+from rea_sim.model.order import STATE_ORDER, Order, SortKey
+from rea_sim.model.places import Place
 from rea_sim.model.queries.query import Page, Query
-from rea_sim.model.queries.roles import End, Filter, Inert, Limit, Offset, PageNumber, Role
+from rea_sim.model.queries.roles import Direction, End, Filter, Ignored, Limit, Offset, PageNumber, Role, Search, Sort
 from rea_sim.model.queries.syntax import Name
-from rea_sim.model.state import ASIDE
-from rea_sim.values.json import Json, as_text, equal
-from rea_sim.values.pointers import leaves
+from rea_sim.values.json import as_text
+
+_MOST_REPAIRS, _MOST_TRIALS, _MOST_ROLES, _SAMPLE = 16, 300, 24, 32
+"""These keep the search linear in the recordings."""
+_COLLATIONS = Query().collations
+
+Passed = list[tuple[Example, Page]]
 
 
-def page_of(query: Query, example: Example) -> Page | None:
-    """The page that a query selects for an example, if it is the recorded one."""
-    try:
-        page = query.page(example.source, query.request(example.arguments))
-    except Undecided:
-        return None
-    found, listed = [e.key for e in page.entities], [e.key for e in example.listed]
-    return page if (found == listed if example.ordered else set(found) == set(listed)) else None
+def learn_query(examples: Sequence[Example], start: Query, referred: Sequence[Place] = ()) -> Query:
+    """`start` has the default order and page size, and any borrowed roles. `referred` holds places in other types."""
+    entities = [entity for example in examples[:_SAMPLE] for entity in (*example.listed[:4], *example.held[:8])]
+    own = places_of({id(entity): entity for entity in entities}.values())
+    start, places = evolve(start, fields=fields_of(own, entities)), [*own, *referred]
+    search = _Fit(examples, start, places)
+    for other in _with_defaults(search):
+        search = max(search, _Fit(examples, other, places), key=_Fit.repaired)
+    search.repaired()
+    query = _collated(search.query, examples)
+    query = _proven(search, _verified(query, examples))
+    reproduced = tuple(example.ordinal for example in examples if page_of(query, example))
+    return evolve(query, skeletons=(*start.skeletons, *skeletons_of([query])), ordinals=reproduced)
 
 
-def learn_query(examples: Sequence[Example], start: Query) -> Query:
-    """`start` has the default order and page size, and any roles borrowed from the type's lists."""
-    held = [entity for example in examples for entity in example.held]
-    proposer = Proposer(examples, places_of(held))
-    names = list(dict.fromkeys(name for example in examples for name in example.arguments))
-    query = _with_default(
-        evolve(start, fields=frozenset(str(p[0]) for p in proposer.places if len(p) == 1)), proposer, names
-    )
-    candidates = {name: proposals(proposer, name, query) for name in names}
-    roles = {name: found[0] for name, found in candidates.items() if found}
-    query = evolve(query, roles={**query.roles, **roles})
-    for name, found in candidates.items():
-        query = _settled(query, name, found, [example for example in examples if name in example.arguments])
-    query = _sorting(query, [example for example in examples if query.covers(example.arguments)])
-    query = _verified(query, examples)
-    passed = {example.ordinal: page for example in examples if (page := page_of(query, example))}
-    query = _proven(query, [(example, passed[example.ordinal]) for example in examples if example.ordinal in passed])
-    return evolve(query, patterns=(*start.patterns, *_patterns(query)), ordinals=tuple(passed))
+class _Fit:
+    def __init__(self, examples: Sequence[Example], start: Query, places: Sequence[Place]) -> None:
+        self.examples, self.start, self.places = examples, start, places
+        uses = defaultdict(list)
+        for example in examples:
+            for name, value in example.arguments.items():
+                uses[name].append((example, value))
+        given = {name: found for name, found in uses.items() if any(value is not None for _, value in found)}
+        self.arguments = {name: Argument(name, found, start, places) for name, found in given.items()}
+        first = {name: next(proposals(argument)) for name, argument in self.arguments.items()}
+        self.query = evolve(start, roles={**start.roles, **first})
+        self.wrong = [example for example in examples if not _fits(self.query, example)]
+        self._roles: dict[Name, list[Role]] = {}
+        self._is_repaired = False
 
+    def repaired(self) -> int:
+        """How many recordings it explains once it has done what it can."""
+        simplest = sorted(self.wrong, key=lambda example: (len(example.arguments), not example.listed))
+        tried: set[frozenset[Name]] = set()
+        for example in () if self._is_repaired else simplest:
+            names = frozenset(example.arguments)
+            if example in self.wrong and names not in tried and len(tried) < _MOST_REPAIRS and not self._mend(example):
+                tried.add(names)
+        self._is_repaired = True
+        return len(self.examples) - len(self.wrong)
 
-def _with_default(query: Query, proposer: Proposer, names: list[Name]) -> Query:
-    """The condition that a list applies when it is asked for nothing."""
-    plain = [example for example in proposer.examples if example.ordered and example.is_plain]
-    if not any(example.listed and len(example.listed) < len(example.held) for example in plain):
-        return query
-    sample = next(example.listed[0] for example in plain if example.listed)
-    fitting = [
-        (test, value)
-        for pointer, value in leaves(sample.fields)
-        if len(pointer) < 3 and _is_default(test := Test(pointer, "eq"), value, plain)
-    ]
-    for test, value in fitting:
-        name = next((n for n in names if any(test in tier for tier in suggested(n, value, proposer.places))), None)
-        if name and len(test.pointer) == 1:
-            return evolve(query, roles={**query.roles, name: Filter((test,))}, defaults={name: value})
-    if fitting and len({tuple(e.key for e in example.listed) for example in plain}) > 1:
-        # No argument names the field, though one that names the object around it may lift the condition.
-        test, value = min(fitting, key=lambda pair: type(pair[1]) is not bool)
-        lifts = (
-            n
-            for n in names
-            if any(t.pointer[0] == test.pointer[0] for tier in suggested(n, value, proposer.places) for t in tier)
-        )
-        own = ("", *map(str, test.pointer))
-        return evolve(
-            query, roles={**query.roles, own: Filter((test,))}, defaults={own: value}, lifted_by=next(lifts, ())
-        )
-    return query
-
-
-def _is_default(test: Test, value: Json, plain: Sequence[Example]) -> bool:
-    named = all(type(step) is str for step in test.pointer) and str(test.pointer[0])[:1] != ASIDE
-    try:
-        return named and all(
-            {e.key for e in x.listed} == {e.key for e in x.held if test.passes(e.fields, value)} for x in plain
-        )
-    except Undecided:
+    def _mend(self, example: Example) -> bool:
+        for changes in islice(
+            self._changes([name for name in example.arguments if name in self.arguments]), _MOST_TRIALS
+        ):
+            trial = evolve(self.query, roles={**self.query.roles, **changes})
+            if not _fits(trial, example):
+                continue
+            affected = {each: None for name in changes for each, _ in self.arguments[name].uses}
+            wrong = [each for each in affected if not _fits(trial, each)]
+            if len(wrong) < sum(each in affected for each in self.wrong):
+                self.query, self.wrong = trial, [each for each in self.wrong if each not in affected] + wrong
+                return True
         return False
 
+    def _changes(self, names: list[Name]) -> Iterator[dict[Name, Role]]:
+        """An argument that other recordings bear out is changed last."""
+        names.sort(key=lambda name: any(each not in self.wrong for each, _ in self.arguments[name].uses[:_SAMPLE]))
+        for size in (1, 2, 3):
+            for chosen in combinations(names, size):
+                others = [
+                    [role for role in self._candidates(name) if role != self.query.roles[name]] for name in chosen
+                ]
+                yield from (dict(zip(chosen, roles, strict=True)) for roles in product(*others))
 
-def _settled(query: Query, name: Name, candidates: list[Role], examples: list[Example]) -> Query:
-    """The query with the candidate that explains the most, and of a filter's tests only those that do."""
-    if not candidates:
-        return query
-
-    def with_role(role: Role) -> Query:
-        return evolve(query, roles={**query.roles, name: role}, fold_case=(True,), nulls_first=(False,))
-
-    def score(role: Role) -> int:
-        return sum(page_of(with_role(role), evolve(example, ordered=example.paged)) is not None for example in examples)
-
-    def narrowed(role: Role) -> Role:
-        if not isinstance(role, Filter) or len(role.tests) == 1:
-            return role
-        scores = {test: score(evolve(role, tests=(test,))) for test in role.tests}
-        return evolve(role, tests=tuple(test for test in role.tests if scores[test] == max(scores.values())))
-
-    best = narrowed(candidates[0]) if len(candidates) == 1 else max(map(narrowed, candidates), key=score)
-    return evolve(query, roles={**query.roles, name: best})
+    def _candidates(self, name: Name) -> list[Role]:
+        if name not in self._roles:
+            found = list(dict.fromkeys(proposals(self.arguments[name])))
+            filters = [role for role in found if isinstance(role, Filter) and role.tests]
+            self._roles[name] = [role for role in found if role not in filters[_MOST_ROLES:]]
+        return self._roles[name]
 
 
-def _sorting(query: Query, examples: list[Example]) -> Query:
-    """Keep the ways of comparing text and nulls that the sorted recordings allow."""
-    asking = [example for example in examples if _sorts(query, example)]
-    if not asking:
-        return query
-    scores = {
-        (fold, nulls): sum(
-            page_of(evolve(query, fold_case=(fold,), nulls_first=(nulls,)), x) is not None for x in asking
-        )
-        for fold in (True, False)
-        for nulls in (True, False)
-    }
-    best = [pair for pair, score in scores.items() if score == max(scores.values())]
-    folds, nulls = (tuple(dict.fromkeys(column)) for column in zip(*best, strict=True))
-    return evolve(query, fold_case=folds, nulls_first=nulls)
+def _tie_breaks(query: Query) -> list[Order | None]:
+    by_id = (Order((SortKey(query.id_field, down, numeric=True),)) for down in (False, True))
+    return [None, STATE_ORDER, *by_id]
+
+
+def _fits(query: Query, example: Example) -> bool:
+    """Under some way of comparing text and nulls, and of settling ties."""
+    query = evolve(query, orders=query.orders[:1], collations=_COLLATIONS[1:2])
+    if page_of(query, example):
+        return True
+    if not _sorts(query, example):
+        return False
+    ways = product(_tie_breaks(query), _COLLATIONS)
+    return any(page_of(evolve(query, ties=ties, collations=(each,)), example) for ties, each in ways)
 
 
 def _sorts(query: Query, example: Example) -> bool:
     try:
-        return bool(query.request(example.arguments).sort)
-    except Undecided:
+        request = query.request(example.arguments, example.source)
+        size = (
+            len(evolve(query, collations=_COLLATIONS[:1]).page(example.source, request).entities)
+            if request.sort
+            else -1
+        )
+    except Refused:
         return False
+    return size == len(example.listed)
+
+
+def _collated(query: Query, examples: Sequence[Example]) -> Query:
+    """With the first tie-break that the sorted recordings allow, and every way of comparing text and nulls."""
+    asking = list(islice((example for example in examples if _sorts(query, example)), _SAMPLE))
+    best, found = -1, query
+    for ties in _tie_breaks(query) if asking else ():
+        trials = {each: evolve(query, ties=ties, collations=(each,)) for each in _COLLATIONS}
+        scores = {each: sum(bool(page_of(trial, x)) for x in asking) for each, trial in trials.items()}
+        if (score := max(scores.values())) > best:
+            best, found = score, evolve(query, ties=ties, collations=tuple(c for c in scores if scores[c] == score))
+        if best == len(asking):
+            break
+    return found
+
+
+def _with_defaults(search: _Fit) -> Iterator[Query]:
+    """Where lists hold less than their arguments select: a page size, or a condition, that needs no asking."""
+    short: Passed = []
+    for example in search.wrong[:_SAMPLE]:
+        try:
+            page = search.query.page(example.source, search.query.request(example.arguments, example.source))
+        except Refused:
+            continue
+        if page.complete and set(example.keys) < {entity.key for entity in page.entities}:
+            short.append((example, page))
+    fewest = min((len(example.selecting) for example, _ in short), default=0)
+    short = [(example, page) for example, page in short if len(example.selecting) == fewest]
+    cut = {len(x.keys) for x, page in short if x.keys == [entity.key for entity in page.entities[: len(x.keys)]]}
+    if len(cut) == 1 and (size := cut.pop()) and size % 5 == 0 and search.start.limit is None:
+        yield evolve(search.start, limit=size)
+    if short and short[0][0].ordered and (filtered := _default_filter(search, short)):
+        yield filtered
+
+
+def _default_filter(search: _Fit, short: Passed) -> Query | None:
+    asked = {(name, as_text(value)) for example, _ in short for name, value in example.arguments.items()}
+    usual = {name for name, value in asked if not is_blank(value)}
+    plain = [
+        x
+        for x in search.examples
+        if all(n in usual or (n not in x.selecting and not is_blank(v)) for n, v in x.arguments.items())
+    ]
+    shown = [(example, entity) for example in plain[:_SAMPLE] for entity in example.listed[:_SAMPLE]]
+    hidden = [(x, entity) for x, page in short for entity in page.entities[: 4 * _SAMPLE] if entity.key not in x.keys]
+    tests = list(dict.fromkeys(separating([place for place in search.places if len(place) < 4], shown, hidden)))
+    said = " ".join(f"{' '.join(name)} {as_text(a.uses[0][1])[:40]}" for name, a in search.arguments.items())
+    ranks = {test: (affinity(said, test.place)[1], test.operator == "eq") for test in tests}
+    best = max(ranks.values(), default=(0, False))
+    # With no argument that names the field, only a list that changed can show that the condition is no accident.
+    if not tests or (not best[0] and len({tuple(example.keys) for example in plain}) < 2):
+        return None
+    default = tuple(test for test in tests if ranks[test] == best)[:4]
+    lifts: set[tuple[Name, str]] = set()
+    for example in sorted(search.examples, key=lambda each: len(each.arguments)):
+        if not all(admits(default[0], None, example, entity) for entity in example.listed):
+            own = [(n, as_text(v)) for n, v in example.arguments.items() if n not in usual and not is_paging(n)]
+            if own and lifts.isdisjoint(own):
+                lifts.add(max(own, key=lambda pair: affinity(" ".join((*pair[0], pair[1])), default[0].place)))
+    return evolve(search.start, default=default, lifts=frozenset(lifts))
+
+
+def _without(query: Query, names: Iterable[Name]) -> Query:
+    dropped = set(names)
+    return evolve(query, roles={name: role for name, role in query.roles.items() if name not in dropped})
 
 
 def _verified(query: Query, examples: Sequence[Example]) -> Query:
-    """Drop the roles that no recording bears out, and those of an initial recording that the query gets wrong."""
+    """Drop the roles that no recording bears out, and those of a binding recording that the query gets wrong."""
+    asked = {name for example in examples for name in example.arguments}
     while True:
-        covered = [example for example in examples if query.covers(example.arguments)]
-        right = [example for example in covered if page_of(query, example)]
-        borne = {name for example in right for name in example.arguments}
-        asked = {name for example in examples for name in example.arguments}
-        wrong = [set(example.arguments) for example in covered if example.initial and example not in right]
-        doubtful = (asked - borne) | {name for names in wrong if names <= borne for name in names}
-        if not (doubtful := (doubtful & query.roles.keys()) - query.defaults.keys()):
+        right = {x: bool(page_of(query, x)) for x in examples if query.covers(x.arguments)}
+        borne = {name for example in right if right[example] for name in example.arguments}
+        doubtful = asked - borne
+        for example in (example for example in right if example.binding and not right[example]):
+            if example.arguments.keys() <= borne:
+                doubtful |= set(example.selecting or example.arguments)
+        if doubtful.isdisjoint(query.roles):
             return query
-        query = evolve(query, roles={name: role for name, role in query.roles.items() if name not in doubtful})
+        query = _without(query, doubtful)
 
 
-def _proven(query: Query, passed: list[tuple[Example, Page]]) -> Query:
+def _proven(search: _Fit, query: Query) -> Query:
     """A role that never made a difference is kept only for the calls in which it cannot."""
+    pages = {example: page for example in search.examples if (page := page_of(query, example))}
     roles = dict(query.roles)
-    for name, role in query.roles.items():
-        own = [(example, page) for example, page in passed if name in example.arguments]
-        grew = any(example.shows_new for example, _ in own)
-        if not own:
-            continue
-        if isinstance(role, Limit | End):
-            roles[name] = evolve(
-                role, proven=any(len(page.entities) < page.total - page.start for _, page in own) or _pages(own)
-            )
-        elif isinstance(role, Offset):
-            roles[name] = Offset(any(page.start and page.entities for _, page in own))
-        elif (
-            isinstance(role, PageNumber)
-            and role.first
-            and not grew
-            and not _pages(own)
-            and all(p.complete or not p.entities for _, p in own)
-        ):
-            del roles[name]
-        elif isinstance(role, Filter) and not grew and name not in query.defaults and not _selects(query, name, own):
-            roles[name] = Inert(role.everything) if role.everything else roles[name]
-            if not role.everything:
-                del roles[name]
+    for name, argument in search.arguments.items():
+        if name in roles and (own := [(example, pages[example]) for example, _ in argument.uses if example in pages]):
+            roles[name] = _as_proven(query, argument, own)
     return evolve(query, roles=roles)
 
 
-def _pages(own: list[tuple[Example, Page]]) -> bool:
-    return any(page.start and page.entities for _, page in own)
+def _as_proven(query: Query, argument: Argument, own: Passed) -> Role:
+    role, grew = query.roles[argument.name], any(example.shows_new for example, _ in own)
+    moves = any(page.start and page.entities for _, page in own)
+    cuts = any(len(page.entities) < page.total - page.start and page.request.limit != 0 for _, page in own)
+    suggested = is_suggested(argument.name, role)
+    if isinstance(role, Limit | End | Offset | PageNumber) and not suggested:
+        # Any small number could be a page of a few rows by chance.
+        if (cuts or moves) and any(len(x.listed) > 1 and len(x.held) > 3 for x, page in own if not page.complete):
+            return role
+        slack = isinstance(role, Limit) and all(len(as_text(value)) > 1 for _, value in argument.uses)
+        return inert(argument) if slack and not cuts else _as_inert(query, argument, own)
+    if isinstance(role, Limit | End):
+        return evolve(role, proven=cuts or moves)
+    if isinstance(role, Offset):
+        return evolve(role, proven=moves)
+    if isinstance(role, PageNumber):
+        return role if moves or cuts or grew or not role.first else _as_inert(query, argument, own)
+    if isinstance(role, Direction) and not role.place:
+        role = evolve(role, alone=any(page.request.descending and not page.request.sort for _, page in own))
+    if isinstance(role, Filter) and role.is_inert:
+        return _as_inert(query, argument, own)
+    if not isinstance(role, Filter | Search | Sort | Direction) or suggested or _matters(query, argument.name, own):
+        return role
+    if isinstance(role, Filter) and argument.names_a_field and (grew or any(page.request.lifted for _, page in own)):
+        return role
+    return role if isinstance(role, Sort | Direction) else _as_inert(query, argument, own)
 
 
-def _selects(query: Query, name: Name, own: list[tuple[Example, Page]]) -> bool:
-    """Whether a filter left something out, alone or with the others that spell one object with it."""
+def _as_inert(query: Query, argument: Argument, own: Passed) -> Role:
+    """It may hide a condition that every held entity happens to meet, until a list under it shows a new one."""
+    values = [as_text(value) for _, value in argument.uses]
+    if len(set(values)) == len(values) > 2 and not argument.names_a_field:
+        return Ignored()  # It never repeats, as a cache buster does not.
+    shown = {
+        as_text(value)
+        for example, page in own
+        if is_blank(value := example.arguments[argument.name])
+        or (argument.name, as_text(value)) in query.lifts
+        or (not argument.names_a_field and (example.shows_new or len(own) > 2))
+    }
+    return Filter((), tuple((text, () if text in shown else None) for text in dict.fromkeys(values)))
+
+
+def _matters(query: Query, name: Name, own: Passed) -> bool:
+    """Whether an argument made a difference, alone or with the others that spell one object with it."""
     together = [other for other in query.roles if other == name or (len(name) > 2 and other[:-1] == name[:-1])]
-    unfiltered = evolve(query, roles={**query.roles, **dict.fromkeys(together, Inert(None))})
-    return any(page_of(unfiltered, example) is None for example, _ in own)
-
-
-def _patterns(query: Query) -> list[tuple[Name, Name, str]]:
-    """A way of naming a filter that holds for two fields, or that spells out its operator, holds for the rest."""
-    fields: dict[tuple[Name, Name, str], set[Json]] = defaultdict(set)
-    for name, role in query.roles.items():
-        if isinstance(role, Filter) and len(role.tests) == 1 and len(pointer := role.tests[0].pointer) == 1:
-            for index in (index for index, part in enumerate(name) if equal(part, as_text(pointer[0]))):
-                fields[name[:index], name[index + 1 :], role.tests[0].operator].add(pointer[0])
-    return [pattern for pattern, found in fields.items() if len(found) > 1 or (pattern[0] and pattern[1])]
+    without = evolve(query, roles={**query.roles, **dict.fromkeys(together, Ignored())})
+    return any(page_of(without, example) is None for example, _ in own[:_SAMPLE])

@@ -1,18 +1,20 @@
-"""The roles that an argument may have. Its name proposes them, and what it listed weeds them out."""
+"""The roles that an argument may have, the likeliest first. Its name ranks them, and excludes none."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
-from attrs import frozen
-
-from rea_sim.learn.observe.affinity import is_blank, is_neutral, is_paging, suggested
-from rea_sim.model.queries.conditions import Test, Undecided, places_holding
-from rea_sim.model.queries.query import Query, Source
+from rea_sim.learn.observe.affinity import UNRELATED, affinity, is_named
+from rea_sim.learn.reads import filters
+from rea_sim.learn.reads.examples import spans, telling
+from rea_sim.learn.reads.filters import Argument
+from rea_sim.model.order import SortKey
+from rea_sim.model.places import Place
+from rea_sim.model.queries.conditions import Undecided, listed
+from rea_sim.model.queries.fields import manner
 from rea_sim.model.queries.roles import (
+    Anchor,
     Direction,
     End,
-    Filter,
-    Flags,
-    Inert,
     Limit,
     Offset,
     PageNumber,
@@ -20,211 +22,175 @@ from rea_sim.model.queries.roles import (
     Search,
     Select,
     Sort,
+    Term,
     Variant,
+    cursor_values,
 )
-from rea_sim.model.queries.syntax import Arguments, Name, Repeated, sort_terms
+from rea_sim.model.queries.syntax import DIRECTIONS, arguments, opened, sort_terms
 from rea_sim.model.state import Entity
 from rea_sim.values import words
-from rea_sim.values.json import Json, as_text
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.json import as_text
+from rea_sim.values.pointers import EACH
 
-_MOST_TESTS = 8
-"""How many rival readings a filter keeps."""
-_NO_LIMIT = ("0", "-1", "all")
-"""The sizes by which applications ask for everything."""
+_TELLING_ROWS = 5
+"""Fewer rows than this stand in some field's order by chance."""
 
 
-@frozen(eq=False)
-class Example:
-    """One recording of a selection, with the state that it selected from."""
-
-    ordinal: int
-    arguments: Arguments
-    source: Source
-    held: Sequence[Entity]
-    listed: Sequence[Entity]
-    shown: frozenset[str] = frozenset()
-    initial: bool = False
-    ordered: bool = True
-    shows_new: bool = False
-    """It lists an entity that the capture created."""
-
-    @property
-    def paged(self) -> bool:
-        return any(map(is_paging, self.arguments))
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it asks for nothing but a page that holds everything."""
-        sizes = [
-            as_text(value) for name, value in self.arguments.items() if words.squashed(name[-1]) in words.LIMIT_NAMES
-        ]
-        return len(sizes) == len(self.arguments) and all(
-            size.isdigit() and int(size) > len(self.held) for size in sizes
-        )
-
-    def left_out(self, query: Query, name: Name) -> list[Entity]:
-        """The entities that this argument alone kept off the list."""
-        others = ((other, value) for other, value in self.arguments.items() if other != name)
-        if any(is_paging(other) or not is_neutral(other, value) for other, value in others):
-            return []
-        defaults = query.request({}).conditions if self.arguments.keys().isdisjoint(query.defaults) else []
-        listed = {entity.key for entity in self.listed}
-        unlisted = (entity for entity in self.held if entity.key not in listed)
-        return [entity for entity in unlisted if all(holds(entity.fields) for holds in defaults)]
+def proposals(argument: Argument) -> Iterator[Role]:
+    names: dict[object, frozenset[str]] = {
+        _variants: words.VARIANT_NAMES,
+        _limits: words.LIMIT_NAMES,
+        _offsets: words.OFFSET_NAMES,
+        _page_numbers: words.PAGE_NAMES,
+        _ends: words.END_NAMES,
+        _anchors: words.CURSOR_NAMES,
+        _directions: words.DIRECTION_NAMES,
+        _sorts: words.SORT_NAMES,
+        filters.searches: frozenset() if argument.names_a_field else words.SEARCH_NAMES,
+    }
+    for propose in sorted(PROPOSERS, key=lambda each: not is_named(argument.name, names.get(each, frozenset()))):
+        yield from propose(argument)
 
 
-@frozen
-class Proposer:
-    examples: Sequence[Example]
-    places: Sequence[Pointer]
+def is_suggested(name: tuple[str, ...], role: Role) -> bool:
+    """Whether an argument's name is one that the role usually has."""
+    names = {Limit: words.LIMIT_NAMES, End: words.END_NAMES, Sort: words.SORT_NAMES, Search: words.SEARCH_NAMES}
+    return is_named(name, names.get(type(role), words.PAGING_NAMES | words.DIRECTION_NAMES))
 
 
-Uses = list[tuple[Example, Json]]
-"""The recordings that gave an argument, each with the value that it gave."""
+def _texts(argument: Argument) -> list[str]:
+    return [as_text(value) for _, value in argument.uses]
 
 
-def proposals(proposer: Proposer, name: Name, query: Query) -> list[Role]:
-    uses = [(example, example.arguments[name]) for example in proposer.examples if name in example.arguments]
-    uses = [(example, value) for example, value in uses if type(value) is not Repeated]
-    return [role for propose in PROPOSERS for role in propose(proposer, name, uses, query)] if uses else []
+def _is_counted(argument: Argument) -> bool:
+    return all(text.isdecimal() and len(text) < 10 for text in _texts(argument))
 
 
-def _paging(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    plain = words.squashed(name[-1])
-    if plain in words.LIMIT_NAMES:
-        boundless = {as_text(value) for example, value in uses if example.listed}.intersection(_NO_LIMIT)
-        yield Limit(True, tuple(sorted(boundless)))
-    elif plain in words.OFFSET_NAMES:
-        yield Offset(True)
-    elif plain in words.PAGE_NAMES:
+def _limits(argument: Argument) -> Iterator[Role]:
+    special = {as_text(value): example for example, value in argument.uses if as_text(value) in ("0", "-1", "all")}
+    counted = [(example, as_text(value)) for example, value in argument.uses if as_text(value) not in special]
+    if not counted and not is_named(argument.name, words.LIMIT_NAMES):
+        return
+    if all(text.isdecimal() and len(text) < 10 and len(example.listed) <= int(text) for example, text in counted):
+        yield Limit(True, tuple((text, None if example.listed else 0) for text, example in special.items()))
+
+
+def _offsets(argument: Argument) -> Iterator[Role]:
+    if _is_counted(argument):
+        yield from (Offset(True), Offset(True, -1))
+
+
+def _page_numbers(argument: Argument) -> Iterator[Role]:
+    if _is_counted(argument):
         yield from (PageNumber(1), PageNumber(0))
-    elif plain in words.END_NAMES:
+
+
+def _ends(argument: Argument) -> Iterator[Role]:
+    if _is_counted(argument):
         yield End(True)
 
 
-def _sorting(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    plain = words.squashed(name[-1])
-    if plain in words.DIRECTION_NAMES and all(as_text(value).lower() in ("asc", "desc") for _, value in uses):
-        yield Direction()
-    elif plain in words.SORT_NAMES:
-        terms = [term for _, value in uses for term in sort_terms(value) or ()]
-        named = {word: _field_named(word, query.fields) for word, _, _ in terms}
-        fields = {word: field for word, field in named.items() if field}
-        unexplained = frozenset(named.keys() - fields.keys())
-        if fields and all(word == field for word, field in named.items()):
-            fields = {field: field for field in sorted(query.fields)}
-        yield Sort(fields, frozenset(style for _, _, style in terms), unexplained)
+def _anchors(argument: Argument) -> Iterator[Role]:
+    uses = telling(argument.uses)
+    encoded = bool(uses) and all(opened(value) is not None for _, value in uses)
+    if encoded and type(opened(uses[0][1])) is str:
+        yield from (Offset(True, shift, encoded=True) for shift in (1, 0))
+    for form in dict.fromkeys((encoded, False)):
+        try:
+            named = [(as_text(cursor_values(value, form)[-1]), example) for example, value in uses]
+        except Undecided:
+            continue
+        if any(entity.id == id for id, example in named[:1] for entity in example.held):
+            yield from (Anchor(form, inclusive) for inclusive in (False, True))
 
 
-def _field_named(word: str, fields: frozenset[str]) -> str | None:
-    """The field spelled like a word; else the only one that begins with it, as `created_at` does with `created`."""
-    alike = [field for field in sorted(fields) if words.squashed(field) == words.squashed(word)]
-    longer = [field for field in fields if words.words(field)[:-1] == words.words(word)]
-    return alike[-1] if alike else longer[0] if len(longer) == 1 else None
+def _directions(argument: Argument) -> Iterator[Role]:
+    texts = {text.lower() for text in _texts(argument)}
+    fields = (place for before, *_, place in spans(argument.name, argument.query.fields) if before)
+    place = next(fields, ()) if len(argument.name) > 1 else ()
+    sorts = any(is_named((step,), words.SORT_NAMES) for step in argument.name)
+    if place and (texts <= DIRECTIONS.keys() or (texts <= {"1", "-1"} and (sorts or "-1" in texts))):
+        yield Direction(place=place)
+    if texts <= DIRECTIONS.keys():
+        yield Direction(alone=True)
 
 
-def _shaping(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    if len(name) > 1 or words.squashed(name[0]) not in words.VARIANT_NAMES:
-        return
-    extras = {example.shown - set(as_text(value).split(",")) for example, value in uses if example.shown}
-    narrows = any(example.shown and not example.shown >= query.fields for example, _ in uses)
-    if words.squashed(name[0]) in words.SELECT_NAMES and len(extras) == 1 and narrows:
-        yield Select(extras.pop())
-    else:
-        yield Variant(name[0])
+def _turns(argument: Argument) -> Iterator[Role]:
+    if set(_texts(argument)) <= {"true", "false"}:
+        yield from (Direction(flag, alone=True) for flag in (True, False))
 
 
-def _admitted(tests: Iterable[Test], uses: Uses) -> tuple[Test, ...]:
-    """The tests that every listed entity passes."""
-    return tuple(test for test in tests if _admits(test, uses))
+def _sorts(argument: Argument) -> Iterator[Role]:
+    """By the names of fields; where the argument is named like a sort, also by other words."""
+    terms = [term for _, value in argument.uses for term in sort_terms(value) or ()]
+    if any(argument.query.fields.find(word) for word, _, _ in terms) or is_named(argument.name, words.SORT_NAMES):
+        yield from _worded_sorts(argument)
 
 
-def _admits(test: Test, uses: Uses) -> bool:
-    try:
-        return all(test.passes(entity.fields, value) for example, value in uses for entity in example.listed)
-    except Undecided:
-        return False
+def _worded_sorts(argument: Argument) -> Iterator[Role]:
+    manners, styles = set(), set()
+    aliases: dict[str, Term | None] = {}
+    for example, value in argument.uses:
+        for index, (word, descending, style) in enumerate(sort_terms(value) or ()):
+            styles.add(style)
+            if (place := argument.query.fields.find(word)) and EACH not in place:
+                manners.add(manner(word, place))
+            elif not aliases.get(word):
+                aliases[word] = None if index else _alias(word, descending, example.listed, argument.places)
+    if manners or any(aliases.values()):
+        yield Sort(frozenset(manners), frozenset(styles), tuple(aliases.items()))
 
 
-def _filtering(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    blank = frozenset(as_text(value) for _, value in uses if is_blank(value))
-    telling = [(example, value) for example, value in uses if not is_blank(value)]
-    if not telling and is_neutral(name, None):
-        return
-    _, sample = (telling or uses)[0]
-    for tier in suggested(name, sample, proposer.places):
-        if tests := _admitted(tier, telling):
-            yield Filter(tests[:_MOST_TESTS], blank)
+def _alias(word: str, descending: bool, rows: Sequence[Entity], places: Sequence[Place]) -> Term | None:
+    """The places in whose order the rows stand: those that the word suggests, or with enough rows any."""
+    ranks = {place: affinity(word, place) for place in places if EACH not in place}
+    for down in descending, not descending:
+        fitting = [place for place in ranks if _is_sorted(rows, SortKey.at(place, down, fold=True), ranks[place])]
+        if fitting:
+            best = max(ranks[place] for place in fitting)
+            return Term(tuple(place for place in fitting if ranks[place] == best)[:3], down != descending)
+    return None
 
 
-def _searching(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    if words.squashed(name[-1]) not in words.SEARCH_NAMES:
-        return
-    texts = [(example, as_text(value)) for example, value in uses if value != ""]
-    # A field that holds the text, in an entity that was not listed, is not searched.
-    missed = (
-        places_holding(entity.fields, text) for example, text in texts for entity in example.left_out(query, name)
-    )
-    passed_over = frozenset().union(*missed)
-    searched = {
-        places_holding(entity.fields, text) - passed_over for example, text in texts for entity in example.listed
-    }
-    if searched and all(searched):
-        yield Search(tuple(sorted(searched, key=lambda places: sorted(map(str, places)))), passed_over)
+def _is_sorted(rows: Sequence[Entity], key: SortKey, rank: tuple[int, int]) -> bool:
+    values = [key.of(key.value_in(entity.fields)) for entity in rows[:50]]
+    steps = sum(left != right for left, right in pairwise(values))
+    return steps >= (_TELLING_ROWS - 1 if rank == UNRELATED else 1) and not any(b < a for a, b in pairwise(values))
 
 
-def _unnamed(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    """With no help from the name, a filter must explain two recordings that differ."""
-    answers = {tuple(entity.key for entity in example.listed) for example, _ in uses if example.listed}
-    if len(answers) < 2 or is_paging(name):
-        return
-    if tests := _admitted((Test(place, "eq") for place in proposer.places), uses):
-        yield Filter(tests[:_MOST_TESTS])
+def _variants(argument: Argument) -> Iterator[Role]:
+    """An argument under which the rows show only the fields that it names, or that has a shape of its own."""
+    extras = {example.shown - set(listed(value)) for example, value in argument.uses if example.shown}
+    fields = {place[0] for place in argument.places}
+    narrows = any(x.shown and not x.shown >= fields and x.shown >= set(listed(value)) for x, value in argument.uses)
+    spelled = (each.partition("=")[0] for example, _ in argument.uses for each in example.variant)
+    own = next((name for name in spelled if argument.name in arguments([(name, "")])), None)
+    if narrows and len(extras) == 1 and 2 * len(always := extras.pop()) < len(fields):
+        yield Select(always)
+    elif own:
+        yield Variant(own)
 
 
-def _flagging(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    """Values that name a field, as `is:unread` and `has:attachment` do."""
-    fields = dict.fromkeys(str(place[0]) for place in proposer.places)
-    flags = []
-    for word in dict.fromkeys(as_text(value) for _, value in uses):
-        own = [(example, value) for example, value in uses if as_text(value) == word]
-        if tests := _admitted(_flag_tests(word.lower(), fields), own):
-            flags.append((word, tests))
-    if flags:
-        yield Flags(tuple(flags))
-
-
-def _flag_tests(word: str, fields: Iterable[str]) -> Iterator[Test]:
-    """A word asks that a field of its name be set. With "un" before the name, it asks that the field be unset."""
-    operators = {words.singular(word.removeprefix("un")): "unset"}
-    operators[words.singular(word)] = "set"
-    for field in fields:
-        stems = words.stems(field)
-        if stems and stems[-1] in operators:
-            yield Test((field,), operators[stems[-1]])
-
-
-def _inert(proposer: Proposer, name: Name, uses: Uses, query: Query) -> Iterator[Role]:
-    always_blank = all(is_blank(value) for _, value in uses)
-    if is_paging(name) or (suggested(name, None, proposer.places) and not always_blank):
-        return
-    values = frozenset(as_text(value) for _, value in uses)
-    never_repeats = len(values) > 2 and len(values) == len(uses)  # As a cache buster does.
-    if never_repeats:
-        yield Inert(None)
-    elif always_blank or any(example.shows_new for example, _ in uses):
-        yield Inert(values)
+def _inert(argument: Argument) -> Iterator[Role]:
+    yield filters.inert(argument)
 
 
 # Where two explain the recordings equally, the earlier stands.
-PROPOSERS: tuple[Callable[[Proposer, Name, Uses, Query], Iterator[Role]], ...] = (
-    _paging,
-    _sorting,
-    _shaping,
-    _filtering,
-    _searching,
-    _flagging,
-    _unnamed,
+PROPOSERS: tuple[Callable[[Argument], Iterator[Role]], ...] = (
+    _variants,
+    _directions,
+    filters.named_filters,
+    _sorts,
+    filters.unnamed_equalities,
+    _limits,
+    _offsets,
+    _page_numbers,
+    _ends,
+    _anchors,
+    filters.searches,
+    filters.cases,
     _inert,
+    _turns,
+    filters.unnamed_filters,
+    _worded_sorts,
 )

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping
 
 from attrs import evolve
 
+from rea_sim.errors import Refused
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.lists import latest_lines, source_at
 from rea_sim.learn.reads.pages import learn_places
 from rea_sim.model.lists import Line, ListView
 from rea_sim.model.operations import Operation
-from rea_sim.model.queries.conditions import Undecided
 from rea_sim.model.queries.query import Page, Query
-from rea_sim.model.queries.syntax import arguments
+from rea_sim.model.queries.roles import Filter, Role
+from rea_sim.model.queries.syntax import Name, arguments
+from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.model.views import View
@@ -23,7 +25,7 @@ _LONGEST_ANSWER = 4096
 """In characters. Anything longer is no summary."""
 
 
-def summary_views(survey: Survey, views: Mapping[str, View], origin: str) -> dict[str, View]:
+def summary_views(survey: Survey, views: Mapping[str, View]) -> dict[str, View]:
     """They are served once one of them has been seen to follow a write."""
     lists = [view for view in views.values() if isinstance(view, ListView) and view.whole]
     found: dict[str, View] = {}
@@ -37,7 +39,7 @@ def summary_views(survey: Survey, views: Mapping[str, View], origin: str) -> dic
         for listed in lists:
             if not _may_sum_up(tool, listed, moves):
                 continue
-            if view := _summary(survey, tool, listed, records, unlisted.initial, origin):
+            if view := _summary(survey, tool, listed, records, unlisted.initial):
                 found[name], moved = view, moved or moves
                 break
     return found if moved else {}
@@ -58,16 +60,27 @@ def _may_sum_up(tool: Tool, listed: ListView, moves: bool) -> bool:
 
 
 def _summary(
-    survey: Survey, tool: Tool, listed: ListView, records: list[Operation], initial: list[Operation], origin: str
+    survey: Survey, tool: Tool, listed: ListView, records: list[Operation], initial: list[Operation]
 ) -> ListView | None:
     if len(as_text(records[0].response.value)) > _LONGEST_ANSWER:
         return None
-    query = evolve(listed.query, limit=None)
+    query = evolve(listed.query, limit=None, roles={**_constants(survey, records), **listed.query.roles})
     paged = list(_pages(survey, query, listed.route, records))
-    places, portable = learn_places(paged, None, query, origin, ()) if paged else ((), False)
-    if not places or not portable or not (lines := tuple(_lines(survey, query, initial))):
+    places = learn_places(paged, None) if paged else {}
+    explained = not any(isinstance(part, Assumed) for rule in places.values() for part in rule.walk())
+    if not places or not explained or not (lines := tuple(_lines(survey, query, initial))):
         return None
-    return ListView(tool.name, listed.route, None, listed.shapes, lines, query, listed.whole, places=places)
+    return evolve(
+        listed, tool=tool.name, pointer=None, lines=lines, query=query, places=tuple(places.items()), omitted=()
+    )
+
+
+def _constants(survey: Survey, records: list[Operation]) -> dict[Name, Role]:
+    """A flag that every call sends is what asks for the summary."""
+    calls = [survey.manifest.calls[record.ordinal] for record in records]
+    first, *rest = (arguments(call.query, call.body) for call in calls)
+    always = (name for name, value in first.items() if value is True and all(each.get(name) is True for each in rest))
+    return {name: Filter((), (("true", ()),)) for name in always}
 
 
 def _pages(survey: Survey, query: Query, route: Route, records: list[Operation]) -> Iterator[tuple[Operation, Page]]:
@@ -75,9 +88,9 @@ def _pages(survey: Survey, query: Query, route: Route, records: list[Operation])
     for record in records:
         call = survey.manifest.calls[record.ordinal]
         try:
-            request = query.request(arguments(call.query, call.body))
-            page = query.page(source_at(survey.settled(record), route, call.values), request)
-        except Undecided:
+            source = source_at(survey.settled(record), route, call.values)
+            page = query.page(source, query.request(arguments(call.query, call.body), source))
+        except Refused:
             continue
         yield record, page
 

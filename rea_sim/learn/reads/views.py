@@ -36,7 +36,7 @@ class Views:
                 free = self._free(template) if template in open_types else None
                 view = self._list(outlet, origin, free) if outlet.kind == "list" else self._item(outlet, free)
                 self.by_tool[outlet.tool.name] = self._gated(view, outlet)
-        self.by_tool |= summary_views(survey, self.by_tool, origin)
+        self.by_tool |= summary_views(survey, self.by_tool)
         self.by_tool |= with_pooled_roles(self.by_tool)
         self._cover_new_parents()
         self.by_tool = {name: self.by_tool[name] for name in self.manifest.tools if name in self.by_tool}

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from attrs import evolve
 
 from rea_sim.learn.observe.selections import selecting
-from rea_sim.learn.reads.lists import Frozen, source_at
+from rea_sim.learn.reads.examples import Example, Frozen
+from rea_sim.learn.reads.lists import source_at
 from rea_sim.learn.reads.queries import learn_query
-from rea_sim.learn.reads.roles import Example
 from rea_sim.learn.writes.evidence import MOST_CALLS, Evidence, Unplannable
 from rea_sim.model.addresses import ByQuery
 from rea_sim.model.lists import ListView
 from rea_sim.model.queries.query import Query
-from rea_sim.model.queries.roles import Filter, Flags, Inert, Role, Search
+from rea_sim.model.queries.roles import Filter, Ignored, Role, Search
 from rea_sim.model.queries.syntax import Name
 from rea_sim.model.views import View
 
@@ -42,7 +42,7 @@ def with_query(evidence: Evidence, address: ByQuery, views: Mapping[str, View]) 
     lists = [view for view in views.values() if isinstance(view, ListView) and view.route.type == evidence.type]
     start = Query(
         roles=dict(pair for view in lists for pair in _conditions(view.query, address)),
-        patterns=tuple(dict.fromkeys(pattern for view in lists for pattern in view.query.patterns)),
+        skeletons=tuple(dict.fromkeys(each for view in lists for each in view.query.skeletons)),
         orders=lists[0].query.orders[:1] if lists else Query().orders,
     )
     query = learn_query(examples[:MOST_CALLS], start)
@@ -58,7 +58,7 @@ def with_query(evidence: Evidence, address: ByQuery, views: Mapping[str, View]) 
 
 def _conditions(query: Query, address: ByQuery) -> list[tuple[Name, Role]]:
     """A list's filters, also under the name of each member by which a body selects."""
-    roles = [(name, role) for name, role in query.roles.items() if isinstance(role, Filter | Flags | Search | Inert)]
+    roles = [(name, role) for name, role in query.roles.items() if isinstance(role, Filter | Search | Ignored)]
     return [
         *roles,
         *(((member, *name[1:]), role) for member in address.selectors for name, role in roles if len(name) > 1),

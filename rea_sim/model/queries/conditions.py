@@ -1,6 +1,7 @@
 """Conditions on entities: the tests behind filters, and text search."""
 
 import operator
+import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -8,97 +9,139 @@ from attrs import frozen
 
 from rea_sim.errors import Refused
 from rea_sim.model.order import comparable
-from rea_sim.model.rules.base import named
+from rea_sim.model.places import Lookup, Place, dotted, reach
 from rea_sim.model.state import ASIDE
 from rea_sim.values.clocks import instant_of
-from rea_sim.values.json import Json, Object, as_text, is_empty, show
-from rea_sim.values.knowledge import need_known
-from rea_sim.values.pointers import EACH, Pointer, each_at, generalised, leaves
+from rea_sim.values.json import ABSENT, Json, Object, as_text, is_empty, show
+from rea_sim.values.knowledge import need_known, plausible
+from rea_sim.values.pointers import EACH, Pointer, generalised, leaves
 
 Condition: TypeAlias = Callable[[Object], bool]
+_Operator: TypeAlias = Callable[[list[Json], Json], bool]
+
+_NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
 
 
 class Undecided(Refused):
     """The hypotheses that fit the capture disagree about this call."""
 
 
-def _listed(value: Json) -> list[str]:
+def listed(value: Json) -> list[str]:
     return [as_text(element) for element in value] if type(value) is list else as_text(value).split(",")
 
 
-def _equals(held: list[Json], value: Json) -> bool:
+def _one(value: Json) -> str:
     if type(value) is list:
         raise Undecided(f"the capture shows this filter with one value, not with {show(value)}")
-    return as_text(value) in map(as_text, held)
+    return as_text(value)
 
 
-def _contains(held: list[Json], value: Json) -> bool:
-    needle = as_text(value).strip("*%").casefold()
-    return any(type(text) is str and needle in text.casefold() for text in held)
+def _equals(held: list[Json], value: Json) -> bool:
+    text = _one(value)
+    number = float(text) if _NUMBER.fullmatch(text) else None
+    return any(as_text(each) == text or (type(each) is float and each == number) for each in held)
 
 
-def _ranged(compare: Callable[[Any, Any], bool]) -> Callable[[list[Json], Json], bool]:
+def _within(held: list[Json], value: Json) -> bool:
+    return not set(listed(value)).isdisjoint(map(as_text, held))
+
+
+def _textual(test: Callable[[str, str], bool], fold: bool = True) -> _Operator:
+    def matches(held: list[Json], value: Json) -> bool:
+        asked = _one(value).casefold() if fold else _one(value)
+        return any(type(text) is str and test(text.casefold() if fold else text, asked) for text in held)
+
+    return matches
+
+
+def _like(text: str, pattern: str) -> bool:
+    first, *rest = re.split("[%*]", pattern)
+    position = len(first) if text.startswith(first) else -1
+    for part in rest[:-1]:
+        position = text.find(part, position) + len(part) if position >= 0 and part in text[position:] else -1
+    return position >= 0 and text[position:].endswith(rest[-1]) if rest else text == first
+
+
+def _ranged(compare: Callable[[Any, Any], bool], lacking: bool | None = None) -> _Operator:
     def test(held: list[Json], value: Json) -> bool:
         if len(held) != 1 or held[0] is None:
-            raise Undecided("the capture does not show whether a range keeps an entity that lacks the field")
-        if type(held[0]) is not str:
-            try:
-                return compare(float(held[0]), float(value))
-            except (TypeError, ValueError):
-                raise Undecided(f"the capture shows no range over {show(value)}") from None
+            if lacking is None or len(held) > 1:
+                raise Undecided("the capture does not show whether a range keeps an entity that lacks the field")
+            return lacking
+        own, asked = as_text(held[0]), _one(value)
+        if _NUMBER.fullmatch(own) and _NUMBER.fullmatch(asked):
+            return compare(float(own), float(asked))
         if (left := instant_of(held[0])) is not None and (right := instant_of(value)) is not None:
             return compare(left, right)
-        return compare(comparable(held[0]), comparable(as_text(value)))
+        if type(held[0]) is not str or left is not None or _NUMBER.fullmatch(asked):
+            raise Undecided(f"the capture shows no range over {show(value)}")
+        return compare(comparable(own), comparable(asked))
 
     return test
 
 
-OPERATORS: dict[str, Callable[[list[Json], Json], bool]] = {
+def _is_set(held: list[Json], value: Json) -> bool:
+    if (asked := _one(value).lower()) not in ("true", "false", "1", "0"):
+        raise Undecided(f"the capture shows this filter only as true or false, not as {show(value)}")
+    return any(not is_empty(each) and each is not False for each in held) == (asked in ("true", "1"))
+
+
+_RANGES = {"gte": operator.ge, "gt": operator.gt, "lte": operator.le, "lt": operator.lt}
+OPERATORS: dict[str, _Operator] = {
     "eq": _equals,
+    "in": _within,
+    "all": lambda held, value: set(listed(value)) <= set(map(as_text, held)),
     "ne": lambda held, value: not _equals(held, value),
-    "in": lambda held, value: not set(_listed(value)).isdisjoint(map(as_text, held)),
-    "all": lambda held, value: set(_listed(value)) <= set(map(as_text, held)),
-    "contains": _contains,
-    "gte": _ranged(operator.ge),
-    "gt": _ranged(operator.gt),
-    "lte": _ranged(operator.le),
-    "lt": _ranged(operator.lt),
-    "set": lambda held, value: any(not is_empty(found) and bool(found) for found in held),
-    "unset": lambda held, value: not any(not is_empty(found) and bool(found) for found in held),
+    "not in": lambda held, value: not _within(held, value),
+    "eq, in any case": _textual(operator.eq),
+    "contains": _textual(operator.contains),
+    "contains, with wildcards": _textual(lambda text, asked: _like(text, f"*{asked}*")),
+    "contains, in this case": _textual(operator.contains, fold=False),
+    "like": _textual(_like),
+    "begins": _textual(str.startswith),
+    "ends": _textual(str.endswith),
+    **{name: _ranged(compare) for name, compare in _RANGES.items()},
+    **{f"{name}, if held": _ranged(compare, False) for name, compare in _RANGES.items()},
+    **{f"{name}, or not held": _ranged(compare, True) for name, compare in _RANGES.items()},
+    "set": _is_set,
+    "unset": lambda held, value: not _is_set(held, value),
 }
 
 
 @frozen
 class Test:
-    pointer: Pointer
+    place: Place
     operator: str
+    constant: Json = ABSENT
+    """What it compares with, when the call's value is only a word for the test."""
     must_hold: bool = False
     """The capture never showed the field, so nothing is known of an entity that lacks it."""
 
-    def passes(self, fields: Object, value: Json) -> bool:
-        if self.must_hold and self.pointer[0] not in fields:
+    def passes(self, fields: Object, value: Json, lookup: Lookup | None = None) -> bool:
+        value = value if self.constant is ABSENT else self.constant
+        need_known(held := reach(fields, self.place, lookup), "this filter")
+        if self.operator in ("set", "unset"):
+            return OPERATORS[self.operator](held, value)
+        if held and type(held[0]) in (list, dict):
+            raise Undecided(f"the capture shows no filter on `{dotted(self.place)}` as a whole")
+        falsy = self.operator in ("eq", "ne") and EACH not in self.place and as_text(value) in ("false", "0", "null")
+        if not held and (self.must_hold or falsy):
             raise Undecided(
-                f"the capture does not show how a filter on {named(self.pointer)} treats an entity without it"
+                f"the capture does not show how this filter treats an entity without `{dotted(self.place)}`"
             )
-        if self.operator == "eq" and EACH in self.pointer and type(value) is str and "," in value:
-            raise Undecided("the capture does not show whether several values must all match, or any")
-        held = each_at(fields, self.pointer)
-        need_known(held or fields.get(str(self.pointer[0])), "this filter")
-        if held and type(held[0]) in (list, dict) and self.operator not in ("set", "unset"):
-            raise Undecided(f"the capture shows no filter on {named(self.pointer)} as a whole")
-        if not held and self.operator in ("eq", "ne") and len(self.pointer) == 1 and as_text(value) in ("false", "0"):
-            raise Undecided(f"the capture does not show whether a missing {named(self.pointer)} counts as {value}")
         return OPERATORS[self.operator](held, value)
 
     def __str__(self) -> str:
-        return f"{named(self.pointer)} {self.operator}"
+        return f"`{dotted(self.place)}` {self.operator}" + (
+            "" if self.constant is ABSENT else f" {show(self.constant)}"
+        )
 
 
-def unanimous(tests: tuple[Test, ...], value: Json) -> Condition:
+def unanimous(tests: tuple[Test, ...], value: Json, lookup: Lookup | None = None) -> Condition:
     def condition(fields: Object) -> bool:
-        verdict = tests[0].passes(fields, value)
-        if any(test.passes(fields, value) != verdict for test in tests[1:]):
-            raise Undecided(f"the capture does not show which of {', '.join(map(str, tests))} this filter tests")
+        verdict = tests[0].passes(fields, value, lookup)
+        if any(test.passes(fields, value, lookup) != verdict for test in tests[1:]):
+            raise Undecided(f"the capture does not show which of {'; '.join(map(str, tests))} this filter tests")
         return verdict
 
     return condition
@@ -109,6 +152,6 @@ def places_holding(fields: Object, text: str) -> frozenset[Pointer]:
     needle = text.casefold()
     return frozenset(
         generalised(pointer)
-        for pointer, value in leaves(fields)
+        for pointer, value in leaves(plausible(fields))
         if type(value) is str and needle in value.casefold() and str(pointer[0])[:1] != ASIDE
     )

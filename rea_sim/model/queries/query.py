@@ -1,19 +1,21 @@
 """A learned query, and the page that it selects from a state."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from rea_sim.model.order import STATE_ORDER, Order, SortKey
-from rea_sim.model.queries.conditions import Test, Undecided
-from rea_sim.model.queries.roles import Filter, Request, Role
-from rea_sim.model.queries.syntax import Arguments, Name, Repeated
+from rea_sim.model.places import Place, Referent, reach
+from rea_sim.model.queries.conditions import Test, Undecided, unanimous
+from rea_sim.model.queries.fields import Fields, Manner, licensed
+from rea_sim.model.queries.roles import Direction, Filter, Request, Role
+from rea_sim.model.queries.syntax import Arguments, Name
 from rea_sim.model.state import Entity, State
 from rea_sim.model.tools import Call
-from rea_sim.values import words
-from rea_sim.values.json import Json
+from rea_sim.values.json import Json, Object, as_text
 from rea_sim.values.knowledge import need_known
+from rea_sim.values.pointers import EACH, replace_at
 
 
 @define(eq=False)
@@ -35,6 +37,9 @@ class Source:
     def count(self) -> int:
         return sum(1 for _ in self.entities()) if self.conditions else self.state.count(self.type, self.collection)
 
+    def lookup(self, referent: Referent, value: Json) -> list[Object]:
+        return [entity.fields for entity in self.state.having(referent.type, (referent.field,), value)]
+
 
 @define(eq=False)
 class Page:
@@ -44,10 +49,10 @@ class Page:
     source: Source | None = None
     request: Request = Factory(Request)
     call: Call | None = None
-
-    @property
-    def start(self) -> int:
-        return self.request.offset + (self.request.page or 0) * (self.request.limit or 0)
+    start: int = 0
+    """How many matches stand before it."""
+    keys: tuple[Place, ...] = ()
+    """The places that give an entity its position: those of the order, then the id."""
 
     @property
     def complete(self) -> bool:
@@ -58,30 +63,45 @@ class Page:
         return cls(entities, len(entities), lambda: entities)
 
 
-def _operator_like(spelled: Name, known: Name) -> str | None:
-    """The operator that a word such as `$lt` names, where another written the same way, such as `$gte`, is known."""
-    if len(spelled) != 1 or len(known) != 1:
-        return None
-    word = words.squashed(spelled[0])
-    alike = spelled[0].replace(word, "") == known[0].replace(words.squashed(known[0]), "")
-    return words.OPERATOR_WORDS.get(word) if alike and word in words.PLAIN_OPERATORS else None
+@frozen
+class Skeleton:
+    """What stands around a field's name in an argument's, where any field may stand."""
+
+    before: str
+    after: str
+    operators: tuple[str, ...]
+    """Every test that fits the capture. Empty when the argument sorts by the field."""
+    manners: frozenset[Manner]
+
+    def role(self, name: str, fields: Fields) -> Role | None:
+        if not (name.startswith(self.before) and name[len(self.before) :].endswith(self.after)):
+            return None
+        spelled = name[len(self.before) : len(name) - len(self.after)]
+        if not (place := fields.find(spelled)):
+            unseen = self.before.endswith(".") and self.after.startswith(".") and spelled.isidentifier()
+            tests = tuple(Test((spelled,), operator, must_hold=True) for operator in self.operators)
+            return Filter(tests) if unseen and tests else None
+        if not licensed(spelled, place, self.manners) or EACH in place:
+            return None
+        return Filter(tuple(Test(place, each) for each in self.operators)) if self.operators else Direction(place=place)
 
 
 @frozen(eq=False)
 class Query:
     roles: dict[Name, Role] = Factory(dict)
-    patterns: tuple[tuple[Name, Name, str], ...] = ()
-    """The parts before and after a field's name that make a filter on any field, and its operator."""
-    fields: frozenset[str] = frozenset()
-    """The fields that a pattern may name."""
-    defaults: Arguments = Factory(dict)
-    lifted_by: Name = ()
-    """An argument that takes the place of the defaults."""
+    skeletons: tuple[Skeleton, ...] = ()
+    fields: Fields = Factory(Fields)
+    id_field: str = ""
+    default: tuple[Test, ...] = ()
+    """Every test that fits what the list leaves out when it is asked for nothing."""
+    lifts: frozenset[tuple[Name, str]] = frozenset()
+    """The arguments and values under which a recording showed what the default leaves out."""
     orders: tuple[Order, ...] = (STATE_ORDER,)
     """Every default order that fits the capture."""
-    fold_case: tuple[bool, ...] = (True, False)
-    nulls_first: tuple[bool, ...] = (True, False)
-    """For an ascending sort that the call asks for."""
+    collations: tuple[tuple[bool, bool], ...] = tuple(product((True, False), (True, False)))
+    """For an ascending sort that the call asks for: whether case is folded, and whether nulls stand first."""
+    ties: Order | None = None
+    """What settles the ties of such a sort, if not the default order."""
     limit: int | None = None
     ordinals: tuple[int, ...] = ()
     """The records that it reproduces."""
@@ -89,29 +109,40 @@ class Query:
     def role(self, name: Name) -> Role | None:
         if name in self.roles:
             return self.roles[name]
-        for head, tail, operator in self.patterns:
-            field = name[len(head)] if len(name) > len(head) else ""
-            rest = name[len(head) + 1 :]
-            named = operator if rest == tail else _operator_like(rest, tail)
-            if name[: len(head)] == head and named and (field in self.fields or (head and tail and field)):
-                return Filter((Test((field,), named, must_hold=field not in self.fields),))
-        return None
+        return next(filter(None, (each.role(".".join(name), self.fields) for each in self.skeletons)), None)
 
     def covers(self, arguments: Arguments) -> bool:
         roles = ((self.role(name), value) for name, value in arguments.items())
-        return all(role and type(value) is not Repeated and role.takes(value) for role, value in roles)
+        return all(role.takes(value) if role else value is None for role, value in roles)
 
-    def request(self, arguments: Arguments) -> Request:
-        request = Request(limit=self.limit)
-        for name, value in (arguments if self.lifted_by in arguments else {**self.defaults, **arguments}).items():
-            if (role := self.role(name)) is None or type(value) is Repeated:
+    def request(self, arguments: Arguments, source: Source | None = None) -> Request:
+        request = Request(arguments, self.fields, source.lookup if source else None, limit=self.limit)
+        for name, value in arguments.items():
+            if role := self.role(name):
+                role.apply(value, request)
+                request.lifted |= bool(self.default) and self._lifts(name, value, role)
+            elif value is not None:
                 raise Undecided(f"the capture does not show what {'.'.join(name)!r} selects")
-            role.apply(value, request)
+        if self.default and not request.lifted:
+            request.conditions.append(unanimous(self.default, None))
         if request.end is not None:
             request.limit = max(request.end - request.offset, 0)
         if request.page and request.limit is None:
             raise Undecided("the capture does not show the size of a page")
+        turns = any(isinstance(role, Direction) and role.alone for role in self.roles.values())
+        if request.descending and not request.sort and not turns:
+            raise Undecided("the capture shows a direction only beside a sort")
         return request
+
+    def _lifts(self, name: Name, value: Json, role: Role) -> bool:
+        """A filter on the default's own field takes its place."""
+        if not isinstance(role, Filter):
+            return False
+        text = as_text(value)
+        tests = dict(role.cases).get(text, role.tests) or ()
+        if any(test.place[0] == own.place[0] for test in tests for own in self.default):
+            return True
+        return (name, text) in self.lifts or (bool(tests) and any(name == lifting for lifting, _ in self.lifts))
 
     def page(self, source: Source, request: Request) -> Page:
         pages = (self._page(source, request, order) for order in self._orders(request))
@@ -120,38 +151,75 @@ class Query:
             raise Undecided("the orders that fit the capture disagree about this list")
         return page
 
-    def _orders(self, request: Request) -> Iterable[Order]:
+    def _orders(self, request: Request) -> Iterator[Order]:
         if not request.sort:
-            if request.descending:
-                raise Undecided("the capture shows a direction only beside a sort")
-            return self.orders
-        terms = [(field, descending or request.descending) for field, descending in request.sort]
-        return [
-            Order((*(SortKey(field, down, nulls != down, fold) for field, down in terms), *self.orders[0].keys))
-            for fold in self.fold_case
-            for nulls in self.nulls_first
-        ]
+            yield from self.orders
+            return
+        ties = (self.ties or self.orders[0]).keys
+        downs = [term.descending != request.descending for term in request.sort]
+        for places, (fold, nulls) in product(product(*(term.places for term in request.sort)), self.collations):
+            keys = (SortKey.at(place, down, nulls != down, fold) for place, down in zip(places, downs, strict=True))
+            yield Order((*keys, *ties))
 
-    @staticmethod
-    def _page(source: Source, request: Request, order: Order) -> Page:
-        page = Page((), 0, source.entities, source, request)
-        stop = None if request.limit is None else page.start + request.limit
-        if request.conditions or request.sort:
-            # A call's own sort gets no index: there is no bound on how many a client can ask for.
-            found = source.entities(STATE_ORDER if request.sort else order)
-            matches = [entity for entity in found if all(holds(entity.fields) for holds in request.conditions)]
-            if request.sort:
-                need_known([entity.fields.get(field) for entity in matches for field, _ in request.sort], "this sort")
-                matches.sort(key=order.key)
-            page.entities, page.total, page.matches = matches[page.start : stop], len(matches), lambda: matches
+    def _page(self, source: Source, request: Request, order: Order) -> Page:
+        own = order.keys[: len(request.sort)] if request.sort else order.keys
+        keys = tuple(dict.fromkeys([*(key.place for key in own), (self.id_field,)]))
+        page = Page((), 0, lambda: source.entities(order), source, request, keys=keys)
+        page.start = request.offset + (request.page or 0) * (request.limit or 0)
+        if request.conditions or request.sort or request.descending or request.anchor:
+            matches = _matches(source, request, order)
+            page.total, page.matches = len(matches), lambda: matches
+            page.start += _anchored(matches, *request.anchor, order, keys) if request.anchor else 0
         else:
-            page.entities, page.total = list(islice(source.entities(order), page.start, stop)), source.count()
+            page.total = source.count()
+        stop = None if request.limit is None else page.start + request.limit
+        page.entities = list(islice(page.matches(), page.start, stop))
         return page
+
+    def parameters(self) -> list[str]:
+        """The names that a URL's query may hold."""
+        heads = (each.before.partition(".")[0] for each in self.skeletons if "." in each.before)
+        return [name for name in dict.fromkeys([*(name[0] for name in self.roles), *heads]) if name]
 
     def describe(self) -> dict[str, Json]:
         return {
             "parameters": {".".join(name): role.describe() for name, role in self.roles.items()},
-            "defaults": {".".join(name): value for name, value in self.defaults.items()},
+            "defaults": {
+                ".".join(map(str, test.place)): test.constant for test in self.default if test.operator == "eq"
+            },
+            "default_filter": " or ".join(map(str, self.default)) or None,
             "order": str(self.orders[0]),
             "record_ordinals": list(self.ordinals),
         }
+
+
+def _matches(source: Source, request: Request, order: Order) -> list[Entity]:
+    # A call's own sort gets no index: there is no bound on how many a client can ask for.
+    found = source.entities(STATE_ORDER if request.sort else order)
+    matches = [entity for entity in found if all(holds(entity.fields) for holds in request.conditions)]
+    if not request.sort:
+        return matches[::-1] if request.descending else matches
+    sorted_on = [place for term in request.sort for place in term.places]
+    need_known([reach(entity.fields, place) for entity in matches for place in sorted_on], "this sort")
+    return sorted(matches, key=order.key)
+
+
+def _anchored(matches: list[Entity], values: list[Json], inclusive: bool, order: Order, keys: tuple[Place, ...]) -> int:
+    """Where a cursor's entity stands. One that is gone is placed by the cursor's values, if they say enough."""
+    for index, entity in enumerate(matches):
+        if entity.id == as_text(values[-1]) and (len(values) < len(keys) or _holds(entity, keys, values)):
+            return index + (not inclusive)
+    if len(values) < len(keys) or not order.keys or any(len(place) > 1 for place in keys) or not matches:
+        raise Undecided("the cursor names no entity of this list")
+    fields: Object = {}
+    for place, value in zip(keys, values[-len(keys) :], strict=True):
+        whole = type(matches[0].fields.get(name := str(place[0]))) is int and as_text(value).isdecimal()
+        fields = replace_at(fields, (name,), int(value) if whole else value)
+    own = Order((*(key for key in order.keys if key.place in keys), SortKey.at(keys[-1])))
+    ghost = own.key(evolve(matches[0], fields=fields))
+    return sum(own.key(entity) < ghost for entity in matches)
+
+
+def _holds(entity: Entity, keys: tuple[Place, ...], values: list[Json]) -> bool:
+    held = (next(iter(reach(entity.fields, place)), None) for place in keys)
+    return list(map(as_text, held)) == list(map(as_text, values[-len(keys) :]))

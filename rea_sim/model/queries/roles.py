@@ -1,22 +1,41 @@
 """Roles: what one argument of a list does. A new kind of parameter is one class here, and one proposer."""
 
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
 from attrs import Factory, define, frozen
 
-from rea_sim.model.queries.conditions import Condition, Test, Undecided, places_holding, unanimous
-from rea_sim.model.queries.syntax import sort_terms
-from rea_sim.model.rules.base import named
+from rea_sim.model.places import Lookup, Place, dotted, reach
+from rea_sim.model.queries.conditions import Condition, Test, Undecided, listed, places_holding, unanimous
+from rea_sim.model.queries.fields import Fields, Manner, licensed
+from rea_sim.model.queries.syntax import DIRECTIONS, Arguments, opened, sort_terms
 from rea_sim.values import words
 from rea_sim.values.json import Json, Object, as_text, show
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.knowledge import need_known
+from rea_sim.values.pointers import Pointer, leaves
 from rea_sim.values.tokens import is_digits
+
+
+class Term(NamedTuple):
+    """One key of a sort."""
+
+    places: tuple[Place, ...]
+    """Every place that fits the capture."""
+    descending: bool = False
 
 
 @define
 class Request:
     """What a call's arguments add up to."""
 
+    given: Arguments = Factory(dict)
+    fields: Fields = Factory(Fields)
+    lookup: Lookup | None = None
     conditions: list[Condition] = Factory(list)
-    sort: list[tuple[str, bool]] = Factory(list)
+    lifted: bool = False
+    """Whether the call lifts the list's default filter."""
+    sort: list[Term] = Factory(list)
     descending: bool = False
     limit: int | None = None
     truncates: bool = True
@@ -25,6 +44,8 @@ class Request:
     page: int | None = None
     """Counted from zero."""
     end: int | None = None
+    anchor: tuple[list[Json], bool] | None = None
+    """The values of a cursor, an id last, and whether the page begins with that entity rather than after it."""
     selected: frozenset[str] | None = None
     variant: tuple[str, ...] = ()
 
@@ -52,15 +73,24 @@ def count(value: Json) -> int:
     return int(value)
 
 
+def cursor_values(cursor: Json, encoded: bool) -> list[Json]:
+    """What a cursor holds, in the order in which it is written."""
+    if (inner := opened(cursor) if encoded else cursor) is None:
+        raise Undecided(f"{show(cursor)} is not a cursor of this list")
+    if encoded and type(inner) is str:
+        return [*re.split("[:|]", inner)]
+    return [value for _, value in sorted(leaves(inner), key=lambda leaf: [str(step) for step in leaf[0]])] or [None]
+
+
 @frozen
 class Limit(Role):
     proven: bool
-    unbounded: tuple[str, ...] = ()
-    """Values, such as 0, under which a recording listed everything."""
+    sizes: tuple[tuple[str, int | None], ...] = ()
+    """Values such as 0 and -1, each with the size that a recording shows it to mean."""
 
     def apply(self, value: Json, request: Request) -> None:
-        if as_text(value) in self.unbounded:
-            request.limit = None
+        if (text := as_text(value)) in dict(self.sizes):
+            request.limit = dict(self.sizes)[text]
         elif count(value) == 0:
             raise Undecided("the capture does not show whether a size of zero means nothing or everything")
         else:
@@ -73,14 +103,19 @@ class Limit(Role):
 @frozen
 class Offset(Role):
     proven: bool
+    shift: int = 0
+    encoded: bool = False
+
+    def takes(self, value: Json) -> bool:
+        return not self.encoded or opened(value) is not None
 
     def apply(self, value: Json, request: Request) -> None:
-        request.offset = count(value)
-        if request.offset and not self.proven:
-            raise Undecided("the capture shows this list only from its start")
+        request.offset = count(cursor_values(value, True)[-1] if self.encoded else value) + self.shift
+        if request.offset < 0 or (request.offset and not self.proven):
+            raise Undecided("the capture does not show this list from there")
 
     def describe(self) -> str:
-        return "how many to skip"
+        return "where the page begins"
 
 
 @frozen
@@ -108,22 +143,39 @@ class End(Role):
 
 
 @frozen
+class Anchor(Role):
+    """A cursor that names an entity: by its id, or by its sort values and its id."""
+
+    encoded: bool
+    inclusive: bool
+
+    def apply(self, value: Json, request: Request) -> None:
+        request.anchor = cursor_values(value, self.encoded), self.inclusive
+
+    def describe(self) -> str:
+        return f"the entity {'at' if self.inclusive else 'after'} which the page begins"
+
+
+@frozen
 class Sort(Role):
-    fields: Object
-    """The field that each usable name sorts by."""
+    manners: frozenset[Manner]
+    """The recorded ways of naming a field."""
     styles: frozenset[str]
     """The recorded ways of writing a direction."""
-    unexplained: frozenset[str] = frozenset()
-    """Recorded names that stand for no field."""
+    aliases: tuple[tuple[str, Term | None], ...] = ()
+    """Recorded names that are no field's, each with the order that it gave, if any explains it."""
 
     def takes(self, value: Json) -> bool:
-        return self.unexplained.isdisjoint(name for name, _, _ in sort_terms(value) or ())
+        return all(dict(self.aliases).get(name, True) for name, _, _ in sort_terms(value) or ())
 
     def apply(self, value: Json, request: Request) -> None:
         for name, descending, style in sort_terms(value) or [("", False, "")]:
-            if name not in self.fields or (style and style not in self.styles):
+            term, place = dict(self.aliases).get(name), request.fields.find(name)
+            if not term and place and licensed(name, place, self.manners):
+                term = Term((place,))
+            if not term or (style and style not in self.styles):
                 raise Undecided(f"the capture shows no sort like {show(value)}")
-            request.sort.append((self.fields[name], descending))
+            request.sort.append(Term(term.places, term.descending != descending))
 
     def describe(self) -> str:
         return "the sort"
@@ -131,46 +183,60 @@ class Sort(Role):
 
 @frozen
 class Direction(Role):
+    """Of the sort that the call asks for; with `place`, of a sort by that."""
+
+    flag: bool | None = None
+    """Where it is given as true or false: the one that descends."""
+    place: Place = ()
+    alone: bool = False
+    """Whether a recording shows it turning the default order round."""
+
     def apply(self, value: Json, request: Request) -> None:
-        if as_text(value).lower() not in ("asc", "desc"):
+        known = (
+            {**DIRECTIONS, "1": False, "-1": True} if self.flag is None else {"true": self.flag, "false": not self.flag}
+        )
+        if (descending := known.get(as_text(value).lower())) is None:
             raise Undecided(f"the capture shows no direction like {show(value)}")
-        request.descending = value.lower() == "desc"
+        if self.place:
+            request.sort.append(Term((self.place,), descending))
+        else:
+            request.descending = descending
 
     def describe(self) -> str:
-        return "the direction of the sort"
+        return f"sorts by `{dotted(self.place)}`" if self.place else "the direction of the sort"
 
 
 @frozen
 class Filter(Role):
     tests: tuple[Test, ...]
-    """Every test that fits the capture."""
-    everything: frozenset[str] = frozenset()
-    """Values that switch the filter off."""
+    """Every test of a value that fits the capture. Empty when only the cases are known."""
+    cases: tuple[tuple[str, tuple[Test, ...] | None], ...] = ()
+    """Values that are words for tests of their own, as in `is:unread`; for none, as `all` is; or for None, unknown."""
+
+    def takes(self, value: Json) -> bool:
+        return dict(self.cases).get(as_text(value), self.tests or None) is not None
 
     def apply(self, value: Json, request: Request) -> None:
-        if as_text(value) in self.everything:
-            return
-        if value in ("", []) or as_text(value) in words.EVERYTHING:
+        if (text := as_text(value)) in dict(self.cases):
+            tests = dict(self.cases)[text]
+        elif value in ("", [], None) or text.lower() in words.EVERYTHING:
             raise Undecided(f"the capture does not show whether {show(value)} selects nothing or everything")
-        request.conditions.append(unanimous(self.tests, value))
-
-    def describe(self) -> str:
-        return "filters on " + " or ".join(map(str, self.tests))
-
-
-@frozen
-class Flags(Role):
-    """Each value is a word for a condition, as in `is:unread`."""
-
-    tests: tuple[tuple[str, tuple[Test, ...]], ...]
-
-    def apply(self, value: Json, request: Request) -> None:
-        if not (tests := dict(self.tests).get(as_text(value))):
+        else:
+            tests = self.tests or None
+        if tests is None:
             raise Undecided(f"the capture does not show what {show(value)} selects")
-        request.conditions.append(unanimous(tests, value))
+        if tests:
+            request.conditions.append(unanimous(tests, value, request.lookup))
+
+    @property
+    def is_inert(self) -> bool:
+        return not self.tests and not any(tests for _, tests in self.cases)
 
     def describe(self) -> str:
-        return "; ".join(f"{word}: {tests[0]}" for word, tests in self.tests)
+        own = [f"filters on {' or '.join(map(str, self.tests))}"] if self.tests else []
+        cases = [f"{word}: {tests[0]}" for word, tests in self.cases if tests]
+        idle = any(tests is not None for _, tests in self.cases)
+        return "; ".join([*own, *cases]) or ("changes nothing" if idle else "not learned")
 
 
 @frozen
@@ -180,17 +246,25 @@ class Search(Role):
     passed_over: frozenset[Pointer]
 
     def apply(self, value: Json, request: Request) -> None:
+        if type(value) is list:
+            raise Undecided(f"the capture shows a search for one text, not for {show(value)}")
+        if value != "":
+            request.conditions.append(self._finding(as_text(value)))
+
+    def _finding(self, text: str) -> Callable[[Object], bool]:
         def condition(fields: Object) -> bool:
-            places = places_holding(fields, as_text(value)) - self.passed_over
+            need_known([reach(fields, place) for searched in self.searched for place in searched], "this search")
+            places = places_holding(fields, text) - self.passed_over
             if places and not any(searched <= places for searched in self.searched):
-                raise Undecided(f"the capture does not show whether the search reads {named(min(places, key=str))}")
+                raise Undecided(f"the capture does not show whether the search reads `{dotted(min(places, key=str))}`")
+            if not places and " " in text and all(places_holding(fields, w) - self.passed_over for w in text.split()):
+                raise Undecided("the capture does not show whether the search looks for a phrase or for its words")
             return bool(places)
 
-        if value != "":
-            request.conditions.append(condition)
+        return condition
 
     def describe(self) -> str:
-        places = sorted({named(place) for searched in self.searched for place in searched})
+        places = sorted({f"`{dotted(place)}`" for searched in self.searched for place in searched})
         return f"searches {', '.join(places) or 'all text'}"
 
 
@@ -199,10 +273,9 @@ class Select(Role):
     always: frozenset[str]
 
     def apply(self, value: Json, request: Request) -> None:
-        names = as_text(value).split(",")
-        if not all(name.replace("_", "").isalnum() for name in names):
+        if not all(name.replace("_", "").isalnum() for name in listed(value)):
             raise Undecided(f"the capture shows only plain field names here, not {show(value)}")
-        request.selected = self.always.union(names)
+        request.selected = self.always.union(listed(value))
 
     def describe(self) -> str:
         return "the fields to show"
@@ -215,20 +288,16 @@ class Variant(Role):
     name: str
 
     def apply(self, value: Json, request: Request) -> None:
-        request.variant += (f"{self.name}={as_text(value)}",)
+        request.variant = tuple(sorted((*request.variant, f"{self.name}={as_text(value)}")))
 
     def describe(self) -> str:
         return "asks for other fields"
 
 
 @frozen
-class Inert(Role):
-    values: frozenset[str] | None
-    """None when any value is as good as another."""
-
+class Ignored(Role):
     def apply(self, value: Json, request: Request) -> None:
-        if self.values is not None and as_text(value) not in self.values:
-            raise Undecided(f"the capture shows this argument only as {', '.join(sorted(self.values))}")
+        pass
 
     def describe(self) -> str:
         return "changes nothing"

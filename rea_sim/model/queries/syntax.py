@@ -1,7 +1,7 @@
-"""The small syntaxes in which calls ask for a list, all reduced to flat, named arguments.
+"""A call's arguments as skeletons and slots: each literal, named by all that stands around it.
 
-`?filter=status:draft`, `?where={"status":"draft"}` and a body of `{"filter": {"status": "draft"}}` each give one
-argument named (`filter` or `where`, `status`). What an argument means is learned separately.
+`?filter[status]=draft`, `?filter={"status":"draft"}` and a body of `{"filter": {"status": "draft"}}` all give one
+argument, named (`filter`, `status`). What an argument means is learned separately.
 """
 
 import base64
@@ -9,118 +9,134 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from rea_sim.model.queries.comparisons import comparisons
+from rea_sim.model.queries.expressions import expression, is_clause
 from rea_sim.values import words
-from rea_sim.values.json import Json, Object, as_text, dumps, parse
+from rea_sim.values.json import Json, Object, as_text, parse
 
 Name: TypeAlias = tuple[str, ...]
 Arguments: TypeAlias = dict[Name, Json]
+_Slots: TypeAlias = Iterator[tuple[Name, Json]]
 
-_TERM = re.compile(r"([A-Za-z_][A-Za-z0-9_.]*):(?!//)(\S.*)", re.DOTALL)
-_TERM_BREAK = re.compile(r"[ +](?=[A-Za-z_][A-Za-z0-9_.]*:\S)")
-_PREFIXED = re.compile(r"([a-z]+)\.(.+)", re.DOTALL)
-_BRACKETS = re.compile(r"([^\[\]]+)((?:\[[^\[\]]+\])+)")
-_SORT_TERM = re.compile(r"([-+]?)(.+?)(?:([ :._,])(asc|desc))?", re.IGNORECASE)
-_SORT_BREAK = re.compile(r",(?!(?:asc|desc)(?:,|$))", re.IGNORECASE)
-
-
-class Repeated(tuple[Json, ...]):
-    """The different values of a name that a call gave more than once. No role takes them."""
+DIRECTIONS = {"asc": False, "ascending": False, "desc": True, "descending": True}
+"""Whether each word asks for the greatest first."""
+_CONJUNCTIONS = ("and", "~and", "&&", "&", "+", ";")
+_PREFIXED = re.compile(r"((?:[a-z]+\.)?[a-z]+)\.([^(].*)", re.DOTALL)
+_BRACKETS = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\])+)")
+_DIRECTION = "|".join(DIRECTIONS)
+_SORT_TERM = re.compile(rf"([-+]?)([\w.$@/]+?)(?:([ :._,|]?)({_DIRECTION}))?", re.IGNORECASE)
+_SORT_BREAK = re.compile(rf",(?!(?:{_DIRECTION})(?:,|$))", re.IGNORECASE)
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{4,4096}=*")
+_DEEPEST = 24
 
 
 def arguments(query: Sequence[tuple[str, str]], body: Json = None) -> Arguments:
-    found: Arguments = {}
-    pairs = [pair for name, text in query for pair in _from_text(_name(name), text)]
-    if type(body) is dict:
-        pairs += _from_json((), body)
-    elif type(body) is list:
-        pairs.append((("",), body))
-    for name, value in pairs:
-        found[name] = value if found.get(name, value) == value else Repeated((found[name], value))
-    return found
+    """A name that is given several values holds them as an array."""
+    given: dict[Name, dict[str, Json]] = {}
+    slots = [slot for name, text in query for slot in _slots(_name(name), text)]
+    if type(body) in (dict, list):
+        slots += _slots(() if type(body) is dict else ("",), body)
+    for name, value in slots:
+        given.setdefault(name, {})[as_text(value)] = value
+    return {
+        name: next(iter(values.values())) if len(values) == 1 else [*values.values()] for name, values in given.items()
+    }
 
 
 def _name(name: str) -> Name:
-    # In `page[number]` the two words make one name.
-    bracketed = None if words.squashed(name) in words.PAGING_NAMES else _BRACKETS.fullmatch(name)
-    return (bracketed[1], *bracketed[2][1:-1].split("][")) if bracketed else (name,)
+    if not (match := _BRACKETS.fullmatch(name)):
+        return (name,)
+    return match[1], *(step for step in match[2][1:-1].split("][") if step and not step.isdigit())
 
 
-def _from_text(name: Name, text: str) -> Iterator[tuple[Name, Json]]:
-    plain = words.squashed(name[-1])
-    if (text[:1] == "{" and (value := _object(text)) is not None) or (
-        plain in words.CURSOR_NAMES and (value := decode_cursor(text)) is not None
-    ):
-        yield from _from_json(name, value)
-    elif plain in words.SORT_NAMES:
-        yield name, text
-    elif plain in words.SELECTOR_NAMES and (compared := comparisons(text)):
-        yield from (((*name, field, operator), value) for field, operator, value in compared)
-    elif _TERM.fullmatch((terms := _TERM_BREAK.split(text))[-1]):
-        for term in terms:
-            yield ((*name, match[1]), _term_value(match[2])) if (match := _TERM.fullmatch(term)) else (name, term)
-    elif (match := _PREFIXED.fullmatch(text)) and match[1] in words.OPERATOR_WORDS:
-        yield (*name, match[1]), _term_value(match[2])
+def _slots(name: Name, value: Json) -> _Slots:
+    if type(value) is str and len(name) < _DEEPEST:
+        yield from _in_text(name, value)
     else:
+        yield from _in_tree(name, value)
+
+
+def _in_text(name: Name, text: str) -> _Slots:
+    # A JSON object in base64 begins with `eyJ`.
+    tree = _json(text) if text[:1] in ("{", "[") else opened(text) if text.startswith("eyJ") else None
+    if type(tree) in (dict, list):
+        yield from _in_tree(name, tree)
+    elif any(style for _, _, style in sort_terms(text) or ()):
         yield name, text
+    elif (match := _PREFIXED.fullmatch(text)) and all(word in words.OPERATOR_WORDS for word in match[1].split(".")):
+        yield (*name, *match[1].split(".")), match[2]
+    else:
+        yield from _in_tree(name, expression(text))
 
 
-def _term_value(text: str) -> Json:
-    if text[0] + text[-1] in ("[]", "()"):
-        return [element.strip("'\"") for element in text[1:-1].split(",")]
-    return text[1:-1] if text[0] == text[-1] and text[0] in "'\"" and len(text) > 1 else text
-
-
-def _from_json(name: Name, value: Json) -> Iterator[tuple[Name, Json]]:
-    if type(value) is dict:
+def _in_tree(name: Name, value: Json) -> _Slots:
+    if type(value) is dict and len(name) < _DEEPEST:
+        if len(value) == 3 and not words.CLAUSE_VALUES.isdisjoint(value) and (clause := _clause(value)):
+            yield (*name, *clause[0]), clause[1]
+            return
         for member, inner in value.items():
-            yield from _from_json((*name, member), inner)
-    elif type(value) is list and value and all(clauses := [_clause(element) for element in value]):
-        yield from (((*name, *clause[0]), clause[1]) for clause in clauses if clause)
-    elif type(value) is str and words.squashed(name[-1]) in words.SELECTOR_NAMES:
-        yield from _from_text(name, value)
-    elif value is not None:
+            yield from _slots((*name, member) if member else name, inner)
+    elif is_clause(value):
+        yield (*name, *value[:2]), value[2]
+    elif type(value) is list and len(name) < _DEEPEST and any(type(each) in (dict, list) for each in value):
+        yield from _in_clauses(name, value)
+    elif value is not None or len(name) > 1:
         yield name, value
 
 
-def _clause(element: Json) -> tuple[Name, Json] | None:
-    """A condition written as an object: a field, an operator and a value."""
-    if type(element) is not dict or len(element) != 3 or "value" not in element:
+def _in_clauses(name: Name, clauses: list[Json]) -> _Slots:
+    """Clauses hold together. A joint that may say otherwise is an argument too, which a recording must bear out."""
+    if len(clauses) > 1 and not words.DISJUNCTIONS.isdisjoint(words.words(name[-1] if name else "")):
+        yield (*name, ","), ""
+    for each in clauses:
+        if type(each) is dict and (clause := _clause(each)):
+            yield (*name, *clause[0]), clause[1]
+        elif type(each) is list and each and all(type(step) is str for step in each[:-1]):
+            yield (*name, *each[:-1]), each[-1]
+        elif type(each) in (dict, list):
+            yield from _in_tree(name, each)
+        elif as_text(each).lower() not in _CONJUNCTIONS:
+            yield (*name, as_text(each)), ""
+
+
+def _clause(members: Object) -> tuple[Name, Json] | None:
+    """An object whose members name a field and an operator or a direction, and give one literal."""
+    if not 2 <= len(members) <= 4 or any(type(value) is dict for value in members.values()):
         return None
-    found = [
-        value
-        for names in (words.CLAUSE_FIELDS, words.CLAUSE_OPERATORS)
-        for name, value in element.items()
-        if words.squashed(name) in names and type(value) is str
-    ]
-    return (tuple(found), element["value"]) if len(found) == 2 else None
+
+    def literal(member: str) -> tuple[bool, ...]:
+        value = members[member]
+        return member in words.CLAUSE_VALUES, type(value) is not str, as_text(value).lower() in DIRECTIONS
+
+    slot = max(reversed(members), key=literal)
+    rest = [members[member] for member in sorted(members) if member != slot]
+    return (tuple(rest), members[slot]) if all(type(value) is str for value in rest) else None
 
 
-def _object(text: str | bytes) -> Object | None:
+def _json(text: str | bytes) -> Json:
     try:
-        value = parse(text)
+        return parse(text)
     except ValueError:
         return None
-    return value if type(value) is dict else None
 
 
-def decode_cursor(text: str) -> Object | None:
+def opened(text: Json) -> Json:
+    """The JSON or the text that a token holds in base64, or None."""
+    if type(text) is not str or not _BASE64.fullmatch(text):
+        return None
     try:
-        return _object(base64.urlsafe_b64decode(text + "=" * (-len(text) % 4)))
+        inner = base64.urlsafe_b64decode(text + "=" * (-len(text) % 4)).decode()
     except ValueError:
         return None
-
-
-def encode_cursor(value: Object) -> str:
-    return base64.b64encode(dumps(value)).decode()
+    return _json(inner) if inner[:1] in ("{", "[") else inner if inner.isascii() and inner.isprintable() else None
 
 
 def sort_terms(value: Json) -> list[tuple[str, bool, str]] | None:
-    """Each field that a sort value names, whether it descends, and how the direction is written."""
-    terms = []
-    for text in value if type(value) is list else _SORT_BREAK.split(as_text(value)):
-        if not (match := _SORT_TERM.fullmatch(as_text(text).strip())):
+    """Each name in a value that could be a sort, whether it descends, and how the direction is written."""
+    text, terms = ",".join(map(as_text, value)) if type(value) is list else as_text(value), []
+    for term in _SORT_BREAK.split(text) if len(text) < 512 else ("",):
+        if not (match := _SORT_TERM.fullmatch(term.strip())):
             return None
-        sign, field, joint, direction = match.groups("")
-        terms.append((field, sign == "-" or direction.lower() == "desc", joint or sign))
+        sign, name, joint, direction = match.groups("")
+        style = f"{joint}asc" if direction else sign
+        terms.append((name, sign == "-" or DIRECTIONS.get(direction.lower(), False), style))
     return terms
