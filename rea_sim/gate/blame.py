@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rea_sim.events.findings import Charge, Difference, Fault, OutcomeTaken, Suspect, Touch, Write, WriteModelled
 from rea_sim.events.subjects import DocumentAt, EntityAt, Held, Subject
-from rea_sim.gate.neighbours import embeds_made, is_cleared, linked_claim, names_the_change
+from rea_sim.gate.neighbours import embeds_made, is_cleared, linked_claim, names_the_change, nearest
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.model.claims import Claim, FieldClaim, MemberClaim, NeighbourClaim, ReadClaim
 from rea_sim.model.operations import Operation
@@ -161,11 +161,13 @@ class Blame:
         return NeighbourClaim(subject.type, pointer, example=difference.recorded)
 
     def _elsewhere(self, subject: Subject, since: int, claim: Claim, difference: Difference | None = None) -> Fault:
-        """The writes that name what changed; else those whose paths relate to the read's; else, for a document, any."""
+        """The writes that name what changed; else those at related paths; else, with none unmodelled, any."""
         written = list(self._modelled(since))
         related = [each for each in written if self._is_related(each.path)]
         naming = [each for each in written if difference and names_the_change(each, difference)]
-        chosen = naming or related or (written if isinstance(subject, DocumentAt) else [])
+        chosen = naming or related
+        if not chosen and (isinstance(subject, DocumentAt) or len(written) == len(list(self._ledger.since(since)))):
+            chosen = nearest(written, subject, self._linked(subject))
         return _one_each(Suspect(e.write, claim, Charge.SIDE_EFFECT if e in related else Charge.REMOTE) for e in chosen)
 
     def _likeliest(self, suspects: Fault, subject: Held, difference: Difference, since: int) -> Fault:
@@ -178,14 +180,18 @@ class Blame:
     def _is_related(self, path: str, own: str = "") -> bool:
         return paths.relates(*(paths.split(paths.plainest(each)) for each in (path, own or self._read.path)))
 
+    def _linked(self, subject: Subject) -> set[str]:
+        """The other types that the subject's has a link with."""
+        own = "" if isinstance(subject, DocumentAt) else subject.type
+        return {end for link in self._links if own in (ends := (link.child, link.parent)) for end in ends} - {own}
+
     def _is_near_unmodelled(self, subject: Subject, since: int) -> bool:
         """Whether a write with no plan has since gone to a related path, or to a type linked with the subject's."""
-        own = "" if isinstance(subject, DocumentAt) else subject.type
-        linked = {end for link in self._links if own in (ends := (link.child, link.parent)) for end in ends}
+        linked = self._linked(subject)
         for _, event in self._ledger.since(since):
             if not isinstance(event, WriteModelled):
                 types = [key.type for key in event.keys] if isinstance(event, OutcomeTaken) else event.types
-                if self._is_related(event.path, subject.path) or not (linked - {own}).isdisjoint(types):
+                if self._is_related(event.path, subject.path) or not linked.isdisjoint(types):
                     return True
         return False
 

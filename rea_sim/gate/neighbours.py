@@ -1,13 +1,14 @@
 """The writes to other things that may have changed a field, and which of several suspects is the likeliest."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rea_sim.events.findings import Difference, Suspect, WriteModelled
-from rea_sim.events.subjects import EntityAt, Held
+from rea_sim.events.subjects import DocumentAt, EntityAt, Held, Subject
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.model.claims import FieldClaim, NeighbourClaim
 from rea_sim.model.links import Link
 from rea_sim.model.state import Entity, Key, State
+from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_key
 from rea_sim.values.pointers import generalised, leaves, walk
 
@@ -34,6 +35,16 @@ def linked_claim(
                         subject.type, generalised(difference.pointer), link, upward, difference.recorded
                     )
     return None
+
+
+def nearest(written: Sequence[WriteModelled], subject: Subject, linked: Collection[str]) -> list[WriteModelled]:
+    """The writes to a type of the subject's name; else those to a type that is linked with it; else all."""
+    if isinstance(subject, DocumentAt):
+        return list(written)
+    noun = words.stems(subject.type)[-1:]
+    types = [(each, {touch.subject[0] for touch in each.touches}) for each in written]
+    namesakes = [each for each, own in types if any(words.stems(type)[-1:] == noun for type in own)]
+    return namesakes or [each for each, own in types if not own.isdisjoint(linked)] or list(written)
 
 
 def embeds_made(written: WriteModelled, subject: Held, difference: Difference) -> bool:

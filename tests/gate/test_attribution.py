@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.gate import GONE, NOTES, call, ids, note, notes, reason, verdict
+from support.gate import GONE, NOTES, call, ids, note, notes, reason, refusal, verdict
 from support.story import Story
 
 ONE, TWO, THREE = (f"{NOTES}/{n}" for n in (1, 2, 3))
@@ -186,6 +186,24 @@ def test_a_child_create_that_changes_its_parent_is_a_side_effect():
 def test_a_change_where_nothing_wrote_spares_a_write_at_an_unrelated_path():
     story = edit(notes()).get(ONE, note(1, "Edited")).get(TWO, note(2, done=True))
     assert reasons(story, UPDATE) == ("served",)
+
+
+def test_a_change_far_from_every_write_is_unknown_after_the_writes_that_may_have_made_it():
+    story = notes().get("/api/boards/1", {"id": 1, "name": "Home", "busy": False})
+    story.patch(f"{NOTES}/1", {"title": "Edited"}, note(1, "Edited")).get(f"{NOTES}/1", note(1, "Edited"))
+    episode = story.get("/api/boards/1", {"id": 1, "name": "Home", "busy": True}).load().episode()
+    assert episode.request("GET", "/api/boards/1").status == 200
+    call(episode, f"PATCH {NOTES}/2", {"title": "Mine"})
+    assert "/busy of this answer is unknown" in str(refusal(episode, "GET /api/boards/1"))
+
+
+def test_a_recording_that_a_write_elsewhere_changed_is_answered_only_before_that_write():
+    story = notes().get("/reports/edits?days=1", {"edits": 0}).get("/reports/edits?days=7", {"edits": 4})
+    story.patch(f"{NOTES}/1", {"title": "Edited"}, note(1, "Edited")).get(f"{NOTES}/1", note(1, "Edited"))
+    episode = story.get("/reports/edits?days=7", {"edits": 5}).load().episode()
+    assert episode.request("GET", "/reports/edits?days=7").body == {"edits": 4}
+    call(episode, f"PATCH {NOTES}/2", {"title": "Mine"})
+    assert episode.request("GET", "/reports/edits?days=7").status == 501
 
 
 def test_a_side_effect_spares_the_writes_before_the_previous_check():

@@ -4,7 +4,7 @@ import pytest
 from attrs import define
 
 import rea_sim
-from support.gate import GONE, NOTES, entities, note, reason, types, view
+from support.gate import GONE, NOTES, entities, note, reason, types, uid, view
 from support.story import Story
 
 TITLES = "Buy plums", "Mend the gate", "Call the vet", "Paint the shed", "Oil the hinge"
@@ -150,6 +150,17 @@ def two_collections(second):
 
 def test_two_routes_that_agree_on_what_tells_entities_apart_are_one_type():
     assert len(types(two_collections(note).load())) == 1
+
+
+def test_a_second_list_joins_the_first_though_the_item_read_spells_fields_otherwise():
+    def rows(**spelled):
+        return [note(uid(n), TITLES[n], **spelled) for n in range(3)]
+
+    story = Story().get(NOTES, rows(cc=[], files=0, size=9)).get(NOTES, rows(cc=[], files=0, size=9))
+    story.get("/api/found?q=e", rows(cc=None, files=0, size=9)[1:])
+    for row in rows(cc=[], files=[]):
+        story.get(f"/api/note/{row['id']}", row)
+    assert len(types(story.load())) == 1
 
 
 def test_small_ids_and_boilerplate_do_not_make_two_collections_one():

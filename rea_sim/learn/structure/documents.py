@@ -1,8 +1,9 @@
 """Reads that show no entities: documents, and the reasons for which the others are only replayed."""
 
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.envelopes import per_response_members, without
 from rea_sim.learn.structure.initial import first_write_under
 from rea_sim.learn.structure.manifest import Manifest
@@ -25,12 +26,16 @@ class Unlisted(NamedTuple):
 def unlisted_view(manifest: Manifest, tool: Tool) -> Unlisted:
     bound = first_write_under(manifest, [tool.template]) or _first_write_named_for(manifest, tool)
     initial = [record for record in manifest.successes(tool) if bound is None or manifest.precedes(record, bound)]
-    if reason := _recorded_reason(tool, initial):
+    usable = [record for record in manifest.successes(tool) if record.response.usable]
+    minted = per_response_members(manifest, usable, None) if usable else ()
+    reason = _recorded_reason(tool, initial)
+    if suspects := _changing_writes(manifest, initial, minted):  # Nothing here would keep the value true.
+        initial = [record for record in initial if not manifest.precedes(suspects[0], record)]
+        spoilers = frozenset(manifest.calls[write.ordinal].tool.name for write in suspects)
+        return Unlisted(RecordedView(tool.name, reason or "fields-differ"), initial, spoilers)
+    if reason:
         return Unlisted(RecordedView(tool.name, reason), initial)
     initial = [record for record in initial if record.response.usable]
-    minted = per_response_members(manifest, [r for r in manifest.successes(tool) if r.response.usable], None)
-    if changed := _changed_by_writes(manifest, tool, initial, minted):
-        return changed
     latest = initial[-1]
     call = manifest.calls[latest.ordinal]
     view = DocumentView(tool.name, latest.path, call.values, query_key(call.query), latest.ordinal, minted, call.body)
@@ -60,13 +65,13 @@ def _recorded_reason(tool: Tool, initial: list[Operation]) -> str | None:
     return "rendered-oversize" if len(dumps(usable[-1].response.value)) > BODY_LIMIT else None
 
 
-def _changed_by_writes(
-    manifest: Manifest, tool: Tool, initial: list[Operation], minted: tuple[Pointer, ...]
-) -> Unlisted | None:
-    """A value that a write elsewhere changed is no document: nothing here would keep it true."""
-    for index, (earlier, later) in enumerate(pairwise(initial)):
+def _changing_writes(manifest: Manifest, reads: list[Operation], minted: tuple[Pointer, ...]) -> Sequence[Operation]:
+    """The writes between the first two recordings of one request line that differ."""
+    last: dict[object, Operation] = {}
+    for later in (read for read in reads if read.response.usable):
+        line = line_of(manifest.calls[later.ordinal])
+        earlier, last[line] = last.get(line, later), later
         between = manifest.writes[manifest.writes_before(earlier) : manifest.writes_before(later)]
         if between and not equal(without(earlier.response.value, minted), without(later.response.value, minted)):
-            suspects = frozenset(manifest.calls[write.ordinal].tool.name for write in between)
-            return Unlisted(RecordedView(tool.name, "fields-differ"), initial[: index + 1], suspects)
-    return None
+            return between
+    return ()

@@ -27,18 +27,20 @@ class Homes:
         self._rank: dict[str, int] = {}
         self._holders: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
         self._rows: dict[str, list[Row]] = defaultdict(list)
+        self._forms: set[tuple[str, str, frozenset[str]]] = set()
 
     def add(self, home: str, outlets: list[Outlet]) -> None:
-        """A guest that has moved in adds only the entities that are new to its home."""
+        """A guest that has moved in adds only the entities that are new to its home, or that it shows otherwise."""
         identity, is_first = self.schema.id_field(home), home not in self._rank
         self._rank.setdefault(home, len(self._rank))
         for outlet in outlets:
             for row in outlet.rows:
-                holders = self._holders[identity][as_text(row.fields.get(identity))]
-                if is_first or home not in holders:
+                id = as_text(row.fields.get(identity))
+                if (form := (home, id, frozenset(row.fields))) not in self._forms or is_first:
                     values = tuple(row.values[index] for index in outlet.route.collection_from)
                     self._rows[home].append(row._replace(values=values))
-                holders[home] = None
+                self._forms.add(form)
+                self._holders[identity][id][home] = None
 
     def of(self, guests: list[Row]) -> Iterator[tuple[str, list[Twins]]]:
         """The types that hold these entities, the best first. A host's values are those that name its collection."""
