@@ -52,8 +52,11 @@ class Arrivals:
             answered, found = receipts(record), defaultdict(list)
             step = self.differences.step(record)
             for key in dict.fromkeys(self._candidates(record, answered)):
-                if self.differences.is_new(key, step) and not self._is_anothers(key, record, answered):
-                    found[key[0]].append(self._arrival(key, step, answered))
+                # An id in an entity of another type is no receipt for this one.
+                types = set(self.differences.answered.get(record.ordinal, {}).values())
+                own = answered if not types or key[0] in types else {}
+                if self.differences.is_new(key, step) and not self._is_anothers(key, record, own):
+                    found[key[0]].append(self._arrival(key, step, own))
             self._known[record.ordinal] = dict(found)
         return self._known[record.ordinal]
 
@@ -77,13 +80,15 @@ class Arrivals:
         was_answered = bisect_left(answering, since) < bisect_left(answering, step)
         if (len(id) >= LONG_ID or (is_sent and not (id.isdigit() and answered.get(id)))) and was_answered:
             return True
-        shown = differences.around(key, step)[1][0].step
+        first = differences.around(key, step)[1][0]
+        shown = first.step + (first.sighting is None)
         is_answered = bisect_right(answering, step) < bisect_left(answering, shown)
         return id not in answered and is_answered and not differences.is_named(key, step, shown)
 
     def _arrival(self, key: Key, step: int, answered: dict[str, bool]) -> Arrival:
         since, difference = self.differences.last_missed(key, step), self.differences.of(key, step)
-        receipted = key[2] in answered and (answered[key[2]] or len(key[2]) >= LONG_ID)
+        is_answered = self.differences.around(key, step)[1][0].step == step
+        receipted = is_answered or (key[2] in answered and (answered[key[2]] or len(key[2]) >= LONG_ID))
         missed = since is not None and (
             receipted or key[2].isdigit() or not self.differences.is_named(key, since, step)
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from rea_sim.learn.observe.bodies import is_word
-from rea_sim.learn.observe.differences import LONG_ID, MOST_LEAVES
+from rea_sim.learn.observe.differences import LONG_ID, MOST_LEAVES, weight
 from rea_sim.learn.observe.expectations import names_a_type
 from rea_sim.learn.observe.explanations import CREATED, Explanation, Finding, Weigher
 from rea_sim.learn.observe.routes import Routes, affinity
@@ -20,6 +20,8 @@ _EXPECTED = 4.0
 """What the path's own suggestion counts for, in values that a call sent and the difference holds."""
 _SHOWN = {"create": 3.0, "delete": 3.0, "update": 1.0}
 """Entities change for many reasons, and seldom come or go."""
+_ANSWERED = 1.0
+"""For an answer that shows an entity of the type."""
 _SHORT_ID = 4
 
 
@@ -27,6 +29,7 @@ class Choice:
     def __init__(self, weigher: Weigher, routes: Routes, tool: Tool, explanations: Sequence[Explanation]) -> None:
         self.tool, self.explanations = tool, explanations
         self.extraction, self.manifest = weigher.differences.extraction, weigher.manifest
+        self._answered = weigher.differences.answered
         self._along = {passage.route.type for passage in routes.collections_along(tool)}
         self._items = routes.items_along(tool)
         self._expected = next((found for found in explanations if found.expected), None)
@@ -93,8 +96,9 @@ class Choice:
         renames = any(finding.successor for finding in shown)
         evidence = (_SHOWN["create"] + 1 if renames else _SHOWN[found.effect]) * len(shown) / len(
             found.findings[record]
-        ) + len(found.echoed(record))
-        return _EXPECTED * self._is_as_expected(found) + evidence + self._plausibility(found)
+        ) + weight(found.echoed(record))
+        is_answered = found.address.route.type in self._answered.get(record.ordinal, {}).values()
+        return _EXPECTED * self._is_as_expected(found) + _ANSWERED * is_answered + evidence + self._plausibility(found)
 
     def _plausibility(self, found: Explanation) -> float:
         """Names only rank: a type that the path names, a key under the name of its field, the plainest address."""
@@ -115,7 +119,7 @@ class Choice:
             return True
         calls = [record for record in found.findings if found.shown(record)]
         refuted = sum(map(found.is_refuted, found.findings))
-        if len(calls) <= refuted or self._is_side_effect(found):
+        if not calls or len(calls) + self._is_named(found) <= refuted or self._is_side_effect(found):
             return False
         if (
             found.address.creates
@@ -139,6 +143,10 @@ class Choice:
         if expected is None or expected.is_refuted(record) or self._is_as_expected(found):
             return True
         return expected.effect == "create" and not expected.shown() and record.status != CREATED
+
+    def _is_named(self, found: Explanation) -> bool:
+        """Whether the path names the type, and leads to no entity that could be meant instead."""
+        return affinity(self.tool.template, found.address.route.type) > 0 and not self._items
 
     def _is_related(self, found: Explanation) -> bool:
         type = found.address.route.type

@@ -6,10 +6,10 @@ from enum import Enum, auto
 from itertools import islice, takewhile
 from typing import NamedTuple, TypeAlias
 
+from rea_sim.learn.observe.glimpses import Glimpse, Glimpses
 from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.outlets import Outlet
-from rea_sim.learn.structure.sightings import Sighting
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import Key
 from rea_sim.model.tools import Call
@@ -23,6 +23,7 @@ MOST_LEAVES = 200
 """How many of a value's scalars are looked at, the shallowest first."""
 _NEAR = 6
 """How many sightings on either side of a call are taken together to show an entity."""
+_SMALL = 0.4
 
 Marks: TypeAlias = frozenset[str]
 """The scalars within a value, as texts by which the same scalars are known elsewhere."""
@@ -37,6 +38,11 @@ def marks(value: Json, name: str = "") -> Marks:
             f"{own}={as_text(leaf)}".casefold() if leaf is None or type(leaf) is bool else as_text(leaf).casefold()
         )
     return frozenset(found - {""})
+
+
+def weight(found: Marks) -> float:
+    """How much it says that two values share these marks. A small number may be shared by chance."""
+    return sum(_SMALL if len(mark) < 3 and mark.isdigit() else 1 for mark in found)
 
 
 def sent_marks(call: Call) -> Marks:
@@ -60,14 +66,14 @@ class Difference(NamedTuple):
     """What the changed fields gained or lost. With nothing seen before, all that the entity then held."""
     contested: bool = False
     """Another write between the two sightings names the entity too."""
+    read: bool = False
+    """Something other than the call's own answer shows it afterwards."""
 
 
 class Differences:
-    def __init__(self, extraction: Extraction) -> None:
+    def __init__(self, extraction: Extraction, glimpses: Glimpses) -> None:
         self.extraction, self.manifest = extraction, extraction.manifest
-        self.seen = {
-            key: seen for key, seen in extraction.sightings.by_entity.items() if key[0] in extraction.schema.types
-        }
+        self.seen, self.answered = glimpses.by_entity, glimpses.answered
         self._absent: dict[Key, list[int]] = defaultdict(list)
         """The steps at which a read would have shown an entity, and did not."""
         self._awaited: dict[Key, list[int]] = defaultdict(list)
@@ -113,39 +119,57 @@ class Differences:
 
     def _across(self, key: Key, step: int) -> Difference:
         earlier, later = self.around(key, step)
-        before, after, since = self._fields(earlier), self._fields(later), earlier[0].step if earlier else -1
-        absences = self._absent.get(key, [])
-        missed = next(iter(absences[bisect_right(absences, step) :]), None)
-        if missed is not None and (not later or self._writes_before(missed) < self._writes_before(later[0].step)):
-            return Difference(Change.VANISHED, before, {}, contested=self.is_named(key, step, missed))
+        own, others = [each for each in later if each.step == step], self._next(key, step)
+        before, since, absences = self._fields(earlier), earlier[0].step if earlier else -1, self._absent.get(key, [])
+        missed = next(islice(absences, bisect_right(absences, step), None), None)
+        if missed is not None and (others is None or self._writes_before(missed) < self._epoch(others)):
+            # Its answer may show the change for which a list no longer holds it.
+            moved = self._moved(key, earlier, own, before, self._fields(own))
+            return Difference(Change.VANISHED, before, {}, moved or frozenset(), self.is_named(key, step, missed))
         if not later:
             return Difference(Change.UNSEEN, before, {})
+        after = self._fields(later)
         moved = self._moved(key, earlier, later, before, after) if earlier else marks(after)
         change = Change.KEPT if moved is None or not earlier else Change.CHANGED
-        contested = self.is_named(key, since, step) or self.is_named(key, step, later[0].step)
-        return Difference(change, before, after, moved or frozenset(), contested)
+        contested = self.is_named(key, since, step) or self.is_named(key, step, later[0].step + 1)
+        return Difference(change, before, after, moved or frozenset(), contested, others is not None)
 
-    def around(self, key: Key, step: int) -> tuple[list[Sighting], list[Sighting]]:
-        """The last sightings before a step and the first after it, the nearest first."""
+    def around(self, key: Key, step: int) -> tuple[list[Glimpse], list[Glimpse]]:
+        """The last glimpses before the call at a step and the first after it, the nearest first."""
         seen, call = self.seen.get(key, []), self.manifest.records[step]
-        start, end = (find(seen, step, key=lambda sighting: sighting.step) for find in (bisect_left, bisect_right))
-        later = seen[end : end + _NEAR]
-        epoch = self._writes_before(later[0].step) if later else 0
-        together = takewhile(lambda sighting: self._writes_before(sighting.step) == epoch, later)
+        start = bisect_left(seen, step, key=lambda glimpse: glimpse.step)
+        later = seen[start : start + _NEAR]
+        together = takewhile(lambda glimpse: self._epoch(glimpse) == self._epoch(later[0]), later)
         ended = (each for each in seen[max(start - _NEAR, 0) : start] if self.manifest.precedes(each.record, call))
         return list(ended)[::-1], list(together)
 
-    def _fields(self, nearest_first: list[Sighting]) -> Object:
-        return {name: value for seen in reversed(nearest_first) for name, value in self.extraction.stored(seen).items()}
+    def _next(self, key: Key, step: int) -> Glimpse | None:
+        seen = self.seen.get(key, [])
+        return seen[index] if (index := bisect_right(seen, step, key=lambda each: each.step)) < len(seen) else None
+
+    def is_remade(self, key: Key, step: int) -> bool:
+        """Whether a later write names an entity before it is next shown, and so may have made it again."""
+        return (shown := self._next(key, step)) is not None and self.is_named(key, step, shown.step + 1)
+
+    def _epoch(self, glimpse: Glimpse) -> int:
+        """How many writes' effects it shows."""
+        return self._writes_before(glimpse.step) + (glimpse.sighting is None)
+
+    def _fields(self, nearest_first: list[Glimpse]) -> Object:
+        stored = (
+            self.extraction.stored(each.sighting) if each.sighting else each.shown for each in nearest_first[::-1]
+        )
+        return {name: value for fields in stored for name, value in fields.items()}
 
     def _moved(
-        self, key: Key, earlier: list[Sighting], later: list[Sighting], before: Object, after: Object
+        self, key: Key, earlier: list[Glimpse], later: list[Glimpse], before: Object, after: Object
     ) -> Marks | None:
         """None when no field changed. A field counts as gained or lost only within one view."""
         names = before.keys() & after.keys()
-        for sighting in later:
-            if same_view := next((other for other in earlier if other.look == sighting.look), None):
-                names |= sighting.shown.keys() ^ same_view.shown.keys()
+        views = {each.sighting.look: each.shown for each in reversed(earlier) if each.sighting}
+        for each in later:
+            if each.sighting and each.sighting.look in views:
+                names |= each.shown.keys() ^ views[each.sighting.look].keys()
         changed = [
             (name, old, new)
             for name in names - self.extraction.volatile[key[0]]
@@ -170,7 +194,7 @@ class Differences:
         earlier = self.around(key, step)[0]
         lacking = (self._absent.get(key, []), *(() if earlier else (self._awaited.get(key, []),)))
         last = max((steps[index - 1] for steps in lacking if (index := bisect_left(steps, step))), default=None)
-        if last is None or (earlier and self._writes_before(earlier[0].step) >= self._writes_before(last)):
+        if last is None or (earlier and self._epoch(earlier[0]) >= self._writes_before(last)):
             return None
         return last
 
@@ -183,18 +207,17 @@ class Differences:
 class Holders:
     """Which entities were ever shown with a given key: their id, or a field that no two of them share."""
 
-    def __init__(self, extraction: Extraction) -> None:
-        self._extraction = extraction
+    def __init__(self, differences: Differences) -> None:
+        self._extraction = differences.extraction
         self._by_value: dict[str, dict[tuple[str, str], dict[str, Key]]] = defaultdict(lambda: defaultdict(dict))
         self._shared: set[tuple[str, str]] = set()
-        for key, seen in extraction.sightings.by_entity.items():
-            if key[0] in extraction.schema.types:
-                self._add(key, seen)
+        for key, seen in differences.seen.items():
+            self._add(key, seen)
 
-    def _add(self, key: Key, seen: list[Sighting]) -> None:
+    def _add(self, key: Key, seen: list[Glimpse]) -> None:
         identity, collection = self._extraction.schema.id_field(key[0]), paths.plainest(key[1])
         self._by_value[key[2]][key[0], identity][collection] = key
-        shown = (pair for sighting in (*seen[:_NEAR], *seen[_NEAR:][-_NEAR:]) for pair in sighting.shown.items())
+        shown = (pair for each in (*seen[:_NEAR], *seen[_NEAR:][-_NEAR:]) for pair in each.shown.items())
         for name, value in {(name, value): None for name, value in shown if type(value) is str and name != identity}:
             if is_key(value) and self._by_value[value][key[0], name].setdefault(collection, key) != key:
                 self._shared.add((key[0], name))

@@ -13,6 +13,7 @@ from rea_sim.learn.observe.differences import Differences, Holders, marks
 from rea_sim.learn.observe.documents import Documents
 from rea_sim.learn.observe.expectations import expectation
 from rea_sim.learn.observe.explanations import Explanation, Weigher
+from rea_sim.learn.observe.glimpses import Glimpses
 from rea_sim.learn.observe.mixtures import mixture
 from rea_sim.learn.observe.routes import Routes
 from rea_sim.learn.observe.selections import Selections, selecting
@@ -22,6 +23,7 @@ from rea_sim.model.addresses import ByKey, ByQuery
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.readings import AsField, AsPatch, Reading, is_patch
 from rea_sim.model.slots import reached, remainder
+from rea_sim.model.state import Key
 from rea_sim.model.tools import Tool
 from rea_sim.values import paths, words
 from rea_sim.values.json import ABSENT, Json, Object, equal, kind
@@ -35,7 +37,10 @@ _MOST_CALLS = 24
 class Effects:
     def __init__(self, extraction: Extraction, routes: Routes, fields: dict[str, set[str]]) -> None:
         self.extraction, self.manifest, self.routes, self.fields = extraction, extraction.manifest, routes, fields
-        self.differences, holders = Differences(extraction), Holders(extraction)
+        self.differences = Differences(extraction, Glimpses(extraction, fields))
+        holders = Holders(self.differences)
+        self.made: set[Key] = set()
+        """The entities that the targets so far are seen to create, and that nothing showed before."""
         self.arrivals = Arrivals(self.differences, holders)
         self._candidates = Candidates(self.differences, holders, self.arrivals, routes)
         self._weigher = Weigher(self.differences, holders, self.arrivals)
@@ -98,6 +103,10 @@ class Effects:
     def _keyed(self, tool: Tool, found: Explanation, calls: list[Operation]) -> Iterator[Target]:
         calls = sorted(calls, key=self.differences.step)
         if found.effect == "create":
+            made = ((call, finding.key) for call in calls for finding in found.shown(call))
+            self.made.update(
+                key for call, key in made if key and not self.differences.of(key, self.differences.step(call)).before
+            )
             yield Target(tool, "create", calls, self._creating(tool, found, calls))
             return
         target = Target(tool, found.effect, calls, found.address)

@@ -17,6 +17,7 @@ from rea_sim.learn.observe.differences import (
     Marks,
     marks,
     sent_marks,
+    weight,
 )
 from rea_sim.learn.observe.receipts import sent_for
 from rea_sim.model.addresses import ByKey
@@ -111,20 +112,20 @@ class Weigher:
                     indexes, key, explanation.effect == "update", explanation.effect != "update", echoed, successor.key
                 )
             is_last = not difference.contested
+            if explanation.effect == "delete":
+                return Finding(indexes, key, is_last)
             return Finding(
-                indexes, key, is_last and explanation.effect == "delete", is_last and explanation.effect != "delete"
+                indexes, key, bool(difference.moved), is_last and not difference.moved, sent & difference.moved
             )
         if explanation.effect == "delete":
-            return Finding(indexes, key, refuted=bool(difference.after) and not self._is_remade(key, step))
+            return Finding(indexes, key, refuted=difference.read and not self.differences.is_remade(key, step))
         if not difference.before and self._is_made_by(record, key):
             return Finding(indexes, key, refuted=True)
         echoed = sent & difference.moved
         acts = difference.change is Change.CHANGED and not difference.contested and record.status != CREATED
-        return Finding(indexes, key, bool(echoed) or acts, echoed=echoed)
-
-    def _is_remade(self, key: Key, step: int) -> bool:
-        """A later write that names a deleted entity may have made it again."""
-        return self.differences.is_named(key, step, self.differences.around(key, step)[1][0].step)
+        return Finding(
+            indexes, key, weight(echoed) >= 1 or acts or (bool(echoed) and bool(difference.before)), echoed=echoed
+        )
 
     def _is_made_by(self, record: Operation, key: Key) -> bool:
         arrivals = self.arrivals.after(record).get(key[0], ())
@@ -166,7 +167,17 @@ class Weigher:
         findings = []
         for indexes, own, arrival in zip(elements, sent, matched(arrivals, sent), strict=True):
             echoed = own & arrival.held if arrival else frozenset()
-            shown = arrival and (echoed or (arrival.receipted and (arrival.missed or len(arrival.key[2]) >= LONG_ID)))
+            is_telling = (
+                arrival
+                and arrival.receipted
+                and (
+                    echoed
+                    or arrival.missed
+                    or len(arrival.key[2]) >= LONG_ID
+                    or route.type in self.differences.answered.get(record.ordinal, {}).values()
+                )
+            )
+            shown = is_telling or weight(echoed) >= 1
             findings.append(
                 Finding(indexes, arrival.key, True, False, echoed) if arrival and shown else Finding(indexes)
             )

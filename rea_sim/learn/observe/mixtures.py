@@ -1,11 +1,12 @@
 """Mixtures: tools whose calls create, update and delete with the elements of one array, and what tells which."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import TypeAlias
 
 from attrs import evolve
 
 from rea_sim.learn.observe.bodies import is_word
+from rea_sim.learn.observe.differences import weight
 from rea_sim.learn.observe.explanations import Explanation
 from rea_sim.model.addresses import Condition
 from rea_sim.model.operations import Operation
@@ -29,9 +30,21 @@ def mixture(
     for (type, slot), group in sorted(arrays.items(), key=lambda pair: -sum(len(f.shown()) for f in pair[1])):
         elements = _elements(group)
         is_rivalled = any(found.expected and found.shown() and found not in group for found in explanations)
+        is_rivalled = is_rivalled or _explained(elements) <= max(_explained([found]) for found in explanations)
         if len(elements) > 1 and not is_rivalled and shown == {r for own in elements.values() for r, _ in own}:
             return _conditioned(elements, slot, calls, fields[type])
     return []
+
+
+def _explained(explanations: Iterable[Explanation]) -> float:
+    """How much of what the calls sent some explanations account for between them."""
+    shown = [
+        (record, finding) for found in explanations for record in found.findings for finding in found.shown(record)
+    ]
+    echoed = {record: frozenset[str]() for record, _ in shown}
+    for record, finding in shown:
+        echoed[record] |= finding.echoed | {finding.key[2].casefold() if finding.key else ""}
+    return sum(map(weight, echoed.values()))
 
 
 def _elements(group: list[Explanation]) -> dict[Explanation, list[Element]]:

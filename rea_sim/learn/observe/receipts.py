@@ -1,11 +1,11 @@
 """What a write's own call and answer say of the entity that it wrote: where the answer shows it, and its new key."""
 
-from collections.abc import Iterator
 from itertools import islice
 from typing import TypeAlias
 
 from rea_sim.learn.observe.arrivals import Arrivals, matched
 from rea_sim.learn.observe.differences import Marks, marks, sent_marks
+from rea_sim.learn.observe.glimpses import identified
 from rea_sim.learn.observe.history import History
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.places import answer_places
@@ -16,7 +16,7 @@ from rea_sim.model.slots import Indexes, bound
 from rea_sim.model.state import Key
 from rea_sim.model.tools import Call
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Json, Object, as_text, is_key
+from rea_sim.values.json import ABSENT, Object, as_text, is_key
 from rea_sim.values.pointers import Pointer
 
 Place: TypeAlias = tuple[Pointer, Object]
@@ -45,7 +45,7 @@ class Receipts:
         """By id, the objects of an answer that could be written entities."""
         if self._indexed[0] != (asked := (record.ordinal, target.route.type)):
             identity, body = self._schema.id_field(asked[1]), record.response.value if record.response.usable else None
-            places = dict(islice(_identified(body, identity), _MOST_OBJECTS))
+            places = dict(islice(identified(body, {identity}), _MOST_OBJECTS))
             if target.address and not is_bulk(target.address):
                 places = {**dict(answer_places(body)), **places}
             self._indexed = asked, {}
@@ -96,14 +96,7 @@ class Receipts:
         """An entity that the answer does not name must have been newly listed, or be known by what the call sent."""
         if self._is_sent(key, parts, identity):
             return True
-        is_listed = any(seen.outlet.kind == "list" for seen in self.arrivals.differences.seen[key])
+        is_listed = any(
+            seen.sighting and seen.sighting.outlet.kind == "list" for seen in self.arrivals.differences.seen[key]
+        )
         return is_listed and not (target.route.pinned and len(target.calls) < 2)
-
-
-def _identified(value: Json, identity: str, pointer: Pointer = ()) -> Iterator[Place]:
-    """The outermost objects that hold an id, at any depth."""
-    if type(value) is dict and is_key(value.get(identity)):
-        yield pointer, value
-    elif type(value) in (dict, list):
-        for step, inner in value.items() if type(value) is dict else enumerate(value):
-            yield from _identified(inner, identity, (*pointer, step))

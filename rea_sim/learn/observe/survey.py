@@ -44,10 +44,11 @@ class Survey:
         """For each type, the fields that any read showed."""
         for outlet in extraction.schema.outlets():
             self.fields[outlet.route.type] |= extraction.names(outlet)
-        self.history = History(extraction.entities)
-        self.whole = whole_extents(extraction, self.history)
         effects = Effects(extraction, self.routes, self.fields)
         self.targets = {tool.name: effects.targets(tool) for tool in self.manifest.tools.values() if tool.writes}
+        extraction.disown(effects.made)
+        self.history = History(extraction.entities)
+        self.whole = whole_extents(extraction, self.history)
         self.by_record: dict[int, list[Observation]] = {}
         self.by_target: dict[Target, list[Observation]] = defaultdict(list)
         self.by_type: dict[str, list[Observation]] = defaultdict(list)

@@ -95,6 +95,12 @@ class Extraction:
             fields = {**fields, **{ASIDE + name: body[name] for name in names if name in body}}
         return fields
 
+    def disown(self, made: set[Key]) -> None:
+        """Entities that a write is seen to make were not there at first, and no read that shows them is initial."""
+        wrong = {entity.key for entity in self.entities if entity.key in made}
+        self.entities = tuple(entity for entity in self.entities if entity.key not in wrong)
+        self.initial -= {seen.record.ordinal for key in wrong for seen in self.sightings.by_entity[key]}
+
     def documents(self, by_tool: Mapping[str, View] | None = None) -> dict[str, Json]:
         views = by_tool.values() if by_tool else (found.view for found in self.unlisted.values())
         documents = (view for view in views if isinstance(view, DocumentView))
