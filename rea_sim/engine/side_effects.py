@@ -12,7 +12,6 @@ from rea_sim.model.plans import ChildrenEffect, EntityPlan, FirstChild, ParentEf
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import Entity
 from rea_sim.values import paths
-from rea_sim.values.pointers import replace_at
 
 
 def follow(
@@ -38,7 +37,7 @@ def remove(model: Model, draft: Draft, draws: Draws, entity: Entity, plan: Entit
             if effect.action == "delete":
                 remove(model, draft, draws, current)
             else:
-                cleared = draft.replace(current, replace_at(current.fields, effect.link.pointer, None))
+                cleared = draft.replace(current, effect.link.cleared(current.fields, entity))
                 settle(model, draft, draws, current, cleared)
     held = draft.entity(entity.key) or entity
     draft.delete(held)

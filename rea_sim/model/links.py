@@ -6,8 +6,8 @@ from attrs import frozen
 
 from rea_sim.model.state import ASIDE, Entity, State
 from rea_sim.values import paths
-from rea_sim.values.json import as_text, is_key
-from rea_sim.values.pointers import Pointer, each_at, spell
+from rea_sim.values.json import Object, as_text, is_key
+from rea_sim.values.pointers import EACH, Pointer, at, each_at, replace_at, spell
 
 PARENT: Final = ASIDE + "parent"
 """Where an entity keeps the path that it is listed under, when none of its fields says."""
@@ -21,6 +21,19 @@ class Link:
     """Where a child names its parent. Empty when the child's collection lies under the parent's path."""
     field: str = ""
     """The parent's field that the child holds. Empty when it is the parent's path."""
+
+    @property
+    def is_many(self) -> bool:
+        """Whether a child names its parents in an array."""
+        return EACH in self.pointer
+
+    def cleared(self, fields: Object, parent: Entity) -> Object:
+        """A child's fields once it no longer names a parent: with null there, or without that element."""
+        if not self.is_many:
+            return replace_at(fields, self.pointer, None)
+        split, key = self.pointer.index(EACH), as_text(parent.fields.get(self.field))
+        array, within = self.pointer[:split], self.pointer[split + 1 :]
+        return replace_at(fields, array, [each for each in at(fields, array) if as_text(at(each, within)) != key])
 
     def parents(self, state: State, child: Entity) -> list[Entity]:
         if self.field:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from rea_sim.learn.observe.survey import Survey
+from rea_sim.model.bodies import names_of
 from rea_sim.model.links import PARENT, Link
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.values import paths, tokens, words
 from rea_sim.values.json import Object, as_text, is_key
-from rea_sim.values.pointers import EACH, Pointer
+from rea_sim.values.pointers import EACH, Pointer, each_at
 
 SAMPLE = 300
 """How many versions of a type's entities are searched for what holds on all of them."""
@@ -52,38 +53,48 @@ def noun_of(type: str) -> tuple[str, ...]:
 
 
 def key_links(survey: Survey, type: str, held: Sequence[Entity]) -> Iterator[Link]:
-    """Fields whose values are another type's keys."""
-    for name in dict.fromkeys(name for entity in held for name in entity.fields if name[:1] != ASIDE):
-        values = {as_text(value) for entity in held if is_key(value := entity.fields.get(name))}
-        for link in _suggested_links(survey, type, name, values) if values else ():
-            if _mostly_resolves(survey, link, values) and not _is_own_key(link, name, held):
+    """Fields whose values are another type's keys, and arrays of such keys."""
+    for place in _key_places(held):
+        values = {as_text(value) for entity in held for value in each_at(entity.fields, place) if is_key(value)}
+        for link in _suggested_links(survey, type, place, values) if values else ():
+            if _mostly_resolves(survey, link, values) and not _is_own_key(link, held):
                 yield link
                 break
 
 
-def _suggested_links(survey: Survey, type: str, name: str, values: set[str]) -> Iterator[Link]:
+def _key_places(held: Sequence[Entity]) -> Iterator[Pointer]:
+    """Each field, its elements, and the members of those."""
+    for name in dict.fromkeys(name for entity in held for name in entity.fields if name[:1] != ASIDE):
+        yield from ((name,), (name, EACH))
+    for place, objects in copy_places(held).items():
+        yield from ((*place, member) for member in objects[0] if EACH in place)
+
+
+def _suggested_links(survey: Survey, type: str, place: Pointer, values: set[str]) -> Iterator[Link]:
     """Short values count only when the field is named after the other type."""
-    if not (stems := _key_stems(name, values)):
+    if not (stems := _key_stems(names_of(place)[-1], values, in_array=place[-1] == EACH)):
         return
     referent, key_word = stems[:-1], stems[-1]
     long = min(map(len, values)) >= _LONG_KEY
     for parent, outlets in survey.extraction.schema.types.items():
-        noun = noun_of(parent)
+        noun, identity = noun_of(parent), outlets[0].id_field
         named = bool(noun) and referent[-len(noun) :] == noun
-        field = next((each for each in (outlets[0].id_field, key_word) if words.stems(each)[-1:] == (key_word,)), "")
-        if (named or long) and field and (parent, field) != (type, name):
-            yield Link(type, parent, (name,), field)
+        field = identity if not key_word or words.stems(identity)[-1:] == (key_word,) else key_word
+        if (named or long) and (parent, (field,)) != (type, place):
+            yield Link(type, parent, place, field)
 
 
-def _key_stems(name: str, values: set[str]) -> tuple[str, ...]:
-    """A field's name as the words for a thing and then a word for a key. Empty when it cannot be read so."""
-    stems = words.stems(name)
+def _key_stems(name: str | int, values: set[str], in_array: bool) -> tuple[str, ...]:
+    """A field's name as the words for a thing and then a word for a key, if any. Empty when it cannot be read so."""
+    stems = words.stems(str(name))
     if not stems:
         return ()
     if stems[-1] in words.KEY_WORDS:
         return stems if len(stems) > 1 else ()
     # A number or a UUID under another type's name is its id.
-    return (*stems, "id") if all(tokens.is_digits(value) or tokens.is_uuid(value) for value in values) else ()
+    if all(tokens.is_digits(value) or tokens.is_uuid(value) for value in values):
+        return *stems, "id"
+    return (*stems, "") if in_array else ()
 
 
 def _mostly_resolves(survey: Survey, link: Link, values: set[str]) -> bool:
@@ -92,11 +103,11 @@ def _mostly_resolves(survey: Survey, link: Link, values: set[str]) -> bool:
     return 2 * len(known) > len(tried)
 
 
-def _is_own_key(link: Link, name: str, held: Sequence[Entity]) -> bool:
+def _is_own_key(link: Link, held: Sequence[Entity]) -> bool:
     """A field that repeats its own entity's key refers to no other."""
     if link.parent != link.child:
         return False
-    return any(entity.fields.get(name) == entity.fields.get(link.field) for entity in held)
+    return any(entity.fields.get(link.field) in each_at(entity.fields, link.pointer) for entity in held)
 
 
 def copy_places(held: Sequence[Entity]) -> dict[Pointer, list[Object]]:

@@ -32,7 +32,7 @@ class Relations:
         self.links: list[Link] = [
             *self.nesting.values(),
             *(link for type in types if (link := links.listing_link(survey, type))),
-            *(link for type in types for link in links.key_links(survey, type, self.held[type])),
+            *(link for type in types for link in links.key_links(survey, type, self.held[type]) if self._is_bare(link)),
             *(embedding.link for embedding in self.embeddings),
         ]
         self.invariants: list[Invariant] = [*self._followed(), *self._counted(orderings)]
@@ -64,6 +64,10 @@ class Relations:
     def stamps(self, type: str) -> tuple[Computed, ...]:
         tallied = [found for found in self.invariants if isinstance(found, Tally) and found.keeps[0] == type]
         return tuple(counts.stamps(self.survey, tallied))
+
+    def _is_bare(self, link: Link) -> bool:
+        """A key inside an embedded copy is the embedding's to follow."""
+        return len(link.pointer) == 1 or not self.embedding(link.child, str(link.pointer[0]))
 
     def _references(self, type: str) -> set[str]:
         return {str(link.pointer[0]) for link in self.links_from(type) if len(link.pointer) == 1}

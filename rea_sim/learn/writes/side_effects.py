@@ -21,7 +21,7 @@ from rea_sim.model.plans import ChildrenEffect, FirstChild, SideEffect
 from rea_sim.model.state import Entity
 from rea_sim.model.types import Route
 from rea_sim.values import paths
-from rea_sim.values.pointers import at
+from rea_sim.values.pointers import EACH, at, each_at
 
 _MOST_DELETES = 16
 _MOST_CHILDREN = 4
@@ -33,7 +33,10 @@ class SideEffects:
     def __init__(self, survey: Survey, relations: Relations) -> None:
         self.survey, self.relations = survey, relations
         self._stamps = ParentStamps(survey, relations)
-        self._fates = {link: self._fate(link) for link in relations.links if link.field and len(link.pointer) < 3}
+        self._embedded = {embedding.link for embedding in relations.embeddings}
+        # An array of embedded copies loses them by its own invariant.
+        followed = (link for link in relations.links if link.field and not (link in self._embedded and link.is_many))
+        self._fates = {link: self._fate(link) for link in followed}
 
     def of(self, evidence: Evidence) -> tuple[SideEffect, ...]:
         found: list[SideEffect] = [*self._stamps.of(evidence.target)]
@@ -55,15 +58,17 @@ class SideEffects:
         for delete in deletes[:_MOST_DELETES]:
             assert delete.before is not None
             for child in link.children(self.survey.history.before(delete.step), delete.before)[:_MOST_CHILDREN]:
-                if fate := self._next_known(link, child, delete.step):
+                if fate := self._next_known(link, child, delete.before, delete.step):
                     fates.setdefault(fate, []).append(delete.record.ordinal)
         if not fates:
             return None
         action = next(iter(fates)) if len(fates) == 1 else "decline"
         return ChildrenEffect(link, action, tuple(dict.fromkeys(fates.get(action, ()))))
 
-    def _next_known(self, link: Link, child: Entity, step: int) -> str | None:
+    def _next_known(self, link: Link, child: Entity, parent: Entity, step: int) -> str | None:
         if seen := next(self.survey.extraction.sightings.after(child.key, step), None):
+            if link.is_many and link.pointer[0] in seen.shown:
+                return "keep" if parent.fields.get(link.field) in each_at(seen.shown, link.pointer) else "clear"
             return "clear" if at(seen.shown, link.pointer) is None else "keep"
         writes = self.survey.by_type[link.child]
         deleted_itself = any(write.key == child.key and write.target.effect == "delete" for write in writes)
@@ -97,7 +102,7 @@ class SideEffects:
 
     def _may_forbid_delete(self, link: Link) -> bool:
         """Whether a nested reference might make the application refuse, for all that the capture shows."""
-        if not link.field or len(link.pointer) != 2:
+        if not link.field or len(link.pointer) != 2 or link.is_many:
             return False
         embedded = any(isinstance(found, Embedding) and found.link == link for found in self.relations.invariants)
         return not (embedded and self._is_optional(link)) and not self._referred_ones_go
@@ -107,12 +112,14 @@ class SideEffects:
         if link not in self._fates or self._nests(link.child, link.parent) or self._nests(link.parent, link.child):
             return None
         fate = self._fates[link]
-        if len(link.pointer) == 2:  # An embedded copy is emptied by its own invariant.
+        if link in self._embedded:  # An embedded copy is emptied by its own invariant.
             return fate if fate and fate.action in ("delete", "decline") else None
         if fate:
             return None if fate.action == "keep" else fate
         cascades = any(other and other.action != "keep" for other in self._fates.values())
-        return ChildrenEffect(link, "decline") if cascades else None
+        if link.pointer[-1] == EACH:  # An array of keys is a table of pairs, whose rows go with either end.
+            return ChildrenEffect(link, "clear") if cascades or self.relations.invariants else None
+        return ChildrenEffect(link, "decline") if cascades and not link.is_many else None
 
     def _nests(self, child: str, parent: str) -> bool:
         return self.relations.nesting.get(child) == Link(child, parent)

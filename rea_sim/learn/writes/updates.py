@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from rea_sim.learn.observe.differences import marks, sent_marks
 from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.rules.changes import creator_field
 from rea_sim.learn.rules.generators import names_its_second
@@ -91,7 +92,8 @@ def _changed(evidence: Evidence, call: Observation, name: str) -> bool:
 def _holds_others(evidence: Evidence, call: Observation, name: str) -> bool:
     """The survey does not follow other entities, so only a change in which of them a field holds is the call's."""
     if (embedding := evidence.relations.embedding(evidence.type, name)) is None:
-        return False
+        old, new = before_of(call, name), after_of(call, name)
+        return type(new) is list and marks(old) ^ marks(new) <= sent_marks(call.call)
     link, state, new = embedding.link, evidence.scope(call).state, after_of(call, name)
     held = [key for key in each_at({name: before_of(call, name)}, link.pointer) if link.named(state, key, call.key[1])]
     return sorted(map(as_text, held)) != sorted(map(as_text, each_at({name: new}, link.pointer))) and bool(held or new)
