@@ -157,10 +157,10 @@ class Evidence:
         sent = {kind(value) for value in (*pooled_values, *own_values) if not is_operation(value)}
         if any(map(is_operation, own_values)):
             return frozenset({*sent, "object"})
-        held = self._held_kinds(name, senders) - {"null"}
+        held = self._held_kinds(name, senders)
         if len((sent | held) - {"null"}) > 1:
             return frozenset()
-        return frozenset(sent | held if sent == {"null"} else sent)
+        return frozenset(sent | held if sent == {"null"} else sent | (held & {"null"}))
 
     def _held_kinds(self, name: str, senders: Sequence[Observation]) -> set[str]:
         """The JSON types of a field. They say something of its member only when that is stored as sent."""

@@ -76,6 +76,9 @@ def _default(evidence: Evidence, member: Member, defaults: Defaults) -> Constant
     members_may_be_left_out = evidence.varied or (evidence.repeated and defaults)
     if not members_may_be_left_out or len(empties) > 1:
         return None
+    # A flag is seldom required, and is off unless it is turned on.
+    if member.kinds == {"boolean"} and 2 * held.count(False) >= len(held) > 1:
+        return Constant(False)
     if empties:
         return Constant(next(iter(empties.values())))
     borrowed = [defaults[name, sent_kind] for sent_kind in member.kinds if (name, sent_kind) in defaults]

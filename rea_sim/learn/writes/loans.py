@@ -1,9 +1,12 @@
-"""Members that an update was never sent, but takes because its type's other writes store them."""
+"""Loans: what a write's own calls never showed of a member, and the type's other writes and entities do."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from attrs import evolve
 
+from rea_sim.learn.observe.bodies import is_word
 from rea_sim.learn.rules.inputs import read_members
 from rea_sim.learn.writes.evidence import Evidence, before_of
 from rea_sim.learn.writes.forms import stands_alone
@@ -11,32 +14,37 @@ from rea_sim.model.addresses import ByKey, is_bulk
 from rea_sim.model.bodies import Member
 from rea_sim.model.plans import Assignment, EntityPlan
 from rea_sim.model.rules.composite import Patched, Template
-from rea_sim.model.rules.sources import Constant
-from rea_sim.values.json import ABSENT, equal, is_empty, kind
+from rea_sim.model.rules.sources import Constant, Sent
+from rea_sim.model.state import ASIDE
+from rea_sim.values import tokens, words
+from rea_sim.values.clocks import instant_of
+from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, kind
 
 
-def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[EntityPlan], partial: bool) -> EntityPlan:
-    """A write whose calls send different members also takes those that its type's other writes store.
+class Offer(NamedTuple):
+    member: Member
+    assignment: Assignment
+    """The one that stores it."""
 
-    `partial` says that some update with this method, anywhere in the application, is called with different members.
+
+def with_loans(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan], partial: bool) -> EntityPlan:
+    """`kin` holds the plans of the type's other writes.
+
+    `partial` says that some write like this one, anywhere in the application, is called with different members.
     """
-    takes_subsets = evidence.varied or evidence.open or (partial and evidence.repeated)
-    if not (takes_subsets and evidence.target.takes_subsets):
+    if plan.effect == "create":
+        plan = _with_defaults(plan, kin)
+    if not _takes_subsets(evidence, plan, partial):
         return plan
-    members = dict(plan.form.members)
-    by_field = {assignment.field: assignment for assignment in plan.assignments}
+    members, by_field = dict(plan.form.members), {assignment.field: assignment for assignment in plan.assignments}
     sent = {name for observation in evidence.observations for name in observation.members}
-    alike = [lender for lender in lenders if _shares_a_body(plan, lender)]
-    for name, member, lent in _on_offer(alike):
-        if lent.label == "reference" and not _takes_reference(plan, lent.field, lenders):
-            continue
+    alike = [lender for lender in kin if lender.tool == plan.tool or _shares_a_body(plan, lender)]
+    for member, lent in chain(_on_offer(alike), _settings(evidence, plan, kin)):
         own = by_field.get(lent.field)
-        is_known = name in sent or name in members or name == evidence.id_field
-        if is_known or (own and own.member):
-            continue
-        members[name] = evolve(member, required=False)
-        by_field[lent.field] = evolve(lent, member=name, otherwise=own.rule_for({}) if own else None)
-    if cleared := _cleared_value(plan):
+        if member.name not in sent | members.keys() and not (own and own.member) and _fits(evidence, plan, kin, lent):
+            members[member.name] = evolve(member, required=False)
+            by_field[lent.field] = evolve(lent, member=member.name, otherwise=own.rule if own else None)
+    if plan.effect == "update" and (cleared := _cleared_value(plan)):
         for name, assignment in by_field.items():
             if assignment.member == name and name in sent and _clears_too(evidence, assignment, cleared):
                 by_field[name] = evolve(assignment, otherwise=cleared)
@@ -44,29 +52,87 @@ def with_borrowed(evidence: Evidence, plan: EntityPlan, lenders: Sequence[Entity
     return evolve(plan, form=form, assignments=tuple(by_field.values()))
 
 
-def with_borrowed_defaults(evidence: Evidence, plan: EntityPlan, lenders: Sequence[EntityPlan]) -> EntityPlan:
-    """A create whose calls send different members also takes those for which it showed a default.
+def _takes_subsets(evidence: Evidence, plan: EntityPlan, partial: bool) -> bool:
+    """Whether a call may send some of the type's fields, and leave out others."""
+    target, varied = evidence.target, evidence.varied or (partial and evidence.repeated)
+    if plan.effect == "create":
+        return varied
+    if target.takes_subsets:
+        return varied or evidence.open or bool(target.successors and evidence.repeated)
+    return evidence.varied and is_bulk(plan.address) and not target.is_action
 
-    Another write with the same body must store the member as sent, and nothing else with it.
-    """
-    members = dict(plan.form.members)
-    by_field = {assignment.field: assignment for assignment in plan.assignments}
-    alike = [lender for lender in lenders if evidence.varied and _shares_a_body(plan, lender)]
-    for name, member, lent in _on_offer(alike):
-        own = by_field.get(name)
-        if name in members or lent.field != name or not own or own.member or not stands_alone(name, plan.assignments):
-            continue
-        if isinstance(own.rule, Constant) or (name == evidence.id_field and lent.label == "echo"):
-            members[name] = evolve(member, required=False)
-            by_field[name] = evolve(lent, member=name, otherwise=own.rule)
-    form = evolve(plan.form, members=members, reserved=plan.form.reserved - members.keys())
+
+def _with_defaults(plan: EntityPlan, kin: Sequence[EntityPlan]) -> EntityPlan:
+    """A member that every call sent may be left out, if another create of the type showed its default."""
+    members, by_field = dict(plan.form.members), {assignment.field: assignment for assignment in plan.assignments}
+    for lent in (each for lender in kin if lender.effect == "create" for each in lender.assignments):
+        own, name = by_field.get(lent.field), lent.member
+        is_alike = own and (own.member, own.rule, own.otherwise) == (name, lent.rule, None)
+        if own and name in members and is_alike and isinstance(lent.otherwise, Constant):
+            members[name] = evolve(members[name], required=False)
+            by_field[own.field] = evolve(own, otherwise=lent.otherwise)
+    # Where the path says all that a create needs, so does a call with no body.
+    says_all = plan.address.route.key_from is not None and not any(member.required for member in members.values())
+    form = evolve(plan.form, members=members, optional=plan.form.optional or (says_all and not plan.form.open))
     return evolve(plan, form=form, assignments=tuple(by_field.values()))
 
 
+def _fits(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan], lent: Assignment) -> bool:
+    """A create must have shown what the field is without the member, and nothing else may follow from it."""
+    is_identity = lent.field == evidence.id_field
+    if plan.effect == "update":
+        return not is_identity and (lent.label != "reference" or _takes_reference(plan, lent.field, kin))
+    own = next((each for each in plan.assignments if each.field == lent.field), None)
+    if not own or read_members(lent.rule) != {lent.field} or not stands_alone(lent.field, plan.assignments):
+        return False
+    return isinstance(own.rule, Constant) or (is_identity and lent.label == "echo")
+
+
+def _settings(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan]) -> Iterator[Offer]:
+    """The fields that no call sent, that start at a constant, and that no write or relation moves.
+
+    A write that stores its members as sent is taken to store these too.
+    """
+    writes, relations = (plan, *kin), evidence.relations
+    if not evidence.repeated or evidence.open or not _stores_its_members(plan):
+        return
+    assignments = [(write.effect, assignment) for write in writes for assignment in write.assignments]
+    defaults = {each.field: each for effect, each in assignments if effect == "create" and each.label == "constant"}
+    taken = {each.field for effect, each in assignments if effect != "create" or each.label != "constant"}
+    taken |= {name for write in evidence.survey.by_type[evidence.type] for name in write.members}
+    taken |= {str(link.pointer[0]) for link in relations.links_from(evidence.type) if link.pointer}
+    taken |= {name for computed in relations.computed[evidence.type] for name in (computed.field, *computed.inputs)}
+    for name in sorted(defaults.keys() - taken - relations.kept(evidence.type) - evidence.volatile):
+        held = {as_text(value): value for entity in evidence.held if (value := entity.fields.get(name)) is not None}
+        if name[:1] != ASIDE and len(kinds := frozenset(map(kind, held.values()))) == 1 and _is_setting(name, held):
+            yield Offer(Member(name, kinds), Assignment(name, "echo", Sent((name,)), ordinals=defaults[name].ordinals))
+
+
+def _is_setting(name: str, held: dict[str, Json]) -> bool:
+    """A flag; or a number or a free text that somebody set, since entities differ in it."""
+    value = max(held.values(), key=lambda each: len(as_text(each)))
+    if type(value) is bool:
+        return True
+    if len(held) < 2 or words.is_key_name(name) or instant_of(value) is not None:
+        return False
+    if type(value) is str:
+        return not (is_word(value) or tokens.is_opaque(value))
+    return type(value) in (int, float) and words.COUNTER_WORDS.isdisjoint(words.words(name))
+
+
+def _stores_its_members(plan: EntityPlan) -> bool:
+    """Whether most of a write's members are fields, or name the entities that fields hold."""
+    own = {each.member for each in plan.assignments if each.member == each.field or each.label == "reference"}
+    return 2 * len(own - {None}) >= len(plan.form.members) > 0
+
+
 def _shares_a_body(plan: EntityPlan, lender: EntityPlan) -> bool:
-    """Whether a write stores most of its members as they are, and the lender takes some of those."""
+    """Two writes take the same members if they take some in common, or are the create and the update of one path."""
+    if not _stores_its_members(plan):
+        return False
+    is_pair = plan.effect != lender.effect and not any(each.address.route.arguments for each in (plan, lender))
     own = {assignment.member for assignment in plan.assignments if assignment.member == assignment.field}
-    return 2 * len(own) >= len(plan.form.members) and not own.isdisjoint(lender.form.members)
+    return is_pair or not own.isdisjoint(lender.form.members)
 
 
 def _takes_reference(plan: EntityPlan, field: str, kin: Sequence[EntityPlan]) -> bool:
@@ -79,8 +145,8 @@ def _takes_reference(plan: EntityPlan, field: str, kin: Sequence[EntityPlan]) ->
     return {field} not in sets and any(assignment.label == "reference" for assignment in plan.assignments)
 
 
-def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[tuple[str, Member, Assignment]]:
-    """The members that plain writes of one entity store, each with the assignment that stores it."""
+def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[Offer]:
+    """The members that plain writes of one entity store."""
     for lender in lenders:
         below_item = isinstance(lender.address, ByKey) and lender.address.segment
         by_elements = isinstance(lender.address, ByKey) and lender.address.each and lender.address.each.of_objects
@@ -91,7 +157,7 @@ def _on_offer(lenders: Sequence[EntityPlan]) -> Iterator[tuple[str, Member, Assi
             if len(fed) != 1:
                 continue
             if _is_plainly_stored(name, member, fed[0]) and stands_alone(fed[0].field, lender.assignments):
-                yield name, member, fed[0]
+                yield Offer(member, fed[0])
 
 
 def _is_plainly_stored(name: str, member: Member, assignment: Assignment) -> bool:

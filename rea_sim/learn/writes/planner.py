@@ -20,7 +20,7 @@ from rea_sim.learn.writes.entity_plans import create_plan, delete_plan, update_p
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.forms import Defaults
 from rea_sim.learn.writes.guarding import Guards
-from rea_sim.learn.writes.loans import with_borrowed, with_borrowed_defaults
+from rea_sim.learn.writes.loans import with_loans
 from rea_sim.learn.writes.mirrors import following, mirrors
 from rea_sim.learn.writes.openness import has_columns
 from rea_sim.learn.writes.refusals import explain_refusals
@@ -151,15 +151,10 @@ class Planner:
         self.drafts[evidence.target] = Draft(plan, evidence)
 
     def _borrow(self) -> None:
-        updates = [(plan, evidence) for plan, evidence in self._entity_drafts() if plan.effect == "update"]
-        partial_intents = {evidence.target.tool.intent for _, evidence in updates if evidence.varied}
-        for plan, evidence in updates:
-            intent = evidence.target.tool.intent
-            is_partial = intent in partial_intents and intent is not Intent.SUBMIT
-            self._revise(evidence, with_borrowed(evidence, plan, self._kin(evidence), is_partial))
-        for plan, evidence in self._entity_drafts():
-            if plan.effect == "create":
-                self._revise(evidence, with_borrowed_defaults(evidence, plan, self._kin(evidence)))
+        drafts = [(plan, evidence) for plan, evidence in self._entity_drafts() if plan.effect != "delete"]
+        varied = {_sort_of(evidence.target) for _, evidence in drafts if evidence.varied}
+        for plan, evidence in sorted(drafts, key=lambda draft: draft[0].effect == "create"):
+            self._revise(evidence, with_loans(evidence, plan, self._kin(evidence), _sort_of(evidence.target) in varied))
 
     def _mirror(self) -> None:
         documents, mirrored = self.survey.extraction.documents(self.views), []
@@ -188,6 +183,13 @@ class Planner:
         for guard in guards:
             is_borrowed = guard.ordinal is not None and self.survey.manifest.calls[guard.ordinal].tool.name != plan.tool
             yield evolve(guard, ordinal=None) if is_borrowed and is_bulk(plan.address) else guard
+
+
+def _sort_of(target: Target) -> object:
+    """Writes of one sort treat their members alike. POSTs that update have too little in common to be one."""
+    if target.effect == "create":
+        return target.effect
+    return target if target.tool.intent is Intent.SUBMIT else target.tool.intent
 
 
 def _taking_any_kind(plan: EntityPlan) -> EntityPlan:
