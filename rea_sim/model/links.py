@@ -30,10 +30,11 @@ class Link:
     def cleared(self, fields: Object, parent: Entity) -> Object:
         """A child's fields once it no longer names a parent: with null there, or without that element."""
         if not self.is_many:
-            return replace_at(fields, self.pointer, None)
+            return dict(replace_at(fields, self.pointer, None))
         split, key = self.pointer.index(EACH), as_text(parent.fields.get(self.field))
         array, within = self.pointer[:split], self.pointer[split + 1 :]
-        return replace_at(fields, array, [each for each in at(fields, array) if as_text(at(each, within)) != key])
+        kept = [each for each in at(fields, array) if as_text(at(each, within)) != key]
+        return dict(replace_at(fields, array, kept))
 
     def parents(self, state: State, child: Entity) -> list[Entity]:
         if self.field:
