@@ -1,0 +1,29 @@
+"""Which tools the explorer may call."""
+
+from collections.abc import Sequence
+
+from rea_sim.episodes.offer import matching
+from rea_sim.model.tools import Tool
+from rea_sim.questions.repertoire import Repertoire
+from rea_sim.values import words
+
+_SESSIONS = frozenset("session login logout signin signout sign auth oauth authenticate refresh".split())
+_ACCOUNTS_AND_SETTINGS = frozenset(
+    "user account me profile password token credential key permission role "
+    "setting config configuration preference option system".split()
+)
+
+
+def allowed(repertoire: Repertoire, include: Sequence[str], exclude: Sequence[str]) -> set[str]:
+    """A mistake in a session, an account or a setting could lock the user out, so those are written only if included."""
+    tools = list(repertoire.tools.values())
+    usual = {tool.name for tool in tools if not _is_delicate(tool)}
+    return usual.union(*(matching(tools, glob) for glob in include)).difference(
+        *(matching(tools, glob) for glob in exclude)
+    )
+
+
+def _is_delicate(tool: Tool) -> bool:
+    literals = [segment for segment in tool.segments if not segment.startswith("{")]
+    named = set(words.stems(tool.procedure or " ".join(literals)))
+    return bool(named & _SESSIONS or (tool.writes and named & _ACCOUNTS_AND_SETTINGS))

@@ -1,0 +1,1 @@
+"""Questions: what a capture leaves open, and the calls that would settle it."""

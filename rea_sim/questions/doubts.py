@@ -1,0 +1,104 @@
+"""The questions that a capture leaves open."""
+
+from collections.abc import Iterator, Mapping
+
+from attrs import evolve
+
+from rea_sim.projections.verdicts import Verdict
+from rea_sim.questions.fresh import Fresh
+from rea_sim.questions.question import Doubt, Question
+from rea_sim.questions.repertoire import Repertoire, WriteExample
+from rea_sim.questions.witnesses import times_read_back
+from rea_sim.values.clocks import timestamp
+from rea_sim.values.json import ABSENT, Json, as_text, equal, is_key, kind
+from rea_sim.values.pointers import at
+
+_DOUBTS = {
+    "no-call": Doubt.SUCCESS,
+    "body-unusable": Doubt.BODY,
+    "unknown-clock": Doubt.TIMES,
+    "no-state-target": Doubt.TARGET,
+    "no-observation": Doubt.EFFECT,
+    "unconfirmed": Doubt.EFFECT,
+    "incomplete-entities": Doubt.EFFECT,
+    "unexplained-change": Doubt.RULE,
+    "contradicted": Doubt.RULE,
+    "side-effect": Doubt.RULE,
+}
+_ENOUGH = 3
+"""No rule needs more calls than this, each of them read back, so further ones would teach nothing."""
+_OTHER_KIND: Mapping[str, Json] = {"string": 7, "number": "seven", "boolean": "maybe", "array": "x", "object": "x"}
+
+
+def withholding(repertoire: Repertoire, verdict: Verdict) -> Question | None:
+    """The question that keeps a write from being served."""
+    if verdict.reason is None:
+        return None
+    tool, doubt = repertoire.tools[verdict.tool], _DOUBTS[verdict.reason]
+    if doubt is Doubt.EFFECT and tool.name not in (*repertoire.types, *repertoire.documents):
+        doubt = Doubt.TARGET
+    witness = verdict.ordinal if verdict.ordinal not in tool.ordinals else None
+    question = Question(tool.name, doubt, fields=verdict.unknown_fields, witness=witness)
+    if doubt is Doubt.BODY:
+        kinds = [repertoire.outcomes[ordinal].request.kind for ordinal in repertoire.successes(tool)]
+        return evolve(question, recordable="missing" in kinds or kinds == ["json"])
+    if doubt in (Doubt.SUCCESS, Doubt.TIMES):
+        return question
+    return evolve(question, recordable=times_read_back(repertoire, tool) < _ENOUGH)
+
+
+def untried(repertoire: Repertoire, tool: str) -> Iterator[Question]:
+    """The kinds of call that the capture never made of a write, the likeliest to be made of the simulator first."""
+    if not (examples := repertoire.writes.get(tool)):
+        return
+    example = max(examples, key=lambda each: len(each.own_members))
+    bodies = [at(call.body, example.holder or ()) for call in repertoire.calls_of(tool)]
+    sent = [body for body in bodies if type(body) is dict]
+    if example.effect != "delete":
+        yield from _of_members(repertoire, example, sent)
+        yield from _of_siblings(repertoire, example, sent)
+    refused = len(repertoire.successes(repertoire.tools[tool])) < len(bodies)
+    if example.effect != "create" and not refused:
+        yield Question(tool, Doubt.MISSING_TARGET)
+    if example.effect == "update" and example.address.segment and len({each.key for each in examples}) == len(examples):
+        yield Question(tool, Doubt.REPEAT)
+    if example.effect == "update" and not refused and _sends_a_version(example):
+        yield Question(tool, Doubt.STALE)
+    children = dict.fromkeys(link.child for link in repertoire.links if link.parent == example.type)
+    for child in children if example.effect == "delete" and not refused else ():
+        if any(repertoire.examples(child, "create")):
+            yield Question(tool, Doubt.REFERENCED, child)
+
+
+def _of_members(repertoire: Repertoire, example: WriteExample, sent: list[dict[str, Json]]) -> Iterator[Question]:
+    tool, fresh = example.call.tool.name, Fresh(repertoire)
+    references = {link.pointer[0] for link in repertoire.links if link.child == example.type and link.field}
+    for name, value in example.own_members.items():
+        values = [body.get(name, ABSENT) for body in sent]
+        if ABSENT not in values:
+            yield Question(tool, Doubt.LEFT_OUT, name)
+        if len({kind(each) for each in values if each is not ABSENT and each is not None}) == 1 and value is not None:
+            yield Question(tool, Doubt.WRONG_TYPE, name, _OTHER_KIND[kind(value)])
+        if fresh.is_label(example.type, name, value):
+            texts = [each for each in values if type(each) is str]
+            yield from [Question(tool, Doubt.BLANK, name, "")] * ("" not in texts)
+            yield from [Question(tool, Doubt.DUPLICATE, name)] * (len(set(texts)) == len(texts))
+        elif is_key(value) and (name in references or fresh.refers(example.type, name)):
+            missing = fresh.key(as_text(value))
+            yield Question(tool, Doubt.MISSING_REFERENCE, name, int(missing) if type(value) is int else missing)
+
+
+def _of_siblings(repertoire: Repertoire, example: WriteExample, sent: list[dict[str, Json]]) -> Iterator[Question]:
+    if example.holder is None or example.address.segment:
+        return
+    others = (each for effect in ("create", "update") for each in repertoire.examples(example.type, effect))
+    offered = {name: value for each in others if not each.address.segment for name, value in each.own_members.items()}
+    for name, value in offered.items():
+        if name != repertoire.id_fields[example.type] and not any(name in body for body in sent):
+            yield Question(example.call.tool.name, Doubt.SIBLING, name, value)
+
+
+def _sends_a_version(example: WriteExample) -> bool:
+    held = example.before.fields if example.before else {}
+    echoed = (value for name, value in example.own_members.items() if equal(held.get(name, ABSENT), value))
+    return any(timestamp(value) or (type(value) is str and len(value) >= 16 and " " not in value) for value in echoed)
