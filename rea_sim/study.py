@@ -11,7 +11,6 @@ from rea_sim.events.log import Log
 from rea_sim.gate.gate import gated
 from rea_sim.learn.absences import absences, parents, unread
 from rea_sim.learn.headers import learn_headers
-from rea_sim.learn.hints import hint
 from rea_sim.learn.jobs import learn_jobs
 from rea_sim.learn.observe.backfill import backfilled
 from rea_sim.learn.observe.survey import Survey
@@ -33,6 +32,10 @@ from rea_sim.model.types import EntityType
 from rea_sim.model.views import View
 from rea_sim.projections.model import model_of, verdicts_of
 from rea_sim.projections.verdicts import Verdict
+from rea_sim.questions.advice import hint
+from rea_sim.questions.doubts import withholding
+from rea_sim.questions.question import Question
+from rea_sim.questions.repertoire import Repertoire, repertoire_of
 from rea_sim.values.collector import collector_paused
 
 
@@ -43,6 +46,9 @@ class Study:
     log: Log
     verdicts: dict[str, Verdict]
     """By write tool, in the order of the tools."""
+    repertoire: Repertoire
+    questions: dict[str, Question]
+    """By withheld tool: what keeps it from being served."""
 
     @property
     def initial(self) -> StateLoaded:
@@ -64,8 +70,11 @@ def study(capture: Capture, assume: bool = False) -> Study:
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
     log = gated(relations, evolve(model, assumes=assume), initial, calls.timeline, planner.events())
     found = verdicts_of(log).all()
-    verdicts = {name: evolve(found[name], hint=hint(survey, found[name])) for name in survey.targets}
-    return Study(model_of(log), log, verdicts)
+    repertoire = repertoire_of(survey, relations.links)
+    questions = {name: withholding(repertoire, found[name]) for name in survey.targets if not found[name].served}
+    hints = {name: hint(repertoire, question, found[name].assumable) for name, question in questions.items()}
+    verdicts = {name: evolve(found[name], hint=hints.get(name, "")) for name in survey.targets}
+    return Study(model_of(log), log, verdicts, repertoire, questions)
 
 
 def _model(capture: Capture, survey: Survey, views: Views, relations: Relations, planner: Planner) -> Model:

@@ -1,15 +1,13 @@
 """`rea-sim compare`."""
 
-import re
 from pathlib import Path
 
 import click
 
+from rea_sim.cli.headers import parsed_headers
 from rea_sim.cli.loading import assume_option, capture_options, load_environment
 from rea_sim.errors import ReaSimError
 from rea_sim.values.text import printable
-
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([ -~]*?)\s*", re.ASCII)
 
 
 class _ManyProbes(click.Command):
@@ -21,13 +19,6 @@ class _ManyProbes(click.Command):
             follows_a_probe = spread[-2:-1] == ["--probe"] or (spread and spread[-1].startswith("--probe="))
             spread += ["--probe", word] if follows_a_probe and not word.startswith("-") else [word]
         return super().parse_args(ctx, spread)
-
-
-def _headers(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    found = [_HEADER.fullmatch(value) for value in values]
-    if not all(found):  # The value may be a credential, so the message leaves it out.
-        raise click.BadParameter("write it as 'Name: value', in ASCII")
-    return {match[1]: match[2] for match in found if match}
 
 
 def _share(context: click.Context, parameter: click.Parameter, value: float) -> float:
@@ -49,7 +40,9 @@ def _share(context: click.Context, parameter: click.Parameter, value: float) -> 
 )
 @click.option("--live", metavar="URL", help="Send the calls to this application too, and compare with its answers.")
 @click.option("--yes", is_flag=True, help="Allow --live to write to the application.")
-@click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", callback=_headers, help="For --live.")
+@click.option(
+    "--header", "headers", multiple=True, metavar="'NAME: VALUE'", callback=parsed_headers, help="For --live."
+)
 @click.option("--min", "least", default=0.0, metavar="SHARE", callback=_share, help="Exit with 1 below this agreement.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--verbose", "-v", is_flag=True, help="List every step that does not agree, with every difference.")

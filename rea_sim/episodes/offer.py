@@ -130,23 +130,23 @@ def several(values: Sequence[str]) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
 
 
+def matching(tools: Iterable[Tool], pattern: str) -> set[str]:
+    """The names of the tools that a glob matches."""
+    found = {
+        tool.name
+        for tool in tools
+        for text in (tool.name, tool.path_template, f"{tool.method} {tool.path_template}")
+        if fnmatchcase(text, pattern)
+    }
+    if not found:
+        raise ReaSimError(f"no tool matches {show(pattern)}; give a glob on a name, `/path` or `METHOD /path`")
+    return found
+
+
 def _trimmed(tools: Iterable[Tool], include: Sequence[str], exclude: Sequence[str]) -> dict[str, Tool]:
     named = {tool.name: tool for tool in tools}
-
-    def matching(pattern: str) -> set[str]:
-        found = {
-            name
-            for name, tool in named.items()
-            if any(
-                fnmatchcase(text, pattern) for text in (name, tool.path_template, f"{tool.method} {tool.path_template}")
-            )
-        }
-        if not found:
-            raise ReaSimError(f"no tool matches {show(pattern)}; give a glob on a name, `/path` or `METHOD /path`")
-        return found
-
-    wanted = set().union(*map(matching, include)) if include else set(named)
-    wanted.difference_update(*map(matching, exclude))
+    wanted = set().union(*(matching(named.values(), glob) for glob in include)) if include else set(named)
+    wanted.difference_update(*(matching(named.values(), glob) for glob in exclude))
     if named and not wanted:
         raise ReaSimError("every tool is left out; include more or exclude less")
     return {name: tool for name, tool in named.items() if name in wanted}

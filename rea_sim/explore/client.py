@@ -9,15 +9,14 @@ from email.utils import parsedate_to_datetime
 from typing import Final
 
 from rea_sim.errors import ReaSimError
+from rea_sim.explore.output import Output
 from rea_sim.record.application import Application, Unreachable
 from rea_sim.record.messages import Headers, Request, Response
-from rea_sim.record.transcript import Transcript
 
 PATIENCE_SECONDS: Final = 60
 FAILURES: Final = 5
 """This many answers of 500 or more in a row, or this many of 401 or 429, end the exploration."""
 LONGEST_WAIT_SECONDS: Final = 120
-MARK: Final = {"_explored": True, "comment": "Sent by rea-sim explore."}
 
 
 class Halt(ReaSimError):
@@ -25,12 +24,12 @@ class Halt(ReaSimError):
 
 
 class Client:
-    def __init__(self, application: Application, headers: Headers, transcript: Transcript, budget: int, rate: float):
+    def __init__(self, application: Application, headers: Headers, output: Output, budget: int, rate: float):
         self.sent, self.budget = 0, budget
         self.reserved = 0
         """How many requests the budget keeps back for removing what was made."""
         self.halted: str | None = None
-        self._application, self._headers, self._transcript = application, headers, transcript
+        self._application, self._headers, self._output = application, headers, output
         self._interval, self._next, self._failures = 1 / rate, 0.0, 0
 
     def send(self, request: Request, *, tidying: bool = False) -> Response:
@@ -51,15 +50,15 @@ class Client:
     def _exchange(self, request: Request) -> Response:
         time.sleep(max(self._next - time.monotonic(), 0))
         self._next, self.sent = time.monotonic() + self._interval, self.sent + 1
-        request = Request.made(request.method, request.target, request.headers.updated(self._headers), request.body)
+        given = Request.made(request.method, request.target, request.headers.updated(self._headers), request.body)
         try:
-            exchange = asyncio.run(self._application.call(request, PATIENCE_SECONDS))
+            exchange = asyncio.run(self._application.call(given, PATIENCE_SECONDS))
         except Unreachable as error:
             self.halted = str(error)
             return Response()
         # These two say nothing of the call, and would be learned as its refusal.
         if exchange.response.status not in (401, 429):
-            self._transcript.add(exchange, MARK)
+            self._output.add(self._application.origin, exchange, request)
         return exchange.response
 
     def _count_failure(self, response: Response) -> None:

@@ -1,6 +1,6 @@
 """The live bench. It writes only to entities that it made, and remembers each until it is gone."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from attrs import Factory, define, evolve
 
@@ -41,7 +41,7 @@ class Laboratory:
     def __init__(
         self,
         repertoire: Repertoire,
-        records: dict[int, Record],
+        records: Mapping[int, Record],
         allowed: Collection[str],
         client: Client,
         belongings: Belongings,
@@ -172,7 +172,9 @@ class Laboratory:
     def _send(self, call: Call, ordinal: int | None) -> Response | None:
         if call.tool.name and call.tool.name not in self._allowed:
             return None
-        recorded, record = (None, None) if ordinal is None else (self._repertoire.calls[ordinal], self._records.get(ordinal))
+        recorded, record = (
+            (None, None) if ordinal is None else (self._repertoire.calls[ordinal], self._records.get(ordinal))
+        )
         request = request_for(call, recorded, record)
         return self._client.send(request, tidying=self._tidying) if request else None
 

@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 from attrs import frozen
 
+from rea_sim.episodes.branch import Branch
 from rea_sim.episodes.environment import Environment
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
@@ -30,13 +31,15 @@ class Choice:
 
 def open_questions(environment: Environment, choice: Choice) -> list[Question]:
     """Reads first, while the state is as the capture left it; then what withholds a write; then each tool in turn."""
-    study, episode = environment.study, environment.episode()
+    study, branch = environment.study, Branch(environment)
     repertoire = study.repertoire
     tools = allowed(repertoire, choice.include, choice.exclude).difference(study.model.touches)
+    tools -= {name for name in tools if not repertoire.tools[name].writes and name not in environment.offered}
 
     def is_open(call: Call) -> bool:
         with suppress(Refused):
-            return episode.decide(call).doubt is not None
+            branch.answer(call, certain=True)
+            return False
         return True
 
     untried = [list(doubts.untried(repertoire, name)) for name in study.verdicts]

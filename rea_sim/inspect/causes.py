@@ -6,7 +6,6 @@ from itertools import islice
 
 from rea_sim.events.findings import CheckFailed, CheckPassed, CheckSkipped, Touch, Write, WriteModelled
 from rea_sim.events.subjects import DocumentAt, EntityAt, Subject
-from rea_sim.inspect.advice import shared_depth
 from rea_sim.inspect.blocks import Block, Table, Text
 from rea_sim.inspect.deltas import Awaited
 from rea_sim.inspect.differences import contrasts, gist
@@ -21,6 +20,8 @@ from rea_sim.model.operations import Body
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import DocumentView, ItemView, RecordedView, View
 from rea_sim.projections.verdicts import Verdict
+from rea_sim.questions.repertoire import Repertoire
+from rea_sim.questions.witnesses import near
 from rea_sim.values import paths
 from rea_sim.values.json import show
 
@@ -40,7 +41,8 @@ def _said(text: str, indent: int = 1) -> Text:
 
 
 class Causes:
-    def __init__(self, model: Model, index: LogIndex, replay: Replay) -> None:
+    def __init__(self, model: Model, index: LogIndex, replay: Replay, repertoire: Repertoire) -> None:
+        self._repertoire = repertoire
         self.model, self.index, self.replay = model, index, replay
 
     def of(self, verdict: Verdict, variant: str) -> Iterator[Block]:
@@ -119,21 +121,12 @@ class Causes:
     # Nothing is known of what it writes
 
     def _neighbours(self, tool: Tool) -> Iterator[Block]:
-        base = shared_depth(self.model)
-        near = [
-            (view, other)
-            for view in self.model.views.values()
-            if base < len((other := self.model.tools[view.tool]).segments) <= len(tool.segments)
-            and paths.relates(other.segments, tool.segments)
-        ]
-        if not near and len(parent := tool.segments[:-1]) > base:
-            # Remote procedure calls keep their reads beside their writes, not above them.
-            reads = ((view, self.model.tools[view.tool]) for view in self.model.views.values())
-            near = [(view, other) for view, other in reads if other.segments[:-1] == parent]
-        if not near:
+        reads = near(self._repertoire, self._repertoire.calls[tool.ordinals[0]])
+        recorded = [read.call.tool for read in reads if read.call.tool.name in self.model.views]
+        if not recorded:
             yield _said(f"the capture holds no read of {tool.template} or of a collection above it")
-        for view, other in sorted(near, key=lambda pair: -len(pair[1].segments))[:2]:
-            yield _said(f"near its path, {call_of(other)} {_held_as(view)}")
+        for other in recorded:
+            yield _said(f"near its path, {call_of(other)} {_held_as(self.model.views[other.name])}")
 
     def _following(self, ordinal: int) -> str:
         """What was read between a call and the next write."""

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rea_sim.events.findings import OutcomeTaken, WriteModelled
-from rea_sim.inspect.advice import calls_to_record, ignore_pattern
 from rea_sim.inspect.blocks import Block, Table, Text, as_text, section
 from rea_sim.inspect.causes import Causes
 from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.lookup import tool_named
-from rea_sim.inspect.names import counted, plain, records
+from rea_sim.inspect.names import counted, cut, plain, records, sentence
 from rea_sim.inspect.plans import plan_sections
 from rea_sim.inspect.reads import read_sections
 from rea_sim.inspect.steps import replay
@@ -17,12 +16,14 @@ from rea_sim.inspect.table import call_of
 from rea_sim.model.tools import Tool
 from rea_sim.projections.model import verdicts_of
 from rea_sim.projections.verdicts import Verdict
-from rea_sim.values.json import show
+from rea_sim.questions.advice import NEW, asked, calls_to_record, hint, spelled
+from rea_sim.questions.doubts import untried, withholding
 
 if TYPE_CHECKING:
     from rea_sim.episodes.environment import Environment
 
 _MOST_READS = 8
+_MOST_QUESTIONS = 6
 
 
 def explain(environment: "Environment", tool: str) -> str:
@@ -35,7 +36,7 @@ class Explainer:
         self.model, self.study = environment.model, environment.study
         self.index, self.replay = LogIndex(self.study.log), replay(environment)
         self.verdicts = verdicts_of(self.study.log)
-        self._causes = Causes(self.model, self.index, self.replay)
+        self._causes = Causes(self.model, self.index, self.replay, self.study.repertoire)
 
     def blocks(self, tool: Tool) -> list[Block]:
         title = Table([(Text(tool.name, "strong"), call_of(tool))], 0)
@@ -52,23 +53,30 @@ class Explainer:
             if not found.served:
                 yield from section(f"Why{suffixes[name]}", self._causes.of(found, name))
         withheld = next((found for found in (verdict, *variants.values()) if not found.served), None)
-        yield from section("Record next", self._advice(tool, withheld) if withheld else ())
+        yield from section("Record next", self._advice(withheld) if withheld else ())
         for name, found in variants.items():
             if found.plan:
                 yield from plan_sections(found.plan, self.model, self.index, suffixes[name])
             yield from section(f"Confirming reads{suffixes[name]}", self._confirming(found))
+        yield from section("Open questions", self._untried(tool))
         yield from section("Recorded calls", self._calls(tool))
 
-    def _advice(self, tool: Tool, verdict: Verdict) -> Iterator[Block]:
-        if verdict.hint:
-            yield Text(plain(verdict.hint), "", 1)
-        if calls := calls_to_record(verdict, self.model, self.index):
-            yield Text(
-                "One round of calls, shown with this capture's values (choose ones that change something):", "", 1
-            )
+    def _advice(self, verdict: Verdict) -> Iterator[Block]:
+        repertoire = self.study.repertoire
+        question = withholding(repertoire, verdict)
+        yield Text(plain(hint(repertoire, question, verdict.assumable)), "", 1)
+        if calls := [cut(spelled(call), 2000) for call in calls_to_record(repertoire, question)]:
+            new = f", where {NEW} is the key of the entity just made" * any(NEW in call for call in calls)
+            yield Text(f"For example, on the application as the capture left it{new}:", "", 1)
             yield Table([(Text(f"{number}.", "faint"), call) for number, call in enumerate(calls, 1)], 2)
-        if verdict.reason == "no-state-target" and (pattern := ignore_pattern(tool, self.model)):
-            yield Text(f"If it changes nothing, add {show(pattern, 400)} to `ignore` in rea-sim.toml.", "", 1)
+
+    def _untried(self, tool: Tool) -> Iterator[Block]:
+        questions = list(untried(self.study.repertoire, tool.name))
+        for question in questions[:_MOST_QUESTIONS]:
+            yield Text(sentence(asked(self.study.repertoire, question)), "", 1)
+        if questions:
+            more = f"And {rest:,} more. " if (rest := len(questions) - _MOST_QUESTIONS) > 0 else ""
+            yield Text(f"{more}`rea-sim explore` puts them to a running application.", "faint", 1)
 
     def _confirming(self, verdict: Verdict) -> Iterator[Block]:
         ordinals = verdict.checked_record_ordinals

@@ -94,7 +94,7 @@ def _to_record(repertoire: Repertoire, question: Question, tool: Tool) -> str:
     if question.doubt is Doubt.TIMES:
         return "Record again with a tool that writes startedDateTime and time on every entry"
     shown = (each.tool for each in calls_to_record(repertoire, question) if not each.tool.writes)
-    reads = " and ".join(list(dict.fromkeys(map(route_of, shown)))[:3]) or "what it changes"
+    reads = " and ".join(list(dict.fromkeys(map(route_of, shown)))[:2]) or "what it changes"
     if question.doubt is Doubt.SUCCESS:
         return f"Record a call of {call} that succeeds, and then read {reads}"
     if question.doubt is Doubt.BODY:

@@ -4,6 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from attrs import evolve
 
+from rea_sim.model.claims import FieldClaim
+from rea_sim.model.plans import Plan
+from rea_sim.model.rules.unknowns import Assumed
+from rea_sim.model.state import shown_name
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.questions.fresh import Fresh
 from rea_sim.questions.question import Doubt, Question
@@ -26,25 +30,34 @@ _DOUBTS = {
     "side-effect": Doubt.RULE,
 }
 _ENOUGH = 3
-"""No rule needs more calls than this, each of them read back, so further ones would teach nothing."""
+"""No plan needs more calls than this, each of them read back, so further ones would teach nothing."""
+_ENOUGH_FOR_A_FIELD = 2
 _OTHER_KIND: Mapping[str, Json] = {"string": 7, "number": "seven", "boolean": "maybe", "array": "x", "object": "x"}
 
 
-def withholding(repertoire: Repertoire, verdict: Verdict) -> Question | None:
+def withholding(repertoire: Repertoire, verdict: Verdict) -> Question:
     """The question that keeps a write from being served."""
-    if verdict.reason is None:
-        return None
+    assert verdict.reason is not None
     tool, doubt = repertoire.tools[verdict.tool], _DOUBTS[verdict.reason]
     if doubt is Doubt.EFFECT and tool.name not in (*repertoire.types, *repertoire.documents):
         doubt = Doubt.TARGET
     witness = verdict.ordinal if verdict.ordinal not in tool.ordinals else None
-    question = Question(tool.name, doubt, fields=verdict.unknown_fields, witness=witness)
+    question = Question(tool.name, doubt, fields=_unknown_fields(verdict.plan), witness=witness)
     if doubt is Doubt.BODY:
         kinds = [repertoire.outcomes[ordinal].request.kind for ordinal in repertoire.successes(tool)]
         return evolve(question, recordable="missing" in kinds or kinds == ["json"])
     if doubt in (Doubt.SUCCESS, Doubt.TIMES):
         return question
-    return evolve(question, recordable=times_read_back(repertoire, tool) < _ENOUGH)
+    enough = _ENOUGH_FOR_A_FIELD if doubt is Doubt.RULE and question.fields else _ENOUGH
+    return evolve(question, recordable=times_read_back(repertoire, tool) < enough)
+
+
+def _unknown_fields(plan: Plan | None) -> tuple[str, ...]:
+    if plan is None:
+        return ()
+    unexplained = (each.field for each in plan.assignments if any(isinstance(rule, Assumed) for rule in each.rules()))
+    contradicted = (str(claim.pointer[0]) for claim in plan.demoted if isinstance(claim, FieldClaim) and claim.pointer)
+    return tuple(dict.fromkeys(map(shown_name, (*unexplained, *contradicted))))
 
 
 def untried(repertoire: Repertoire, tool: str) -> Iterator[Question]:
@@ -74,6 +87,8 @@ def _of_members(repertoire: Repertoire, example: WriteExample, sent: list[dict[s
     tool, fresh = example.call.tool.name, Fresh(repertoire)
     references = {link.pointer[0] for link in repertoire.links if link.child == example.type and link.field}
     for name, value in example.own_members.items():
+        if example.effect == "update" and name == repertoire.id_fields[example.type] and not example.successor:
+            continue  # With another key there, the call might write another entity.
         values = [body.get(name, ABSENT) for body in sent]
         if ABSENT not in values:
             yield Question(tool, Doubt.LEFT_OUT, name)

@@ -128,8 +128,10 @@ class Experimenter:
         looks_first: bool = True,
     ) -> Entity | None:
         """One write with fresh values, between the reads that show it."""
-        if looks_first:
-            entity = self._look(entity) if entity else self._look_at_collection(example)
+        if looks_first and entity:
+            entity = self._look(entity)
+        elif looks_first and (read := witnesses.list_of(self._repertoire, Entity(example.key, example.members))):
+            self._bench.read(read)
         if (call := self._call(example, entity, texts_only)) is None:
             return None
         written = self._bench.write(example, change(call) if change else call, entity)
@@ -140,10 +142,6 @@ class Experimenter:
             if read := witness(self._repertoire, entity):
                 entity = self._bench.read(read, entity) or entity
         return entity
-
-    def _look_at_collection(self, example: WriteExample) -> None:
-        if read := witnesses.list_of(self._repertoire, Entity(example.key, example.members)):
-            self._bench.read(read)
 
     def _call(self, example: WriteExample, entity: Entity | None, texts_only: bool) -> Call | None:
         call, address = example.call, example.address
@@ -162,9 +160,11 @@ class Experimenter:
         return call
 
     def _members(self, example: WriteExample, texts_only: bool) -> Object:
-        """Fresh values for what the example changed. A create never repeats a key, which might write over its holder."""
+        """Fresh values for what the example changed. A create that repeated a key might write over its holder."""
         held = example.before.fields if example.before else {}
-        changed = {name: value for name, value in example.own_members.items() if not equal(held.get(name, ABSENT), value)}
+        changed = {
+            name: value for name, value in example.own_members.items() if not equal(held.get(name, ABSENT), value)
+        }
         members = self._fresh.members(example.type, changed, texts_only=texts_only)
         key = (example.successor or example.key)[2]
         keys = [name for name, value in changed.items() if is_key(value) and as_text(value) == key]

@@ -40,7 +40,9 @@ class Fresh:
         if type(old) is dict:
             return {inner: self._value(written, inner, value, serial, texts_only) for inner, value in old.items()}
         if type(old) is list:
-            return [self._value(written, name, each, serial, texts_only) if type(each) is dict else each for each in old]
+            return [
+                self._value(written, name, each, serial, texts_only) if type(each) is dict else each for each in old
+            ]
         if self.is_label(written, name, old):
             return self._marked(old, serial)
         if texts_only or old is None or self.refers(written, name):

@@ -89,7 +89,9 @@ class Repertoire:
     def examples(self, type: str, effect: str) -> Iterator[WriteExample]:
         """Those that write one entity come first, and among them the ones that send most."""
         found = (each for calls in self.writes.values() for each in calls if (each.type, each.effect) == (type, effect))
-        return iter(sorted(found, key=lambda each: (bool(each.address.each or each.address.copies), -len(each.members))))
+        return iter(
+            sorted(found, key=lambda each: (bool(each.address.each or each.address.copies), -len(each.members)))
+        )
 
 
 def repertoire_of(survey: Survey, links: Sequence[Link]) -> Repertoire:

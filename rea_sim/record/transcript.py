@@ -54,11 +54,14 @@ class Transcript:
         entry = entry_of(self._origin, exchange, self._site and exchange.request.target not in self._fetched)
         if exchange.request.method == "GET" and exchange.response.status == 200 and exchange.response.whole:
             self._fetched.add(exchange.request.target)
+        self.read_backs += exchange.read_back
+        self.add_entry(entry)
+
+    def add_entry(self, entry: Object) -> None:
         scrubbed = self._secrets.scrub_entry(entry)
         self._file.add(line := dumps(scrubbed))
         self._originals.append(dumps(entry))
         self._lines.append(line)
-        self.read_backs += exchange.read_back
         if fresh := _credential_words(entry, scrubbed) - self._presented:
             self._presented |= fresh
             words = [word.encode() for word in fresh]
