@@ -80,10 +80,10 @@ def hint(repertoire: Repertoire, question: Question, assumable: bool) -> str:
     """The way forward, in a sentence or two. `assumable` says that `--assume` serves the write."""
     tool = repertoire.tools[question.tool]
     ways = ["serve it with --assume"] * assumable
-    if question.recordable:
-        return f"{_to_record(repertoire, question, tool)}{'; or ' * assumable}{''.join(ways)}."
     if question.doubt is Doubt.TARGET and (pattern := _ignore_pattern(repertoire, tool)):
         ways.append(f"if it changes nothing, add {show(pattern, 400)} to `ignore` in rea-sim.toml")
+    if question.recordable:
+        return "; or ".join([_to_record(repertoire, question, tool), *ways]) + "."
     if question.doubt is Doubt.RULE and question.fields:
         ways.append("name a field that changes on its own under `volatile` in rea-sim.toml")
     return f"More recording will not help: {_why_not(question)}. Instead, {'; or '.join([*ways, 'write a handler'])}."

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
+from rea_sim.learn.observe.explanations import units
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.outlets import Outlet
@@ -120,14 +121,23 @@ def repertoire_of(survey: Survey, links: Sequence[Link]) -> Repertoire:
 
 
 def _write_examples(survey: Survey, target: Target) -> Iterator[WriteExample]:
-    address, done = target.address, set()
-    for found in survey.by_target[target] if isinstance(address, ByKey) else ():
-        assert isinstance(address, ByKey)
-        if (ordinal := found.record.ordinal) in done or not (call := _first_element(address, found.call)):
+    """A call whose entity nothing shows is an example too, unless only that would have told its key."""
+    if not isinstance(address := target.address, ByKey):
+        return
+    observed = {found.record.ordinal: found for found in reversed(survey.by_target[target])}
+    for ordinal in (record.ordinal for record in target.calls if record.succeeded):
+        if not (call := _first_element(address, survey.manifest.calls[ordinal])):
             continue
-        done.add(ordinal)
-        successor = target.successors.get((ordinal, found.key))
-        yield WriteExample(call, ordinal, target.effect, address, found.key, found.before, found.members, successor)
+        if found := observed.get(ordinal):
+            successor = target.successors.get((ordinal, found.key))
+            yield WriteExample(call, ordinal, target.effect, address, found.key, found.before, found.members, successor)
+        elif target.effect != "create" and not address.each:
+            members = at(call.body, target.envelope)
+            for _, values in units(address, call):
+                key = address.route.key(values)
+                yield WriteExample(
+                    call, ordinal, target.effect, address, key, None, members if type(members) is dict else {}
+                )
 
 
 def _first_element(address: ByKey, call: Call) -> Call | None:

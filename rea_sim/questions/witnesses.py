@@ -21,7 +21,7 @@ def item_of(repertoire: Repertoire, entity: Entity) -> Example | None:
     for write in (write for effect in ("update", "delete") for write in repertoire.examples(entity.type, effect)):
         tool = write.call.tool
         if _ends_in_key(tool) and (call := aimed(write.call, write.address.route, entity)):
-            return _plain_read(call.path, tool)
+            return _plain_read(call)
     return None
 
 
@@ -31,7 +31,7 @@ def list_of(repertoire: Repertoire, entity: Entity) -> Example | None:
         return found
     for write in repertoire.examples(entity.type, "create"):
         if not write.call.tool.procedure and paths.same_values(*map(paths.split, (write.call.path, entity.collection))):
-            return _plain_read(entity.collection, write.call.tool)
+            return _plain_read(write.call)
     return None
 
 
@@ -68,23 +68,25 @@ def _beside(repertoire: Repertoire, read: Tool, write: Call) -> Example:
 
 def _own_paths(write: Call, base: int) -> Iterator[Example]:
     """Never a path that ends in what may be a verb, since some applications act on a GET of that too."""
-    tool, segments = write.tool, paths.split(write.path)
+    tool = write.tool
     last = "".join(tool.segments[-1:])
-    if tool.procedure or len(segments) <= base:
+    if tool.procedure or len(tool.segments) <= base:
         return
     if _ends_in_key(tool):
-        yield from (_plain_read(paths.join(segments[:end]), tool) for end in (-1, len(segments)))
+        yield from (_plain_read(write, -1), _plain_read(write))
     elif words.singular(last) != last and words.WRITE_WORDS.isdisjoint(words.words(last)):
-        yield _plain_read(write.path, tool)
+        yield _plain_read(write)
 
 
 def _ends_in_key(tool: Tool) -> bool:
     return bool(tool.segments) and paths.is_parameter(tool.segments[-1])
 
 
-def _plain_read(path: str, like: Tool) -> Example:
-    """A read that the capture does not hold, with the ending that a tool's paths have."""
-    return Example(Call(Tool("", "GET", path.rstrip("/") + "/" * like.template.endswith("/"), suffix=like.suffix)))
+def _plain_read(write: Call, depth: int | None = None) -> Example:
+    """A read that the capture does not hold, at a write's path or at its first segments."""
+    template = paths.join(write.tool.segments[:depth]) + "/" * write.tool.template.endswith("/")
+    tool = Tool("", "GET", template, suffix=write.tool.suffix)
+    return Example(Call(tool, write.values[: len(tool.parameters)]))
 
 
 def _shared_depth(tools: list[Tool]) -> int:

@@ -39,11 +39,13 @@ def test_a_contradiction_sets_expected_against_recorded_and_lists_the_calls_to_r
     text = explain(environment, "patch_books_by_id")
 
     assert part(text, "Why")[2:] == ["At /title", 'expected "Dunes II"', 'recorded "Tides"']
-    assert part(text, "Record next")[-3:] == [
-        '3. PATCH /api/books/1 {"title":"Dunes II"}',
-        "4. GET /api/books/1",
-        "5. GET /api/books",
+    calls = [line.partition(". ")[2] for line in part(text, "Record next") if line[0].isdigit()]
+    assert [call.partition(" {")[0] for call in calls[-3:]] == [
+        "PATCH /api/books/1",
+        "GET /api/books/1",
+        "GET /api/books",
     ]
+    assert len({call for call in calls if call.startswith("PATCH")}) == 2
 
 
 def test_two_lists_are_told_apart_by_their_members():
