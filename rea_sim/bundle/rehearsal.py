@@ -67,6 +67,8 @@ class Rehearsal:
         self._environment, self._refers = environment, demonstration.refers
         self._counterparts = Counterparts(list(environment.model.types))
         self.served, self.shifted = Run(Store(base)), Run(ShiftedStore(base, len(demonstration.steps)))
+        self.arguments: list[Object] = []
+        """Those of each step, with its references to answers worked out."""
         self.warnings: list[str] = []
         for number, step in enumerate(demonstration.steps, 1):
             where = f"call {number} ({step.tool[:64]})"
@@ -77,6 +79,7 @@ class Rehearsal:
 
     def _perform(self, step: Step) -> Iterator[str]:
         signature, arguments = self._environment.signature(step.tool), self._arguments(self.served, step)
+        self.arguments.append(arguments)
         answer, commit = decide(self._environment.model, self.served.store, signature.bind(arguments))
         if signature.tool.writes and answer.status >= 400:
             raise BundleError(f"it was answered {answer.status}, {show(answer.body)}; correct it or leave it out")

@@ -8,7 +8,19 @@ import click
 from rea_sim.errors import ReaSimError
 from rea_sim.values.text import printable
 
-COMMANDS = ("state", "serve", "explain", "replay", "report", "compare", "record", "explore", "export", "task")
+COMMANDS = (
+    "state",
+    "serve",
+    "explain",
+    "replay",
+    "report",
+    "compare",
+    "record",
+    "explore",
+    "export",
+    "task",
+    "taskset",
+)
 
 
 class InputError(click.ClickException):

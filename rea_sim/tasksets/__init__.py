@@ -1,0 +1,1 @@
+"""Generating tasks from a model, by trying its tools in episodes."""
