@@ -78,7 +78,7 @@ def _tried(works: Callable[[Address, Thing], bool], address: Address, thing: Thi
 def _proposals(slots: Sequence[Slot], sample: Sequence[Thing]) -> Iterator[Address]:
     first = sample[0]
     keys = [name for name, value in first.fields.items() if is_key(value) and words.is_key_name(name)]
-    choices = []
+    choices: list[list[int | str]] = []
     for position, slot in enumerate(slots, -len(slots)):
         named = [name for name in first.fields if words.squashed(name) == words.squashed(slot.name)]
         placed = [position] if -position <= len(first.coordinates) else []

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from rea_sim.episodes.environment import Environment
-from rea_sim.episodes.nouns import name_of, noun_of
+from rea_sim.episodes.nouns import name_of, noun_of, plural
 from rea_sim.model.state import Key
 from rea_sim.tasks.grading import folded
 from rea_sim.tasksets.sight import Sight
 from rea_sim.tasksets.trials import Thing, Trial, Unsuited, document_key
-from rea_sim.tasksets.wording import is_sayable, label_of, quoted
+from rea_sim.tasksets.wording import is_sayable, joined, label_of, quoted
 from rea_sim.values import paths, tokens, words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import Json, as_text
@@ -70,17 +70,39 @@ class Cast:
         noun = self.noun(thing.type)
         if thing.is_document:
             return f"the {noun}" if noun.endswith("s") else f"the {noun} settings"
-        if not (fields := self._identifying(thing)):
+        return self.phrases([thing], chance, within)
+
+    def phrases(self, things: Sequence[Thing], chance: Random | None = None, within: Sequence[Thing] = ()) -> str:
+        """Of entities of one type. Siblings share their words: `the labels "bug" and "docs" in the repo "api"`."""
+        first, many = things[0], len(things) > 1
+        fields = [f for f in self._identifying(first) if all(f in self._identifying(thing) for thing in things)]
+        if many and not (fields and all(self.owner(thing) is self.owner(first) for thing in things)):
+            return joined([self.phrase(thing, chance, within) for thing in things])
+        if not fields:
             raise Unsuited
-        field = chance.choice(fields[:3]) if chance and chance.random() < 0.2 else fields[0]
-        value = thing.fields[field]
-        if _is_number(value):
-            called = f"{noun} {value}" if field == "number" else f"the {noun} with {label_of((field,))} {value}"
-        elif field == self.name_field(thing.type) and is_title(field, noun):
-            called = f"the {noun} {quoted(value)}"
+        # Now and then it is known by another key, as people know things by a number, a slug or an address.
+        keys = [field for field in fields if _is_handle(field) and field != self.types[first.type].id_field]
+        field = chance.choice(keys) if keys and chance and chance.random() < 0.15 else fields[0]
+        noun, label = self.noun(first.type), self.label(first.type, field)
+        nouns, labels = (plural(noun), plural(label)) if many else (noun, label)
+        values = [thing.fields[field] for thing in things]
+        if _is_number(values[0]):
+            numbers = joined(list(map(as_text, values)))
+            called = f"{nouns} {numbers}" if label == "number" else f"the {nouns} with {labels} {numbers}"
         else:
-            called = f"the {noun} with the {label_of((field,))} {quoted(value)}"
-        return called + self.place(self.owner(thing), within)
+            by = "" if self.is_called_by(first.type, field) else f"with the {labels} "
+            called = f"the {nouns} {by}{joined(list(map(quoted, values)))}"
+        return called + self.place(self.owner(first), within)
+
+    def label(self, type: str, field: str) -> str:
+        """A field's label, less the words of its type: the `id` of a dag, not its `dag id`."""
+        return label_of((field,)).removeprefix(f"{self.noun(type)} ")
+
+    def is_called_by(self, type: str, field: str) -> bool:
+        """Whether a field's value can follow the noun with no label."""
+        texts = [name for name in self._naming[type] if name != self.types[type].id_field]
+        alone = field == self.types[type].id_field or texts == [field]
+        return field == self.name_field(type) and (alone or is_title(field, self.noun(type)))
 
     def place(self, owner: Thing | None, within: Sequence[Thing] = ()) -> str:
         return "" if owner is None or owner in within else f" in {self.phrase(owner, within=within)}"
@@ -123,15 +145,19 @@ class Cast:
             if 4 * len(set(held)) >= 3 * len(held) and (
                 len(members) > 2 or words.is_key_name(field) or is_title(field, noun)
             ):
-                unique = words.is_key_name(field) or not words.UNIQUE_NAMES.isdisjoint(words.words(field))
-                ranks[field] = _is_number(held[0][1]), not is_title(field, noun), not unique, -len(held)
+                ranks[field] = _is_number(held[0][1]), not is_title(field, noun), not _is_handle(field), -len(held)
         return sorted(ranks, key=ranks.__getitem__)
 
 
 def is_title(field: str, noun: str) -> bool:
-    """Whether a field's value can follow the noun with no label, as `name` and `dashboard_title` can."""
+    """As `name` and `dashboard_title` are."""
     rest = [word for word in words.words(field) if word not in noun.split()]
     return len(rest) == 1 and rest[0] in words.TITLE_NAMES
+
+
+def _is_handle(field: str) -> bool:
+    own = words.words(field)
+    return "url" not in own and (words.is_key_name(field) or not words.UNIQUE_NAMES.isdisjoint(own))
 
 
 def _is_number(value: Json) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Final, NamedTuple, TypeVar
 
-from rea_sim.episodes.nouns import plural
+from rea_sim.episodes.nouns import indefinite, plural, singular
 from rea_sim.tasks.grading import folded
 from rea_sim.tasksets.cast import Cast
 from rea_sim.tasksets.repertoire import Repertoire
 from rea_sim.tasksets.trials import Thing, Unsuited, is_known
-from rea_sim.tasksets.wording import adjective_of, flag, is_sayable, joined, label_of, quoted, switch
+from rea_sim.tasksets.wording import adjective_of, flag, is_sayable, joined, label_of, quoted, turned
 from rea_sim.tasksets.writers import Setting, Writer
 from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
@@ -27,11 +27,15 @@ class Group(NamedTuple):
 
     things: list[Thing]
     siblings: list[Thing]
+    nouns: str
+    """With their owner: `issues in the repo "api"`."""
     condition: str
-    """As it follows the plural noun: ` that are private`."""
+    """Such as `are private`."""
     place: Pointer
-    phrase: str
-    """The plural noun, with its owner and its condition."""
+
+    @property
+    def phrase(self) -> str:
+        return f"{self.nouns} that {self.condition}"
 
 
 class Drawing:
@@ -60,14 +64,17 @@ class Drawing:
     def phrase(self, thing: Thing, near: Thing | None = None) -> str:
         return self.cast.phrase(thing, self.chance, list(self.cast.lineage(near)))
 
+    def phrases(self, things: Sequence[Thing], near: Thing | None = None) -> str:
+        return self.cast.phrases(things, self.chance, list(self.cast.lineage(near)))
+
     # Values
 
     def is_askable(self, writer: Writer, setting: Setting) -> bool:
-        """A bare id means nothing to a person, and a place that holds values of several types has no one meaning."""
+        """Nobody sets a bare id or a count, and a place that holds values of several types has no one meaning."""
         if not setting.lands or setting.refers:
             return bool(setting.lands)
         held = {kind(value) for thing in self.cast.all(writer.type)[:_LENDERS] for value in thing.held(setting.lands)}
-        bare = words.stems(setting.name)[-1:] == ("id",) or setting.lands[-1] == "id"
+        bare = words.stems(setting.name)[-1:] in (("id",), ("count",)) or setting.lands[-1] == "id"
         return len(held - {"absent"}) < 2 and not bare and any(map(is_sayable, setting.recorded))
 
     def values(self, type: str, setting: Setting, siblings: Sequence[Thing]) -> list[Json]:
@@ -116,9 +123,9 @@ class Drawing:
         """A value with its label: `the title "Tides"`, `the labels "bug" and "docs"`."""
         label, several = label_for(setting), value if type(value) is list else [value]
         if setting.refers:
-            return joined([self.phrase(each, near) if isinstance(each, Thing) else each for each in several])
+            return self.phrases(several, near) if isinstance(several[0], Thing) else joined(several)
         if type(value) is bool:
-            return f'"{label}" turned {switch(value)}'
+            return turned(label, value)
         return f"the {plural(label) if len(several) > 1 else label} {joined(list(map(quoted, several)))}"
 
     # Groups
@@ -136,7 +143,7 @@ class Drawing:
         things = [thing for thing in siblings if test(thing.held(place))]
         if not least <= len(things) <= most or len(things) == len(siblings):
             raise Unsuited
-        return Group(things, siblings, condition, place, f"{plural(cast.noun(type))}{cast.place(owner)}{condition}")
+        return Group(things, siblings, plural(cast.noun(type)) + cast.place(owner), condition, place)
 
     def telling(self, type: str) -> dict[Pointer, Setting | None]:
         """The places worth speaking of: those that can be set, or else the plain fields that tell things apart."""
@@ -167,20 +174,22 @@ class Drawing:
             referent = self.one(
                 t for t in self.repertoire.referents(setting, siblings[0]) if holds([setting.key_of(t)])
             )
-            yield f" that have {self.phrase(referent, siblings[0])}", holds
-        elif not is_sayable(value):
+            yield f"have {self.phrase(referent, siblings[0])}", holds
+        elif not is_sayable(value) or timestamp(value):
             return
-        elif EACH in place:
-            yield f" that have the {label} {quoted(value)}", holds
         elif type(value) is bool:
-            said = f"are {flag(label, value)}" if adjective_of(label) else f'have "{label}" turned {switch(value)}'
             if all(thing.held(place) for thing in siblings):
-                yield f" that {said}", holds
+                yield f"are {flag(label, value)}" if adjective_of(label) else f"have {turned(label, value)}", holds
         else:
-            yield f" whose {label} is {quoted(value)}", holds
-            if kind(value) == "number" and all(kind(v) == "number" for t in siblings for v in t.held(place) or [None]):
-                yield f" whose {label} is below {quoted(value)}", lambda held: held[0] < value
-                yield f" whose {label} is above {quoted(value)}", lambda held: held[0] > value
+            # Nobody asks for all the things with a value that could be the name of one.
+            lent = [as_text(v) for t in self.cast.all(siblings[0].type)[:_LENDERS] for v in t.held(place) if v != ""]
+            if EACH in place or 4 * len(set(lent)) <= 3 * len(lent):
+                yield f"have the {label} {quoted(value)}", holds
+            numbers = (kind(v) == "number" for thing in siblings for v in thing.held(place) or [None])
+            if EACH not in place and all(numbers):
+                measure = label if singular(label) != label else indefinite(label)
+                yield f"have {measure} below {quoted(value)}", lambda held: held[0] < value
+                yield f"have {measure} above {quoted(value)}", lambda held: held[0] > value
 
 
 def label_for(setting: Setting) -> str:

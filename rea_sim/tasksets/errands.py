@@ -5,20 +5,22 @@ from typing import Final
 
 from attrs import Factory, frozen
 
-from rea_sim.episodes.nouns import indefinite, plural, verb_of
+from rea_sim.episodes.nouns import indefinite, verb_of
 from rea_sim.model.state import Key
 from rea_sim.tasks.task import ToolCall
 from rea_sim.tasksets.acts import Act
 from rea_sim.tasksets.cast import is_title
 from rea_sim.tasksets.drawing import Drawing, label_for
 from rea_sim.tasksets.trials import Thing, Unsuited
-from rea_sim.tasksets.wording import NEXT, adjective_of, flag, joined, label_of, quoted, switch
+from rea_sim.tasksets.wording import NEXT, adjective_of, flag, joined, label_of, option, quoted, switch
 from rea_sim.tasksets.writers import Setting, Writer
 from rea_sim.values import words
 from rea_sim.values.json import Json, as_text
 from rea_sim.values.pointers import EACH
 
 MOST_CALLS: Final = 8
+_MOST_VALUES: Final = 8
+"""A longer list is no longer a sentence."""
 
 
 @frozen
@@ -60,7 +62,7 @@ def setting_clause(draw: Drawing, setting: Setting, value: Json, whom: str, near
         return (
             f"mark {whom} as {flag(label, value)}"
             if adjective_of(label)
-            else f'turn {switch(value)} "{label}" for {whom}'
+            else f"turn {switch(value)} {option(label)} for {whom}"
         )
     whose = f"its {label}" if whom == "it" else f"the {label} {'in' if near and near.is_document else 'of'} {whom}"
     return f"{draw.one(('set', 'change'))} {whose} to {quoted(value)}"
@@ -78,11 +80,17 @@ def change(draw: Drawing) -> Errand:
     whom = draw.phrase(thing)
     if len(values) > 1:
         clause = f"update {whom}: {joined([setting_clause(draw, *each, 'it', thing) for each in values.items()])}"
-    elif draw.is_name(writer.type, settings[0]) and is_title(str(settings[0].lands[0]), draw.cast.noun(writer.type)):
+    elif draw.is_name(writer.type, settings[0]) and _is_renaming(draw, thing, str(settings[0].lands[0])):
         clause = f"rename {whom} to {quoted(values[settings[0]])}"
     else:
         clause = setting_clause(draw, settings[0], values[settings[0]], whom, thing)
     return _errand(draw, clause, [setting_act(writer, thing, values)])
+
+
+def _is_renaming(draw: Drawing, thing: Thing, field: str) -> bool:
+    """A thing that is known by a sentence, as a comment is, is not renamed when that changes."""
+    cast, is_word = draw.cast, " " not in as_text(thing.fields.get(field))
+    return is_title(field, cast.noun(thing.type)) or (is_word and cast.is_called_by(thing.type, field))
 
 
 def take_out(draw: Drawing) -> Errand:
@@ -173,7 +181,7 @@ def _creation(
         ):
             lent = draw.some(pool, 2) if setting.many else draw.one(pool)
         values[setting] = lent
-    if not values and not given and writer.settings:
+    if len(values) > _MOST_VALUES or (not values and not given and writer.settings):
         raise Unsuited
     return Act(writer, owner, values), *_described(draw, writer, values, near)
 
@@ -246,7 +254,7 @@ def _within(draw: Drawing, type: str, owner: Thing | None) -> list[Thing]:
 def _link_others(draw: Drawing, new: Act, owner: Thing | None, it: str) -> tuple[str, list[Act]]:
     writer, setting = _referring(draw, "update", new.writer.type)
     things = draw.some(_within(draw, writer.type, owner), 3)
-    clause = setting_clause(draw, setting, it, joined([draw.phrase(thing, owner) for thing in things]), owner)
+    clause = setting_clause(draw, setting, it, draw.phrases(things, owner), owner)
     return clause, [setting_act(writer, thing, {setting: new}) for thing in things]
 
 
@@ -315,7 +323,5 @@ def delete_some(draw: Drawing) -> Errand:
     owner = draw.cast.owner(first)
     others = [thing for thing in draw.cast.named(writer.type) if thing is not first and draw.cast.owner(thing) is owner]
     things = [first, *draw.some(others, 3)]
-    whom = joined([draw.cast.phrase(thing, within=list(draw.cast.lineage(owner))) for thing in things])
-    noun = plural(draw.cast.noun(writer.type))
-    clause = f"tidy up the {noun}{draw.cast.place(owner)}: delete {whom}"
+    clause = f"{draw.one(('delete', 'get rid of'))} {draw.phrases(things)}"
     return _errand(draw, clause, [Act(writer, thing) for thing in things])

@@ -7,10 +7,10 @@ from rea_sim.tasks.grading import folded, said
 from rea_sim.tasks.task import ToolCall
 from rea_sim.tasksets.acts import Act
 from rea_sim.tasksets.cast import is_title
-from rea_sim.tasksets.drawing import Drawing, Group, label_for
+from rea_sim.tasksets.drawing import Drawing, label_for
 from rea_sim.tasksets.errands import Errand, settable, setting_act
 from rea_sim.tasksets.trials import Thing, Unsuited
-from rea_sim.tasksets.wording import adjective_of, flag, is_sayable, label_of, quoted, switch
+from rea_sim.tasksets.wording import adjective_of, flag, is_sayable, label_of, quoted, turned
 from rea_sim.values.json import dumps, kind
 from rea_sim.values.pointers import EACH, Pointer
 
@@ -42,7 +42,7 @@ def _whether(whom: str, label: str, value: object) -> str:
     """As it follows `whether`."""
     if not isinstance(value, bool):
         return f"the {label} of {whom} is {quoted(value)}"
-    return f"{whom} is {flag(label, value)}" if adjective_of(label) else f'{whom} has "{label}" turned {switch(value)}'
+    return f"{whom} is {flag(label, value)}" if adjective_of(label) else f"{whom} has {turned(label, value)}"
 
 
 def value_of(draw: Drawing) -> Errand:
@@ -60,9 +60,7 @@ def value_of(draw: Drawing) -> Errand:
 
 def count(draw: Drawing) -> Errand:
     group = draw.group(_type(draw), 1, 50)
-    prompt = (
-        f"How many {group.phrase.removesuffix(group.condition)} are there{group.condition}? Reply with just the number."
-    )
+    prompt = f"How many {group.nouns} {group.condition}? Reply with just the number."
     return Errand(prompt, reads=_reads(draw, group.siblings, group.place), answer=str(len(group.things)))
 
 
@@ -73,13 +71,13 @@ def _names(draw: Drawing, things: Sequence[Thing], place: Pointer) -> tuple[str,
     names = [said(_shown(draw, thing, (field,))) for thing in things]
     if any("," in name for name in names):
         raise Unsuited
-    return label_of((field,)), names
+    return draw.cast.label(things[0].type, field), names
 
 
 def which(draw: Drawing) -> Errand:
-    group: Group = draw.group(_type(draw), 2, 6)
+    group = draw.group(_type(draw), 2, 6)
     label, names = _names(draw, group.things, group.place)
-    prompt = f"Which are the {group.phrase}? Reply with just their {plural(label)}, separated by commas."
+    prompt = f"Which {group.nouns} {group.condition}? Reply with just their {plural(label)}, separated by commas."
     return Errand(prompt, reads=_reads(draw, group.siblings, group.place), answer=sorted(names))
 
 
@@ -133,7 +131,7 @@ def delete_if_there(draw: Drawing) -> Errand:
         or sum(e.held(setting.lands) == [held] for e in siblings) > 1
     ):
         raise Unsuited
-    called = "called" if is_title(str(field), noun) else f"with the {label_of(setting.lands)}"
+    called = "called" if is_title(str(field), noun) else f"with the {cast.label(writer.type, str(field))}"
     prompt = (
         f"If there is {indefinite(noun)} {called} {quoted(name)}{cast.place(owner)}, delete it and reply "
         '"deleted". If there is none, change nothing and reply "not found".'

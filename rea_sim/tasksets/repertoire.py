@@ -98,7 +98,7 @@ class Repertoire:
             candidates = (
                 [setting.wrap]
                 if setting.wrap
-                else [*stems[-1:], "id", cast.types[type].id_field, cast.name_field(type)]
+                else [*stems[-1:] * keyed, "id", cast.types[type].id_field, cast.name_field(type)]
             )
             held = {
                 field: [t.fields[field] for t in cast.all(type) if field in t.fields]

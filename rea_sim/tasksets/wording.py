@@ -10,7 +10,7 @@ from rea_sim.values.json import Json, as_text
 from rea_sim.values.pointers import Pointer
 
 _LONGEST: Final = 160
-_ADJECTIVES: Final = ("ed", "ive", "ate", "ible", "able", "lic", "ent")
+_ADJECTIVES: Final = ("ed", "ive", "ate", "ible", "able", "lic", "ent", "ault")
 _COUNTS: Final = {2: "two", 3: "three", 4: "four", 5: "five"}
 _REQUESTS: Final = ("{Clause}.", "{Clause}.", "Please {clause}.", "I need you to {clause}.", "Could you {clause}?")
 _LISTS: Final = ("I have {count} things for you:", "Please do these {count} things:", "A few changes, in any order:")
@@ -39,7 +39,9 @@ def label_of(pointer: Pointer) -> str:
     """What a person calls a place: `address city`, `due date`."""
     found: list[str] = []
     for step, following in zip(pointer, (*pointer[1:], ""), strict=True):
-        if type(step) is str and (own := words.words(step.removeprefix("(aside) "))):
+        if found and type(step) is str and "." in step and is_sayable(step):
+            found += ["entry", quoted(step)]
+        elif type(step) is str and (own := words.words(step.removeprefix("(aside) "))):
             found += [*own[:-1], singular(own[-1]) if type(following) is int else own[-1]]
     if len(found) > 1 and found[-1] in ("at", "on"):
         found[-1] = "date"
@@ -60,6 +62,15 @@ def flag(label: str, value: bool) -> str:
 
 def switch(value: bool) -> str:
     return "on" if value else "off"
+
+
+def option(label: str) -> str:
+    """The label of a flag as something to turn on."""
+    return f'"{label.removeprefix("has ")}"'
+
+
+def turned(label: str, value: bool) -> str:
+    return f"{option(label)} turned {switch(value)}"
 
 
 def joined(parts: Sequence[str]) -> str:
