@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from attrs import frozen
 
-from rea_sim.dialects.connections import spread
+from rea_sim.dialects.flattening import home_of, pairs_of, spread, unpaired
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.model.operations import FAILED, Body, Intent
@@ -55,12 +55,13 @@ def procedures_of(exchanges: Sequence[Exchange], base: str) -> tuple[dict[tuple[
     groups: dict[tuple[Verb, str], list[Exchange]] = defaultdict(list)
     for exchange in exchanges:
         groups[exchange.invocation.verb, exchange.invocation.name].append(exchange)
-    procedures = {}
+    procedures, results = {}, [by_key(exchange.result, exchange.invocation.selection) for exchange in exchanges]
+    home, pairs = home_of(results), pairs_of(results)
     spelled: dict[Exchange, Spelled] = {}
     for (verb, name), group in groups.items():
         chosen = _variants(group, base + _path(name))
         variants = tuple(sorted(set(chosen.values()), key=lambda variant: (len(variant.path), variant.path)))
-        procedure = Procedure(verb, name, variants, *_argument_forms(group), _type_names(group))
+        procedure = Procedure(verb, name, variants, *_argument_forms(group), _type_names(group), home, pairs)
         procedures[verb, name] = procedure
         spelled |= {exchange: _spelled(exchange, procedure, chosen[exchange]) for exchange in group}
     return procedures, [spelled[exchange] for exchange in exchanges]
@@ -68,6 +69,8 @@ def procedures_of(exchanges: Sequence[Exchange], base: str) -> tuple[dict[tuple[
 
 def arguments_of(procedure: Procedure, given: Json, at: Pointer = ()) -> Json:
     """Arguments in the one spelling that the learner sees, of those that the protocols let a caller choose from."""
+    if given is False and procedure.pairs.intersection(at[-1:]):
+        return None
     if at in procedure.arrays and given is not None and type(given) is not list:
         given = [given]
     if type(given) is dict:
@@ -173,7 +176,8 @@ def _spelled(exchange: Exchange, procedure: Procedure, variant: Variant) -> Spel
         return Spelled(exchange, variant.path, request, record.status, lost)
     selection: Selection = within(invocation.selection, variant.places)
     result = _typed(by_key(exchange.result, selection), procedure.type_names)
-    return Spelled(exchange, variant.path, request, record.status, body_of(spread(result, selection)))
+    flat = unpaired(spread(result, selection, procedure.home), procedure.pairs)
+    return Spelled(exchange, variant.path, request, record.status, body_of(flat))
 
 
 def _typed(result: Json, names: dict[Place, str]) -> Json:

@@ -1,6 +1,6 @@
 """What the state knows of an entity beyond what one answer shows of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 from rea_sim.model.model import Model
@@ -12,14 +12,14 @@ from rea_sim.values.json import ABSENT, Object, as_text, equal, is_key
 from rea_sim.values.unknown import Unknown
 
 
-def completed(model: Model, states: Sequence[State], shown: Object, place: Place) -> Object:
+def completed(model: Model, states: Callable[[], Sequence[State]], shown: Object, place: Place) -> Object:
     """`shown`, with the other fields of the entity that it is, in the first of the states that holds it.
 
     It is an entity when it has that entity's id and agrees with it on every scalar. Ids repeat from type to type, so
     a text must agree too, or else the place must be named for the type.
     """
     nouns = {stem for key in place[-2:] for stem in words.stems(key.partition("(")[0])[-1:]}
-    for state in states:
+    for state in states():
         held = [(type, entity) for type in model.types.values() for entity in _holders(state, type, shown)]
         alike = [pair for pair in held if _shares_text(shown, *pair)]
         named = [pair for pair in alike or held if nouns.intersection(words.stems(pair[0].template)[-2:])]

@@ -54,12 +54,20 @@ class Planned:
 
     def _turned_away(self, call: Call, error: NotHeld | Guarded) -> Answer:
         """The application's own refusal. Raises the error if the capture does not show one."""
-        if isinstance(error, NotHeld) and self._writers and not self._writers[0].is_bulk:
+        if isinstance(error, NotHeld) and self._writers and self._names_one(call):
             return absence(self._model, call, error)
         if isinstance(error, NotHeld) or error.guard.ordinal is None:
             raise error
         state: Object = {"source": "inferred", "guard": error.guard.predicate.name, "why": str(error)}
         return recorded_answer(self._model.records[error.guard.ordinal], state, False)
+
+    def _names_one(self, call: Call) -> bool:
+        """A call that names several entities may go on past one that is missing."""
+        writer, absent = self._writers[0], self._model.absences.get(call.tool.name)
+        each = writer.plan.address.each if isinstance(writer.plan.address, ByKey) else None
+        if each is None or absent not in call.tool.ordinals:
+            return not writer.is_bulk
+        return len(each.indexes(each.as_array(call))) == 1
 
     def _document(self, plan: DocumentPlan, draft: Draft, call: Call, values: Draws) -> Outcome:
         scope = write_document(draft, plan, call, values)

@@ -1,10 +1,11 @@
 """A procedure's decider: one of its recorded variants answers, and the caller gets the fields that it selected."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from attrs import evolve
 
+from rea_sim.dialects.flattening import paired
 from rea_sim.dialects.procedures import arguments_of
 from rea_sim.engine.committing import Decision
 from rea_sim.engine.completion import completed
@@ -94,9 +95,10 @@ class Resolver:
                 return [written, store]
 
             names = self._procedure.type_names | ({(): variant.type_name} if variant.type_name else {})
-            projection = Projection(self._applies, lambda shown, at: completed(self._model, states(), shown, at), names)
+            completion = partial(completed, self._model, states)
+            projection = Projection(self._applies, completion, names, self._procedure.home)
             selection = as_shown(variant.selection) if call.selection is None else call.selection
-            answer.body = projection.of(answer.body, selection, (self._name,))
+            answer.body = paired(projection.of(answer.body, selection, (self._name,)), self._procedure.pairs)
         if not answer.doubt:
             disclosed(self._model, answer)
         return decision

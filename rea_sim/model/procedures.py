@@ -56,6 +56,10 @@ class Procedure:
     """The arguments that were recorded only as strings of digits. An integer there stands for such a string."""
     type_names: dict[Place, str] = Factory(dict)
     """The type of the objects at each place of the result where the capture names just one."""
+    home: str = ""
+    """The member in which the application's entities keep their fields. The state holds them beside the id."""
+    pairs: frozenset[str] = frozenset()
+    """The fields that the application shows as an id and a name. The state holds them as objects."""
 
 
 class Outcome(NamedTuple):

@@ -132,8 +132,13 @@ class Projection:
         applies: Callable[[str, Object], bool],
         completed: Completion | None = None,
         type_names: Mapping[Place, str] | None = None,
+        home: str = "",
     ) -> None:
-        """`applies` says whether an object is of a type. `type_names` has the types that a place settles."""
+        """`applies` says whether an object is of a type. `type_names` has the types that a place settles.
+
+        `home` is a field that the caller asks for the entity's own fields through.
+        """
+        self._home = home
         self._applies, self._completed, self._type_names = applies, completed, type_names or {}
 
     def of(self, value: Json, selection: Selection, at: Place = ()) -> Json:
@@ -142,10 +147,10 @@ class Projection:
             return value
         if type(value) is list:
             return [self.of(element, selection, at) for element in value]
-        if name := self._type_names.get(at[1:]):
-            value = {**value, TYPE_NAME: name}
-        if self._completed and not all(_holds(value, field) for field in selection):
+        named = {TYPE_NAME: name} if (name := self._type_names.get(at[1:])) else {}
+        if self._completed and not all(_holds(value | named, field) for field in selection):
             value = self._completed(value, at)
+        value = ({self._home: value} if self._home and "id" in value else {}) | value | named
         shown: Object = {}
         for field in self._asked(value, selection):
             if (held := _member(value, field)) is ABSENT:

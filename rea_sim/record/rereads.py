@@ -45,7 +45,8 @@ def sent_in(request: Request) -> Sent | None:
     from rea_sim.dialects.graphql.documents import roots
 
     with suppress(Refused):
-        called = [root.invocation for each in found for root in roots(each.text or "", each.name, each.variables)]
+        documents = (roots(each.text or "", each.name, each.variables, set()) for each in found)
+        called = [root.invocation for document in documents for root in document]
         return Sent(tuple(call.name for call in called), all(call.verb is Verb.QUERY for call in called), body)
     return None
 

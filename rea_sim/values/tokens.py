@@ -1,5 +1,6 @@
 """The forms of values that applications generate: UUIDs, opaque tokens, sequence numbers and slugs."""
 
+import base64
 import re
 import string
 import sys
@@ -20,6 +21,8 @@ _OPAQUE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9_-]{16,64}")
 _ESCAPE = re.compile(r"%[0-9A-F]{2}")
 _DIGITS = re.compile(r"[0-9]{1,40}")
 _GROUPS = re.compile(r"[0-9]{2,12}(?:-[0-9]{2,12}){1,6}")
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4}){1,20}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_NAMED_NUMBER = re.compile(rb'([A-Za-z]\w+:|\[(?:1, )?(?:"\w+", ?)+)([0-9]{1,18})(\]?)')
 _TYPE_PREFIX = re.compile(r"[a-z]{2,10}_(?=.{8})")
 """A word that names the type of an id, as in `inv_8fK2mQ4x`."""
 _HEX = re.compile(r"[0-9a-f_-]+|[0-9A-F_-]+")
@@ -57,16 +60,25 @@ def is_grouped(value: Json) -> bool:
 
 
 def sequence_value(value: Json) -> int | None:
-    """The integer that a value spells: as itself, as digits, or as digit groups."""
+    """The integer that a value spells: as itself, as digits, as digit groups, or within a global id."""
     if type(value) is int:
         return value
-    return int(value.replace("-", "")) if is_digits(value) or is_grouped(value) else None
+    if is_digits(value) or is_grouped(value):
+        return int(value.replace("-", ""))
+    return int(found[2]) if type(value) is str and (found := _global_id(value)) else None
+
+
+def _global_id(text: str) -> re.Match[bytes] | None:
+    """Relay's form of an id: a type's name and a number, as base64."""
+    return _NAMED_NUMBER.fullmatch(base64.b64decode(text)) if _BASE64.fullmatch(text) else None
 
 
 def spell_like(number: int, example: Json) -> Json:
     """A sequence value with the example's groups and padding. Digits that outgrow them lead."""
     if type(example) is int:
         return number
+    if found := _global_id(example):
+        return base64.b64encode(b"%b%d%b" % (found[1], number, found[3])).decode()
     widths = [len(group) for group in example.split("-")]
     if len(widths) == 1:
         return str(number).zfill(widths[0] if example.startswith("0") else 0)

@@ -1,6 +1,6 @@
 """Documents, reduced to their root fields: no fragment, variable or directive is left."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
@@ -32,10 +32,15 @@ class Malformed(Refused):
 
 
 class Root(NamedTuple):
-    alias: str
+    path: tuple[str, ...]
+    """Where its result stands in the answer's `data`."""
     invocation: Invocation
     echoes: Object
     """By alias: what a mutation's payload only gives back to its caller."""
+
+    @property
+    def describes_schema(self) -> bool:
+        return self.invocation.name.rpartition(".")[2].startswith("__")
 
     def echoing(self, result: Json) -> Json:
         if self.echoes and type(result) is dict:
@@ -43,8 +48,11 @@ class Root(NamedTuple):
         return result
 
 
-def roots(text: str, name: str | None, variables: Object) -> list[Root]:
-    """The root fields of the operation that a request names, in order. Raises Refused."""
+def roots(text: str, name: str | None, variables: Object, namespaces: Set[str]) -> list[Root]:
+    """The root fields of the operation that a request names, in order. Raises Refused.
+
+    A namespace is a field that only groups others. Those count as root fields, with names such as `pages.create`.
+    """
     document = _parsed(text)
     if (operation := graphql.get_operation_ast(document, name)) is None:
         raise Malformed(f"the document has no operation {show(name)}" if name else "name the operation to run")
@@ -56,7 +64,7 @@ def roots(text: str, name: str | None, variables: Object) -> list[Root]:
         if definition.default_value
     }
     verb = Verb.MUTATION if operation.operation is graphql.OperationType.MUTATION else Verb.QUERY
-    return _Expansion(document, defaults | variables).roots(operation.selection_set, verb)
+    return list(_Expansion(document, defaults | variables, verb, namespaces).roots([operation.selection_set]))
 
 
 @lru_cache(maxsize=256)
@@ -78,27 +86,29 @@ def _too_large(fault: str) -> Refused:
 
 
 class _Expansion:
-    def __init__(self, document: DocumentNode, variables: Object) -> None:
+    def __init__(self, document: DocumentNode, variables: Object, verb: Verb, namespaces: Set[str]) -> None:
         self._fragments = {d.name.value: d for d in document.definitions if isinstance(d, FragmentDefinitionNode)}
-        self._variables = variables
+        self._variables, self._verb, self._namespaces = variables, verb, namespaces
         self._budget = MAX_FIELDS
 
-    def roots(self, selections: SelectionSetNode, verb: Verb) -> list[Root]:
+    def roots(self, sets: list[SelectionSetNode], path: tuple[str, ...] = (), prefix: str = "") -> Iterator[Root]:
         """A root field that is asked for twice under one name runs once."""
         found: dict[str, list[FieldNode]] = {}
-        for node, _ in self._nodes(selections, (), ()):
+        for node, _ in (pair for selections in sets for pair in self._nodes(selections, (), ())):
             found.setdefault((node.alias or node.name).value, []).append(node)
-        return [_root(alias, self._invocation(nodes, verb)) for alias, nodes in found.items()]
+        for alias, nodes in found.items():
+            name, inner = prefix + nodes[0].name.value, [node.selection_set for node in nodes if node.selection_set]
+            if name in self._namespaces and inner and not nodes[0].arguments:
+                yield from self.roots(inner, (*path, alias), f"{name}.")
+            else:
+                yield _root((*path, alias), self._invocation(name, nodes[0], inner))
 
-    def _invocation(self, nodes: list[FieldNode], verb: Verb) -> Invocation:
-        sets = [node.selection_set for node in nodes if node.selection_set]
+    def _invocation(self, name: str, node: FieldNode, sets: list[SelectionSetNode]) -> Invocation:
         selection = tuple(field for selections in sets for field in self._fields(selections, 1)) if sets else None
-        arguments = self._arguments(nodes[0])
+        arguments = self._arguments(node)
         if fault := inadmissible(arguments):
-            raise Malformed(f"an argument of {nodes[0].name.value} {fault[1]}")
-        if verb is Verb.QUERY:
-            arguments = _given(arguments)
-        return Invocation(verb, nodes[0].name.value, arguments, selection)
+            raise Malformed(f"an argument of {name} {fault[1]}")
+        return Invocation(self._verb, name, _given(arguments) if self._verb is Verb.QUERY else arguments, selection)
 
     def _fields(self, selections: SelectionSetNode, depth: int) -> Iterator[Field]:
         if depth > MAX_DEPTH:
@@ -139,15 +149,15 @@ class _Expansion:
         return arguments
 
 
-def _root(alias: str, invocation: Invocation) -> Root:
+def _root(path: tuple[str, ...], invocation: Invocation) -> Root:
     """Relay lets a caller mark a mutation, and find that mark in its payload. The application does nothing with it."""
     arguments, selection = invocation.arguments, invocation.selection
     if invocation.verb is not Verb.MUTATION or selection is None or type(arguments.get("input")) is not dict:
-        return Root(alias, invocation, {})
+        return Root(path, invocation, {})
     mark = arguments["input"].get(_MARK)
     unmarked = tuple(field for field in selection if field.key != _MARK)
     plain = evolve(invocation, arguments=replace_at(arguments, ("input", _MARK), ABSENT), selection=unmarked)
-    return Root(alias, plain, {field.alias: mark for field in selection if field.key == _MARK})
+    return Root(path, plain, {field.alias: mark for field in selection if field.key == _MARK})
 
 
 def _defined(value: Json) -> Json:

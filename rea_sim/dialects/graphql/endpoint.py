@@ -14,7 +14,7 @@ from rea_sim.errors import Refused
 from rea_sim.model.operations import Request
 from rea_sim.model.procedures import Invoke, Outcome, Procedure, Reply, Verb
 from rea_sim.model.selections import TYPE_NAME, Projection
-from rea_sim.values.json import Object, dumps
+from rea_sim.values.json import Json, Object, dumps
 
 _UNKNOWN_HASH: Final = {
     "errors": [{"message": "PersistedQueryNotFound", "extensions": {"code": "PERSISTED_QUERY_NOT_FOUND"}}]
@@ -53,7 +53,7 @@ class GraphQL:
         if text in self.habits.rejections:
             return self.habits.rejections[text]
         try:
-            found = roots(text, message.name, message.variables)
+            found = roots(text, message.name, message.variables, self.habits.namespaces)
         except Malformed as fault:
             if not self.habits.malformed_status:
                 raise
@@ -68,17 +68,17 @@ class GraphQL:
         errors: list[Object] = []
         for root in found:
             invocation = root.invocation
-            outcome = self._introspected(root) if invocation.name.startswith("__") else invoke(invocation)
+            outcome = self._introspected(root) if root.describes_schema else invoke(invocation)
             if not outcome.failed:
-                data[root.alias] = root.echoing(outcome.value)
+                _put(data, root.path, root.echoing(outcome.value))
                 continue
             if type(outcome.value) is not dict or not outcome.value.keys() & {"data", "errors"}:
                 return Reply(outcome.http_status, outcome.value)
-            errors += [_under(root.alias, error) for error in outcome.value.get("errors", ())]
+            errors += [_under(root.path, error) for error in outcome.value.get("errors", ())]
             if not outcome.value.get("data"):
                 return Reply(outcome.http_status, outcome.value | {"errors": errors})
             (result,) = outcome.value["data"].values()
-            data[root.alias] = Projection(self.applies).of(result, invocation.selection)
+            _put(data, root.path, Projection(self.applies).of(result, invocation.selection))
         return Reply(200, {"errors": errors, "data": data} if errors else {"data": data})
 
     def _introspected(self, root: Root) -> Outcome:
@@ -91,6 +91,12 @@ class GraphQL:
         return Outcome(Projection(lambda *_: True).of(self.habits.introspection[key], invocation.selection))
 
 
-def _under(alias: str, error: Object) -> Object:
+def _put(data: Object, path: tuple[str, ...], result: Json) -> None:
+    for alias in path[:-1]:
+        data = data.setdefault(alias, {})
+    data[path[-1]] = result
+
+
+def _under(own: tuple[str, ...], error: Object) -> Object:
     path = error.get("path") if type(error) is dict else None
-    return error | {"path": [alias, *path[1:]]} if type(path) is list else error
+    return error | {"path": [*own, *path[len(own) :]]} if type(path) is list else error

@@ -1,18 +1,23 @@
 """How a GraphQL application refuses a call: in `errors`, as a member of a union, or within a mutation's payload."""
 
+from typing import Final
+
 from rea_sim.model.procedures import Invocation, Verb
-from rea_sim.model.selections import TYPE_NAME, by_key
+from rea_sim.model.selections import TYPE_NAME, by_key, id_name
 from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, Object
 from rea_sim.values.pointers import at
 
+_FAULTS: Final = words.ERROR_WORDS | {"failed", "duplicate", "conflict", "invalid", "unauthorized", "denied", "already"}
+_OUTCOMES: Final = ("result", "status", "outcome")
 
-def failure(invocation: Invocation, alias: str, answer: Object) -> Json:
+
+def failure(invocation: Invocation, path: tuple[str, ...], answer: Object) -> Json:
     """The part of a recorded answer that refuses this root field, as a whole answer to it alone; or ABSENT."""
     listed = answer.get("errors")
-    errors = [error for error in listed if at(error, ("path", 0)) in (alias, ABSENT)] if type(listed) is list else []
+    errors = [error for error in listed if _lies_along(at(error, ("path",)), path)] if type(listed) is list else []
     data = answer.get("data", ABSENT)
-    result = by_key(at(data, (alias,)), invocation.selection)
+    result = by_key(at(data, path), invocation.selection)
     if not errors and not _is_error(invocation, result):
         return ABSENT
     refusal: Object = {"errors": errors} if errors else {}
@@ -21,8 +26,23 @@ def failure(invocation: Invocation, alias: str, answer: Object) -> Json:
     return refusal
 
 
+def _lies_along(place: Json, path: tuple[str, ...]) -> bool:
+    """An error that names no place is about every root field."""
+    return type(place) is not list or all(step == own for step, own in zip(place, path, strict=False))
+
+
+def is_hollow(invocation: Invocation, result: Json) -> bool:
+    """Whether a result has null for each object that was asked for, as many have for an entity that is missing."""
+    asked = [field for field in invocation.selection or () if field.key != TYPE_NAME]
+    if result is None:
+        return bool(asked) and invocation.verb is Verb.MUTATION
+    wanted = [field for field in asked if field.fields and not names_error(field.name)]
+    return type(result) is dict and asked == wanted != [] and all(result.get(f.alias) is None for f in wanted)
+
+
 def names_error(type_name: str) -> bool:
-    return not words.ERROR_WORDS.isdisjoint(words.stems(type_name)) or "notfound" in type_name.lower()
+    said = words.stems(type_name)
+    return not _FAULTS.isdisjoint(said) or "not" in said
 
 
 def _is_error(invocation: Invocation, result: Json) -> bool:
@@ -37,10 +57,16 @@ def _is_error(invocation: Invocation, result: Json) -> bool:
         is_union = any(field.conditions and named not in field.conditions for field in fields)
         if (by_fragments and len(shown) < len(fields)) or (is_union and type(named) is str and names_error(named)):
             return True
-    return invocation.verb is Verb.MUTATION and any(_reports_error(*member) for member in result.items())
+    is_payload = invocation.verb is Verb.MUTATION and id_name(result).lower() != "id"
+    return is_payload and any(_reports_error(*member) for member in result.items())
 
 
 def _reports_error(name: str, value: Json) -> bool:
+    """By a false flag, a filled list of errors or an outcome such as `NOT_DELETED`, also in a report of its own."""
     if value is False:
         return name in words.SUCCESS_NAMES
-    return words.stems(name)[-1:] == ("error",) and bool(value)
+    if words.stems(name)[-1:] == ("error",):
+        return bool(value)
+    if type(value) is dict:
+        return not id_name(value) and any(value.get(flag) is False for flag in words.SUCCESS_NAMES)
+    return name in _OUTCOMES and type(value) is str and value.isupper() and names_error(value)

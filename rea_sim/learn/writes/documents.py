@@ -76,7 +76,7 @@ def document_plan(survey: Survey, target: Target, open: bool) -> DocumentPlan:
     if type(document) is not dict:
         raise Unplannable("no-state-target", "the document is not an object")
     envelope = _envelope(document, body, document_after(survey, target, calls[0]))
-    pointer = envelope or _holding_most(document, body)
+    pointer = envelope if envelope and envelope[0] in document else _holding_most(document, at(body, envelope))
     written = _follow(survey, target, calls[:MOST_CALLS], envelope, pointer)
     replaces, defaults = _replacement(target, written, at(document, pointer))
     subject = Subject(len(written) > 1, varied=len({frozenset(write.members) for write in written}) > 1)
@@ -108,7 +108,9 @@ def _as_refused(survey: Survey, target: Target, written: list[Written], envelope
 
 
 def _envelope(document: Object, body: Object, after: Json) -> Pointer:
-    """A sole member that wraps some of the members of the document's own, which kept the rest."""
+    """A sole member that wraps some of the document's members, or of those of its own of that name."""
+    if len(body) == 1 and type(inner := body[min(body)]) is dict and min(body) not in document:
+        return () if inner.keys().isdisjoint(document) else (min(body),)
     if len(body) != 1 or len(document) > _MOST_WRAPPER_MEMBERS or after is ABSENT:
         return ()
     (name,) = body
