@@ -96,8 +96,10 @@ def _procedure_schema(signature: Signature, records: list[Operation], terms: Con
     whole = (body_schema(terms, sent) or {}) if terms else schema_of_values([r.request.value for r in records])
     properties = {}
     for name, schema in whole.get("properties", {}).items():
-        examples = _examples([body[name] for body in sent if name in body])
-        properties[name] = {"description": f"The argument {quoted(name)}.{examples}", **schema}
+        values = [body[name] for body in sent if name in body]
+        # Strict clients need one type for each argument, so one that takes several is offered as it was sent.
+        typed = {} if "type" in schema else schema_of_values(values[:1]) or {"type": "string"}
+        properties[name] = {"description": f"The argument {quoted(name)}.{_examples(values)}", **typed, **schema}
     required = signature.carrying(dict.fromkeys(whole.get("required", ())))
     return object_schema(signature.carrying(properties), list(required))
 

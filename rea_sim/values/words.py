@@ -26,6 +26,7 @@ QUERY_WORDS = _set(
     "search query list find lookup count aggregate stats statistics ids selection discover filter paginate browse "
     "autocomplete suggest"
 )
+READ_FILLERS = READ_OPERATIONS | _set("all one many single filter tell show node connection")
 FILLER_WORDS = _set("data info results")
 SESSION_SEGMENTS = _set("auth-refresh auth-with-password login logout refresh token")
 CREATE_WORDS = _set("create add new insert")

@@ -114,7 +114,7 @@ class Filters(RpcGarden):
         if method == "Crop.filter":
             return [shown(crop) for crop in self.crops.values() if params[0].get("pk", crop["id"]) == crop["id"]]
         if method == "Crop.remove":
-            return self.crops.pop(params[0]["pk"], None) and None
+            return self.pull(params[0]["pk"]) and None
         return shown(self.sow(**params[0]) if method == "Crop.create" else self.tend(params[0], **params[1]))
 
     def list_plots(self):

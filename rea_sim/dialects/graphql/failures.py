@@ -32,12 +32,16 @@ def _lies_along(place: Json, path: tuple[str, ...]) -> bool:
 
 
 def is_hollow(invocation: Invocation, result: Json) -> bool:
-    """Whether a result has null for each object that was asked for, as many have for an entity that is missing."""
-    asked = [field for field in invocation.selection or () if field.key != TYPE_NAME]
-    if result is None:
-        return bool(asked) and invocation.verb is Verb.MUTATION
-    wanted = [field for field in asked if field.fields and not names_error(field.name)]
-    return type(result) is dict and asked == wanted != [] and all(result.get(f.alias) is None for f in wanted)
+    """Whether a result holds nothing, as many do when the entity is missing: null, or no row and a count of 0."""
+    writes = invocation.verb is Verb.MUTATION
+    if invocation.selection is None:
+        return writes and result is False and not words.DELETE_WORDS.isdisjoint(words.words(invocation.name))
+    asked = [field for field in invocation.selection if field.key != TYPE_NAME]
+    if type(result) is not dict or not asked or any(names_error(field.name) for field in asked):
+        return writes and result is None
+    if writes and any(result.get(field.alias) == 0 for field in asked if "affected" in field.name):
+        return True
+    return all(field.fields and result.get(field.alias, ABSENT) is None for field in asked)
 
 
 def names_error(type_name: str) -> bool:

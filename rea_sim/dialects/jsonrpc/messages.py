@@ -35,7 +35,7 @@ def messages(body: Json) -> list[Object]:
 def is_named_as_read(method: str) -> bool:
     """Whether it begins or ends with a word for reading, and has none for writing. `message.read` may well write."""
     said = words.words(method.rpartition(".")[2])
-    reading = (words.READ_OPERATIONS | words.QUERY_WORDS) - {"read"}
+    reading = (words.READ_OPERATIONS | words.QUERY_WORDS | {"tell", "show"}) - {"read"}
     return not reading.isdisjoint((*said[:1], *said[-1:])) and words.WRITE_WORDS.isdisjoint(said)
 
 

@@ -25,6 +25,8 @@ class Parameters:
     """How many leading parameters every call repeats, such as a token."""
     positional: bool
     """Whether an array is a row of parameters even when they are all of one kind."""
+    packed: bool
+    """Whether a call that is passed on has its positional parameters in an array, and named ones after that."""
 
     def call(self, method: str, params: Json) -> tuple[str, Json]:
         """The operation's name, and its arguments as an object unless they are one list of like values."""
@@ -33,7 +35,8 @@ class Parameters:
         pointers = self.dispatchers.get(method, ())
         name = ".".join(as_text(at(params, pointer)) for pointer in pointers) or method
         if method in self.inner and type(row := at(params, self.inner[method][:1])) is list:
-            return name, _spread(row[self.inner[method][1] :])
+            own = row[self.inner[method][1] :]
+            return name, _spread(own[0]) | dict(*own[1:]) if self.packed and _is_packed(own) else _spread(own)
         if pointers and type(params) is dict:
             return name, {n: _spread(v) if type(v) is list else v for n, v in params.items() if (n,) not in pointers}
         if type(params) is list and (self.positional or len(set(map(kind, params))) != 1):
@@ -45,6 +48,10 @@ def _spread(row: Sequence[Json]) -> Object:
     return {str(index): value for index, value in enumerate(row)}
 
 
+def _is_packed(row: Sequence[Json]) -> bool:
+    return list(map(type, row)) in ([list], [list, dict])
+
+
 def parameters_of(calls: Sequence[tuple[str, Json]]) -> Parameters:
     by_method: dict[str, list[Json]] = defaultdict(list)
     for method, params in calls:
@@ -52,12 +59,14 @@ def parameters_of(calls: Sequence[tuple[str, Json]]) -> Parameters:
     rows = [params for _, params in calls if type(params) is list]
     named = sum(any(type(params) is dict and params for params in group) for group in by_method.values())
     session = _repeated(rows) if len(by_method) > 2 and len(rows) == len(calls) else 0
-    dispatchers, inner = {}, {}
+    dispatchers, inner, packed = {}, {}, False
     if len(by_method) == 1:
         ((method, group),) = by_method.items()
         dispatchers[method], row = _naming(group)
-        inner = {method: row} if row else {}
-    return Parameters(dispatchers, inner, session, 3 * named < len(by_method))
+        if row:
+            passed = (at(params, row[:1]) for params in group if at(params, ("method",)) == at(group[-1], ("method",)))
+            inner, packed = {method: row}, all(_is_packed(own[row[1] :]) for own in passed if type(own) is list)
+    return Parameters(dispatchers, inner, session, 3 * named < len(by_method), packed)
 
 
 def _repeated(rows: Sequence[list[Json]]) -> int:

@@ -12,6 +12,7 @@ from rea_sim.learn.structure.homes import join
 from rea_sim.learn.structure.keyless import add_keyless_outlets
 from rea_sim.learn.structure.likeness import TYPE_NAME, twins
 from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.structure.nouns import name_by_nouns
 from rea_sim.learn.structure.occurrences import Occurrences, flow
 from rea_sim.learn.structure.outlets import Outlet, readable
 from rea_sim.learn.structure.places import is_named_id
@@ -42,6 +43,7 @@ def find_schema(manifest: Manifest, options: Options) -> Schema:
     join(schema)
     add_keyless_outlets(manifest, candidates.occurrences, schema)
     _drop_idle_posts(manifest, schema)
+    name_by_nouns(schema)
     return schema
 
 
