@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import islice, product
 from urllib.parse import parse_qsl
 
 from attrs import evolve, frozen
@@ -26,6 +26,7 @@ from rea_sim.model.rules.pages import (
     Distinct,
     Fact,
     Filled,
+    ForEachRow,
     Tally,
     When,
     Written,
@@ -176,7 +177,14 @@ class _Spot:
             return rule
         if all(type(value) is str for _, value in recorded):
             return own._address(recorded) or own._cursor(recorded) or own._text(recorded)
-        return own._structure(recorded) if own.inner else None
+        return own._structure(recorded) if own.inner else own._for_each_row(recorded)
+
+    def _for_each_row(self, recorded: Recorded) -> Rule | None:
+        if any(type(value) is not list or len(value) != len(page.entities) for page, value in recorded):
+            return None
+        rows = [pair for page, value in recorded for pair in islice(zip(page.rows(), value, strict=True), _FIRST_FEW)]
+        rule = evolve(self, name="end")._given(rows, False) if rows else None
+        return ForEachRow(rule) if rule else None
 
     def _fitting(self, rules: Iterator[Rule] | Sequence[Rule], recorded: Recorded) -> Iterator[Rule]:
         return (rule for rule in rules if all(self._gives(rule, *pair) for pair in recorded))

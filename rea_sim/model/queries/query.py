@@ -58,6 +58,10 @@ class Page:
     def complete(self) -> bool:
         return len(self.entities) == self.total
 
+    def rows(self) -> list["Page"]:
+        """A page for each of its entities."""
+        return [evolve(self, entities=[each], start=start) for start, each in enumerate(self.entities, self.start)]
+
     @classmethod
     def of(cls, entities: Sequence[Entity]) -> "Page":
         return cls(entities, len(entities), lambda: entities)

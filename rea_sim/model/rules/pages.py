@@ -162,6 +162,20 @@ class Column(Rule):
 
 
 @frozen
+class ForEachRow(Rule):
+    """One value for each entity of the page, such as its cursor: what a page that ended there would have."""
+
+    rule: Rule
+    name = "for-each-row"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return [self.rule.value(Scope({}, page=row)) for row in scope.page.rows()]
+
+    def describe(self) -> str:
+        return f"for each row alone, {self.rule.describe()}"
+
+
+@frozen
 class When(Rule):
     """A value that stands only on some pages."""
 
