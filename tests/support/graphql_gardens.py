@@ -160,7 +160,8 @@ class Attributes(GraphQLGarden):
         input Values { title: String, rows: Int, note: String, plot: ID }
         type Query { crops: Crops!, crop(id: ID!): OneCrop!, plots: Plots! }
         type Mutation {
-            createCrop(data: Values!): OneCrop, updateCrop(id: ID!, data: Values!): OneCrop, deleteCrop(id: ID!): OneCrop
+            createCrop(data: Values!): OneCrop, updateCrop(id: ID!, data: Values!): OneCrop
+            deleteCrop(id: ID!): OneCrop
         }"""
     whole = "{ data { id attributes { title rows note plot { data { id attributes { name } } } } } }"
 

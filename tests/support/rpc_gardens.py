@@ -67,7 +67,9 @@ class Models(RpcGarden):
         if model == "garden.plot":
             rows = [p | {"crop_ids": [crop["id"] for crop in self.growing_in(p["id"])]} for p in self.plots.values()]
         else:
-            rows = [crop | {"plot_id": [crop["plot"], self.plots[crop["plot"]]["name"]]} for crop in self.crops.values()]
+            rows = [
+                crop | {"plot_id": [crop["plot"], self.plots[crop["plot"]]["name"]]} for crop in self.crops.values()
+            ]
         if method in ("search_read", "read"):
             rows = [row for row in rows if method != "read" or row["id"] in arguments[0]]
             return [{name: row[name] for name in ("id", *options[0]["fields"])} for row in rows]

@@ -18,7 +18,7 @@ from rea_sim.model.tools import Call, Tool
 from rea_sim.model.types import Route
 from rea_sim.values import paths, words
 from rea_sim.values.json import Json, as_text, is_key, kind
-from rea_sim.values.pointers import EACH, at, generalised, leaves, walk
+from rea_sim.values.pointers import EACH, Pointer, at, generalised, leaves, walk
 
 Source: TypeAlias = int | Slot
 """Where a call holds a key: at an index among its path's values, or in a slot."""
@@ -84,7 +84,7 @@ class Candidates:
         if source.brackets:
             reads = (outlet.tool for outlet in self._schema.outlets() if outlet.kind == "list")
             return bool(words.words(source.brackets[0])) and any(source.name in read.query_names for read in reads)
-        is_clause = len(source.pointer) > 2 and source.pointer[-1] != EACH
+        is_clause = len(source.pointer) > 2 and source.pointer[-1] != EACH and not _equates_id(source.pointer)
         return is_clause and words.squashed(str(source.pointer[0])) in words.SELECTOR_NAMES
 
     def _naming(
@@ -165,6 +165,11 @@ def with_source(route: Route, tool: Tool, source: Source) -> tuple[Route, int]:
     if isinstance(source, int):
         return route, source
     return evolve(route, arguments=(*route.arguments, source)), len(tool.parameters) + len(route.arguments)
+
+
+def _equates_id(pointer: Pointer) -> bool:
+    """`{"where": {"id": {"_eq": 7}}}` names one entity, as a key does."""
+    return pointer[1:-1] == ("id",) and words.OPERATOR_WORDS.get(words.squashed(str(pointer[-1]))) == "eq"
 
 
 def _kind_of(slot: Slot, call: Call) -> str:
