@@ -1,6 +1,6 @@
 """Score the simulator on the example applications, and print the tables that docs/fidelity.md holds.
 
-NAMES are applications or groups (first, second, rpc, more, browser). Without any, all are scored.
+NAMES are applications or groups (first, second, rpc, more, trials, browser). Without any, all are scored.
 """
 
 import json
@@ -26,6 +26,7 @@ GROUPS = {
     "second": ["airflow", "couchdb", "jupyterhub", "label-studio-2", "mlflow-2", "superset", "syncthing"],
     "rpc": ["postgraphile", "vendure", "zabbix"],
     "more": ["directus", "label-studio", "mlflow", "node-red", "parse-server", "redmine"],
+    "trials": [trial["application"] for trial in json.loads((ROOT / "examples" / "trials.json").read_bytes())],
 }
 PLAIN: tuple[Outcome, ...] = ("agree", "declined", "downstream", "wrong")
 WATCHED = {

@@ -12,7 +12,7 @@ from rea_sim.errors import CaptureError
 from rea_sim.model.options import Options
 from rea_sim.values import pointers
 from support.hars import entry, har, typed
-from support.story import CORPUS, ORIGIN
+from support.story import APPLICATIONS, CORPUS, ORIGIN
 
 HAR = har(entry("/api/things", content=typed("application/json", '[{"name": "Café"}]')), entry("/api/things/1", {}))
 TEXT = json.dumps(HAR, indent=2, ensure_ascii=False)
@@ -158,7 +158,7 @@ def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, said):
     assert said in refusal(saved(tmp_path, gzip.compress(TEXT.encode())))
 
 
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("*/capture.har.gz")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("path", [app / "capture.har.gz" for app in APPLICATIONS], ids=lambda path: path.parent.name)
 def test_every_call_of_a_scripted_capture_is_a_record_with_its_answer_unchanged(path):
     entries = json.loads(gzip.decompress(path.read_bytes()))["log"]["entries"]
 

@@ -5,7 +5,7 @@ import pytest
 
 import rea_sim
 from support.serving import InProcess, corpus_environment
-from support.story import CORPUS, NOTHING, Story
+from support.story import APPLICATIONS, NOTHING, Story
 
 
 def tools_of(environment):
@@ -148,7 +148,7 @@ def assert_strict(schema):
             assert_strict(member)
 
 
-@pytest.mark.parametrize("folder", sorted(CORPUS.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", APPLICATIONS, ids=lambda folder: folder.name)
 def test_every_real_catalog_suits_strict_clients(folder):
     environment = corpus_environment(folder)
     replayed = rea_sim.Environment(environment.model, environment.study.initial, {}, replay_only=True)

@@ -7,7 +7,7 @@ import pytest
 
 from rea_sim import StateError
 from support.serving import InProcess, book, corpus_environment
-from support.story import CORPUS
+from support.story import APPLICATIONS
 
 
 def entity(id=7, **more):
@@ -46,7 +46,7 @@ def test_what_data_get_gives_loads_back_unchanged(server):
     assert server.state() == written
 
 
-@pytest.mark.parametrize("folder", sorted(CORPUS.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", APPLICATIONS, ids=lambda folder: folder.name)
 def test_each_real_state_loads_back_unchanged(folder):
     environment = corpus_environment(folder)
     state = environment.episode().state()

@@ -3,10 +3,10 @@
 from functools import cache
 
 import rea_sim
-from support.story import CORPUS
+from support.story import APPLICATIONS, CORPUS
 
 EXAMPLES = {
-    **{path.parent.name: path for path in sorted(CORPUS.glob("*/capture.har.gz"))},
+    **{folder.name: folder / "capture.har.gz" for folder in APPLICATIONS},
     **{f"browser-{path.name.split('.')[0]}": path for path in sorted(CORPUS.parent.glob("browser/*.har.gz"))},
     "forms": CORPUS.parent / "forms" / "capture.har.gz",
 }

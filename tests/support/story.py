@@ -9,6 +9,9 @@ ORIGIN = "https://app.example"
 START = datetime(2030, 1, 1, 12, tzinfo=UTC).timestamp()
 NOTHING = object()
 CORPUS = Path(__file__).parents[2] / "examples" / "corpus"
+TRIALS = {trial["application"] for trial in json.loads((CORPUS.parent / "trials.json").read_bytes())}
+# Learning is slow, so tests of every application leave those of the blind trials to `make fidelity`.
+APPLICATIONS = [folder for folder in sorted(CORPUS.iterdir()) if folder.name not in TRIALS]
 
 
 def iso(instant, digits=0):
