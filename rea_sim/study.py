@@ -9,13 +9,13 @@ from rea_sim.events.capture import Capture
 from rea_sim.events.effects import StateLoaded
 from rea_sim.events.log import Log
 from rea_sim.gate.gate import gated
-from rea_sim.learn.absences import absences, parents, unread
 from rea_sim.learn.headers import learn_headers
 from rea_sim.learn.jobs import learn_jobs
 from rea_sim.learn.observe.backfill import backfilled
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.reads.views import Views
+from rea_sim.learn.refusals.absences import absences, parents, unread
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.selectors import selecting_manifest
@@ -74,7 +74,7 @@ def study(capture: Capture, assume: bool = False) -> Study:
     questions = {name: withholding(repertoire, found[name]) for name in survey.targets if not found[name].served}
     hints = {name: hint(repertoire, question, found[name].assumable) for name, question in questions.items()}
     verdicts = {name: evolve(found[name], hint=hints.get(name, "")) for name in survey.targets}
-    return Study(model_of(log), log, verdicts, repertoire, questions)
+    return Study(evolve(model_of(log), screens=planner.screens), log, verdicts, repertoire, questions)
 
 
 def _model(capture: Capture, survey: Survey, views: Views, relations: Relations, planner: Planner) -> Model:

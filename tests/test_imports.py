@@ -20,7 +20,10 @@ LAYERS = [
     ("questions",),
     ("gate",),
     ("learn",),
-    *((f"learn.{stage}",) for stage in ("writes", "relations", "reads", "rules", "observe", "structure", "comparing")),
+    *(
+        (f"learn.{stage}",)
+        for stage in ("writes", "refusals", "relations", "reads", "rules", "observe", "structure", "comparing")
+    ),
     ("engine",),
     ("dialects",),
     ("projections",),

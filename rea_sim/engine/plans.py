@@ -56,10 +56,9 @@ class Planned:
         """The application's own refusal. Raises the error if the capture does not show one."""
         if isinstance(error, NotHeld) and self._writers and self._names_one(call):
             return absence(self._model, call, error)
-        if isinstance(error, NotHeld) or error.guard.ordinal is None:
+        if isinstance(error, NotHeld):
             raise error
-        state: Object = {"source": "inferred", "guard": error.guard.predicate.name, "why": str(error)}
-        return recorded_answer(self._model.records[error.guard.ordinal], state, False)
+        return error.answer(self._model)
 
     def _names_one(self, call: Call) -> bool:
         """A call that names several entities may go on past one that is missing."""

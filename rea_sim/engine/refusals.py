@@ -1,7 +1,11 @@
 """The refusals of a write that its caller may answer in a way of its own."""
 
+from rea_sim.engine.replay import recorded_answer
 from rea_sim.errors import Refused
 from rea_sim.model.guards import Guard
+from rea_sim.model.model import Model
+from rea_sim.model.tools import Answer
+from rea_sim.values.json import Object
 
 
 class Guarded(Refused):
@@ -13,6 +17,13 @@ class Guarded(Refused):
             why if guard.ordinal is not None else f"{why}, and the capture does not show what happens then"
         )
         self.guard = guard
+
+    def answer(self, model: Model) -> Answer:
+        """The application's own refusal. Raises itself if the capture shows none."""
+        if self.guard.ordinal is None:
+            raise self
+        state: Object = {"source": "inferred", "guard": self.guard.predicate.name, "why": str(self)}
+        return recorded_answer(model.records[self.guard.ordinal], state, False)
 
 
 class OutsideCollection(Refused):

@@ -41,7 +41,7 @@ def _call(offer: Offer, path: str, invocation: Invocation) -> Call:
     if (procedure := offer.model.endpoints[path].procedures.get((invocation.verb, invocation.name))) is None:
         raise Refused(f"the capture holds no call of {show(invocation.name)}; record one first", "unknown_tool")
     tool = offer.procedures[procedure]
-    if tool.name not in offer.offered:
+    if tool.name not in offer.deciders:
         raise offer.refusal_of(tool.name)
     return Call(tool, body=invocation.arguments, selection=invocation.selection)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from rea_sim.engine.committing import STATE_LIMIT
+from rea_sim.engine.committing import STATE_LIMIT, Decision
 from rea_sim.engine.headers import HeaderKeeper
 from rea_sim.engine.procedures import Resolver, is_later_variant, procedure_of, variant_tools
 from rea_sim.engine.router import Router
@@ -58,13 +58,25 @@ class Offer:
 
     @cached_property
     def deciders(self) -> dict[str, Decider]:
-        """The decider of each tool that is offered."""
-        return {
-            name: Resolver(self.model, tool, self._decider, bool(self.replay_reason)).decide
-            if tool.procedure
-            else self._decider(tool)
-            for name, tool in self.offered.items()
-        }
+        """The decider of each tool that is kept. A withheld one gives only the application's own refusals."""
+        tools = (tool for tool in self._kept.values() if not is_later_variant(self.model, tool))
+        return {tool.name: (self._resolver if tool.name in self.offered else self._screen)(tool) for tool in tools}
+
+    def _resolver(self, tool: Tool) -> Decider:
+        if tool.procedure:
+            return Resolver(self.model, tool, self._decider, bool(self.replay_reason)).decide
+        return self._decider(tool)
+
+    def _screen(self, tool: Tool) -> Decider:
+        decide = self._resolver(tool)
+
+        def screened(store: Store, call: Call) -> Decision:
+            try:
+                return decide(store, call)
+            except Refused:
+                raise self.refusal_of(tool.name) from None
+
+        return screened
 
     def _decider(self, tool: Tool) -> Decider:
         return replaying(self.model, self.replay_reason) if self.replay_reason else decider(self.model, self.base, tool)

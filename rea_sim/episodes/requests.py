@@ -35,11 +35,15 @@ def answer_request(
     if method == "POST" and offer.tunnels:
         request = rest.overridden(request, headers)
     found = offer.router.match(request.method, path)
-    if found is None or found[0].name not in offer.offered:
+    if found is None or found[0].name not in offer.deciders:
         return _unanswered(branch, found[0] if found else None, RequestLine(request.method, path, query))
     tool, values = found
     try:
-        body = _taken(offer.signature(tool.name), request.body, body, media_type)
+        body = (
+            _taken(offer.signature(tool.name), request.body, body, media_type)
+            if tool.name in offer.offered
+            else request.body
+        )
         answer = branch.answer(Call(tool, values, request.query, body, headers), certain)
     except Refused as refusal:
         return problem(refusal)

@@ -1,17 +1,30 @@
 """Guards: the application's own refusals, each a predicate that no recorded success meets."""
 
+from enum import Enum, auto
 from typing import ClassVar
 
 from attrs import frozen
 
-from rea_sim.model.addresses import Part
-from rea_sim.model.bodies import quoted
+from rea_sim.model.addresses import ByKey, Part
+from rea_sim.model.bodies import FORMS, BodyForm, quoted
 from rea_sim.model.links import PARENT, Link
-from rea_sim.model.rules.base import Rule, Scope
+from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.model.state import ASIDE, State
+from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
 from rea_sim.values.knowledge import plausible
+from rea_sim.values.pointers import Pointer, each_at
 from rea_sim.values.tokens import is_digits
+
+
+class Mistake(Enum):
+    """The classes of mistake. An application tends to answer all of one class alike."""
+
+    INVALID = auto()
+    DUPLICATE = auto()
+    REFERENCE = auto()
+    IN_USE = auto()
+    STATE = auto()
 
 
 class Predicate:
@@ -19,6 +32,7 @@ class Predicate:
 
     __slots__ = ()
     name: ClassVar[str]
+    mistake: ClassVar[Mistake | None] = Mistake.INVALID
 
     def holds(self, state: State, type: str, part: Part) -> bool:
         raise NotImplementedError
@@ -69,6 +83,51 @@ class WrongType(Predicate):
 _FLAGS = ("true", "false")
 
 
+@frozen
+class Malformed(Predicate):
+    pointer: Pointer
+    form: str
+    """One of FORMS."""
+    name = "wrong-form"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        texts = (value for value in each_at(part.members, self.pointer) if isinstance(value, str) and value)
+        # Applications read dates and numbers in more ways than a pattern can list, but none without a digit.
+        is_loose = self.form in ("a date or time", "a number")
+        return any(
+            not (any(map(str.isdigit, text)) if is_loose else FORMS[self.form].fullmatch(text)) for text in texts
+        )
+
+    def describe(self) -> str:
+        return f"{named(self.pointer)} is not {self.form}"
+
+
+def measured(value: Json, of_length: bool) -> float | None:
+    """The length of a text that is not blank, or a number itself."""
+    if of_length:
+        return len(value) if type(value) is str and value else None
+    return value if type(value) in (int, float) else None
+
+
+@frozen
+class Beyond(Predicate):
+    pointer: Pointer
+    of_length: bool
+    above: bool
+    limit: float
+    inclusive: bool = True
+    name = "out-of-range"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        sizes = (measured(value, self.of_length) for value in each_at(part.members, self.pointer))
+        known = (size for size in sizes if size is not None)
+        return any(self.inclusive if size == self.limit else (size > self.limit) == self.above for size in known)
+
+    def describe(self) -> str:
+        side = ("at least", "at most") if self.inclusive else ("over", "under")
+        return f"{'the length of ' * self.of_length}{named(self.pointer)} is {side[not self.above]} {self.limit}"
+
+
 def _columns(state: State, type: str, part: Part) -> Object | None:
     sibling = next(state.entities(type, part.collection), None)
     return sibling.fields if sibling else None
@@ -113,9 +172,10 @@ class Duplicate(Predicate):
     anywhere: bool = False
     """Also under another parent."""
     name = "duplicate"
+    mistake = Mistake.DUPLICATE
 
     def holds(self, state: State, type: str, part: Part) -> bool:
-        value = self.rule.value(Scope({}, members=part.members))
+        value = self.rule.value(Scope({}, members=part.members, values=tuple(map(paths.decoded, part.values))))
         holders = state.having(type, (self.field,), value) if is_key(value) else ()
         own = part.entity.key if part.entity else None
         place = part.collection, part.entity.fields.get(PARENT) if part.entity else part.parent
@@ -130,6 +190,7 @@ class Duplicate(Predicate):
 class Stale(Predicate):
     member: str
     name = "stale-version"
+    mistake = Mistake.STATE
 
     def holds(self, state: State, type: str, part: Part) -> bool:
         if part.entity is None or self.member not in part.members:
@@ -145,6 +206,7 @@ class InState(Predicate):
     field: str
     value: Json
     name = "wrong-state"
+    mistake = Mistake.STATE
 
     def holds(self, state: State, type: str, part: Part) -> bool:
         return part.entity is not None and equal(part.entity.fields.get(self.field, ABSENT), self.value)
@@ -154,9 +216,37 @@ class InState(Predicate):
 
 
 @frozen
+class Reference(Predicate):
+    """The call names an entity that is not held; or, given `state`, one that is in that state."""
+
+    pointer: Pointer
+    link: Link
+    field: str
+    """The field by which it names it."""
+    state: InState | None = None
+    name = "missing-reference"
+    mistake = Mistake.REFERENCE
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        # Zero and the empty text are common ways of naming none.
+        keys = [key for key in each_at(part.members, self.pointer) if is_key(key) and key not in (0, "0", "")]
+        if part.entity and self.field == self.link.field:
+            keys = [key for key in keys if key not in each_at(part.entity.fields, self.link.pointer)]
+        found = [self.link.named(state, key, part.collection, self.field) for key in keys]
+        if self.state is None:
+            return not all(found)
+        return any(self.state.holds(state, type, Part("", parent, {})) for parents in found for parent in parents)
+
+    def describe(self) -> str:
+        which = f"a {self.link.parent} entity, and {self.state.describe()}" if self.state else None
+        return f"{named(self.pointer)} names {which or f'no {self.link.parent} entity that the state holds'}"
+
+
+@frozen
 class HasChildren(Predicate):
     link: Link
     name = "has-children"
+    mistake = Mistake.IN_USE
 
     def holds(self, state: State, type: str, part: Part) -> bool:
         return part.entity is not None and bool(self.link.children(state, part.entity))
@@ -171,6 +261,7 @@ class AsRefused(Predicate):
 
     members: Object
     name = "recorded-refusal"
+    mistake = None
 
     def holds(self, state: State, type: str, part: Part) -> bool:
         return equal(part.members, self.members)
@@ -186,6 +277,7 @@ class Unsettled(Predicate):
     predicate: Predicate
     succeeded: tuple[Object, ...]
     name = "unsettled"
+    mistake = None
 
     def holds(self, state: State, type: str, part: Part) -> bool:
         recorded = any(equal(part.members, members) for members in self.succeeded)
@@ -205,3 +297,12 @@ class Guard:
 
     def fires(self, state: State, type: str, part: Part) -> bool:
         return self.collection in (None, part.collection) and self.predicate.holds(state, type, part)
+
+
+@frozen
+class Screen:
+    """What is known of a withheld tool: how a call names its entities, and which calls the application refuses."""
+
+    address: ByKey
+    form: BodyForm
+    guards: tuple[Guard, ...]

@@ -3,6 +3,7 @@
 from attrs import Factory, frozen
 
 from rea_sim.model.absences import Unread
+from rea_sim.model.guards import Screen
 from rea_sim.model.headers import Headers
 from rea_sim.model.invariants import Invariant
 from rea_sim.model.jobs import Job
@@ -34,6 +35,8 @@ class Model:
     initial_reads: frozenset[int] = frozenset()
     absences: dict[str, int] = Factory(dict)
     """By tool: the recording that answers when its entity is not held."""
+    screens: dict[str, Screen] = Factory(dict)
+    """By write tool: what answers for it when it has no plan."""
     unread: dict[str, Unread] = Factory(dict)
     """By type."""
     parents: dict[str, tuple[Route, int | None]] = Factory(dict)

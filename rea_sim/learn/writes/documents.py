@@ -15,10 +15,8 @@ from rea_sim.learn.writes.answers import body_rule
 from rea_sim.learn.writes.evidence import MOST_CALLS, Unplannable
 from rea_sim.learn.writes.fields import Fields, fitted
 from rea_sim.learn.writes.forms import Reads, inside
-from rea_sim.learn.writes.refusals import recorded_refusals
 from rea_sim.model.bodies import BodyForm, Member
 from rea_sim.model.generators import Draws
-from rea_sim.model.guards import AsRefused, Guard
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.plans import Assignment, DocumentPlan, Response
 from rea_sim.model.rules.base import Scope
@@ -94,17 +92,8 @@ def document_plan(survey: Survey, target: Target, open: bool) -> DocumentPlan:
         replaces=replaces,
         defaults=defaults,
         assignments=assignments,
-        guards=tuple(_as_refused(survey, target, written, envelope)),
         exemplar=calls[0].ordinal,
     )
-
-
-def _as_refused(survey: Survey, target: Target, written: list[Written], envelope: Pointer) -> Iterator[Guard]:
-    """A body that was refused, and never accepted, is refused again."""
-    for record in recorded_refusals(survey, target.tool.name):
-        members = at(record.request.value, envelope)
-        if type(members) is dict and not any(equal(members, write.members) for write in written):
-            yield Guard(AsRefused(members), record.ordinal)
 
 
 def _envelope(document: Object, body: Object, after: Json) -> Pointer:

@@ -10,10 +10,10 @@ from rea_sim.learn.writes.creates import created_fields
 from rea_sim.learn.writes.evidence import Evidence, before_of
 from rea_sim.learn.writes.fields import Fields
 from rea_sim.learn.writes.forms import Defaults, create_form, delete_form, update_form
-from rea_sim.learn.writes.guarding import action_guards
 from rea_sim.learn.writes.pins import tied_values
 from rea_sim.learn.writes.updates import unseen_stamp, updated_fields
 from rea_sim.model.bodies import BodyForm
+from rea_sim.model.guards import Guard, InState
 from rea_sim.model.plans import Assignment, EntityPlan
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.values import paths
@@ -102,7 +102,8 @@ def _as_action(evidence: Evidence, plan: EntityPlan, doubt: Doubt) -> EntityPlan
         doubt("unconfirmed", "one change cannot tell a set from a toggle")
         return plan
     flags_first = dict(sorted(constants.items(), key=lambda pair: type(pair[1]) is not bool))
-    return evolve(plan, guards=action_guards(flags_first))
+    # A set and a toggle differ only on an entity that is already so.
+    return evolve(plan, guards=(Guard(InState(*next(iter(flags_first.items()))), None),))
 
 
 def _constants_set(plan: EntityPlan) -> Object:

@@ -4,7 +4,7 @@ Each target is planned alone first. Then the plans complete each other: updates 
 entities mirror each other, and refusals become guards.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -13,23 +13,23 @@ from attrs import evolve
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
+from rea_sim.learn.refusals.accepted import Accepted
+from rea_sim.learn.refusals.guarding import Guarding
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.writes.admission import admit_body, admit_evidence
 from rea_sim.learn.writes.documents import document_plan
 from rea_sim.learn.writes.entity_plans import create_plan, delete_plan, update_plan
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.forms import Defaults
-from rea_sim.learn.writes.guarding import Guards
 from rea_sim.learn.writes.loans import with_loans
 from rea_sim.learn.writes.mirrors import following, mirrors
 from rea_sim.learn.writes.openness import has_columns
-from rea_sim.learn.writes.refusals import explain_refusals
 from rea_sim.learn.writes.renames import followers
 from rea_sim.learn.writes.selecting import with_query
 from rea_sim.learn.writes.shapes import fields_initial_entities_lack
 from rea_sim.learn.writes.side_effects import SideEffects
-from rea_sim.model.addresses import ByQuery, is_bulk
-from rea_sim.model.guards import Guard
+from rea_sim.model.addresses import ByQuery
+from rea_sim.model.guards import Screen
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan
 from rea_sim.model.views import View
@@ -50,6 +50,7 @@ class Planner:
         self.survey, self.relations, self.views, self.open_types = survey, relations, views, open_types
         self.drafts: dict[Target, Draft] = {}
         self.notes: list[ModelEvent] = []
+        self.screens: dict[str, Screen] = {}
         self._side_effects = SideEffects(survey, relations)
         self._defaults: Defaults = {}
         targets = [target for name in survey.targets for target in self._worth_planning(name)]
@@ -166,23 +167,25 @@ class Planner:
             self._revise(evidence, following(plan, mirrored))
 
     def _guard(self) -> None:
-        drafts = self._entity_drafts()
-        guards = Guards([refusal for plan, evidence in drafts for refusal in explain_refusals(evidence, plan)])
-        for plan, evidence in drafts:
-            if evidence.open and (not guards.validates or has_columns(evidence.held)):
+        """A target with no plan has refusals too. They answer for its tool, and teach the others."""
+        observed = [target for targets in self.survey.targets.values() for target in targets if target.address]
+        writes = [self._accepted(target) for target in dict.fromkeys([*self.drafts, *observed])]
+        guarding = Guarding([each for each in writes if each.calls])
+        for accepted in writes:
+            if screen := guarding.screen(accepted):
+                self.screens[accepted.tool] = screen
+            if (plan := accepted.plan) is None:
+                continue
+            columns = accepted.open and has_columns(accepted.held)
+            if isinstance(plan, EntityPlan) and accepted.open and (columns or not guarding.validates):
                 plan = _taking_any_kind(plan)
-            self._revise(
-                evidence, evolve(plan, guards=(*self._own_answers(plan, guards.of(evidence, plan)), *plan.guards))
-            )
-        for target, document in self._document_drafts():
-            wrong_types = guards.wrong_types(document.tool, "", document.form)
-            self.drafts[target] = Draft(evolve(document, guards=(*document.guards, *wrong_types)))
+            plan = evolve(plan, guards=(*guarding.of(evolve(accepted, plan=plan), columns), *plan.guards))
+            self.drafts[accepted.target] = self.drafts[accepted.target]._replace(plan=plan)
 
-    def _own_answers(self, plan: EntityPlan, guards: Iterable[Guard]) -> Iterator[Guard]:
-        """A bulk write may report a bad element and go on, so another tool's refusal only makes it decline."""
-        for guard in guards:
-            is_borrowed = guard.ordinal is not None and self.survey.manifest.calls[guard.ordinal].tool.name != plan.tool
-            yield evolve(guard, ordinal=None) if is_borrowed and is_bulk(plan.address) else guard
+    def _accepted(self, target: Target) -> Accepted:
+        plan = self.drafts[target].plan if target in self.drafts else None
+        is_open = bool(target.address) and target.route.type in self.open_types
+        return Accepted(self.survey, self.relations, target, plan, is_open)
 
 
 def _sort_of(target: Target) -> object:

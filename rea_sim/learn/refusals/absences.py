@@ -55,7 +55,18 @@ def absences(survey: Survey, views: Views) -> dict[str, int]:
             own = _latest(survey, targets[0].tool, targets[0].route) if targets[0].effect != "create" else None
             found[name] = _of_type(survey, views, targets[0].route.type) if own is None else own
     known = {name: ordinal for name, ordinal in found.items() if ordinal is not None}
-    return _of_endpoint(survey, found) | known
+    return _of_application(survey, found) | _of_endpoint(survey, found) | known
+
+
+def _of_application(survey: Survey, found: dict[str, int | None]) -> dict[str, int]:
+    """Where every entity that was not held got one status, so does one of a type that was never asked for."""
+    manifest = survey.manifest
+    shown = [manifest.record(ordinal) for ordinal in found.values() if ordinal is not None]
+    plain = [record for record in shown if not record.procedure]
+    if {record.status for record in plain} != {404}:
+        return {}
+    tersest = min(plain, key=lambda record: record.response.size)
+    return {name: tersest.ordinal for name in found if not manifest.tools[name].procedure}
 
 
 def _of_endpoint(survey: Survey, found: dict[str, int | None]) -> dict[str, int]:
