@@ -18,6 +18,8 @@ from rea_sim.learn.reads.views import Views
 from rea_sim.learn.refusals.absences import absences, parents, unread
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.structure.extraction import Extraction
+from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.structure.noise import without_noise
 from rea_sim.learn.structure.selectors import selecting_manifest
 from rea_sim.learn.writes.openness import open_types
 from rea_sim.learn.writes.planner import Planner
@@ -58,7 +60,8 @@ class Study:
 @collector_paused()
 def study(capture: Capture, assume: bool = False) -> Study:
     calls = decoded(capture.timeline)
-    manifest, selectors = selecting_manifest(calls.operations, capture.options)
+    manifest, noise = without_noise(Manifest(calls.operations, capture.options), capture.stand_ins)
+    manifest, selectors = selecting_manifest(manifest)
     survey = Survey(Extraction(manifest, capture.options))
     schemaless = open_types(survey)
     views = Views(survey, capture.origin, schemaless)
@@ -66,6 +69,7 @@ def study(capture: Capture, assume: bool = False) -> Study:
     planner = Planner(survey, relations, views.by_tool, schemaless)
     headers = learn_headers(manifest, views.by_tool, selectors)
     model = evolve(_model(capture, survey, views, relations, planner), endpoints=calls.endpoints, headers=headers)
+    model = evolve(model, noise=noise)
     types = [type.document() for type in model.types.values()]
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
     log = gated(relations, evolve(model, assumes=assume), initial, calls.timeline, planner.events())

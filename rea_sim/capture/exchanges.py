@@ -164,7 +164,7 @@ def _not_a_call(exchange: Exchange, role: str, media_type: str, content: Object)
     if role in _STATIC_ROLES or _STATIC_JSON.search(exchange.path):
         return "static"
     if role == "eventsource" or media_type == "text/event-stream":
-        return "event-stream"
+        return "" if exchange.status and (content.get("text") or content.get("_file")) else "event-stream"
     if not exchange.status:
         return "unanswered"
     mislabelled = "script" in media_type and har.text(content, "text").startswith(("{", "[", "ey", "W3", ")]}"))

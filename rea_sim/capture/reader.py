@@ -7,7 +7,7 @@ from typing import Final
 
 from attrs import evolve
 
-from rea_sim.capture import browsers, headers, limits, selection, sources, stored
+from rea_sim.capture import browsers, headers, limits, origins, selection, sources, stored
 from rea_sim.capture.evidence import evidence_id
 from rea_sim.capture.exchanges import WRITE_METHODS, Exchange, exchange_of
 from rea_sim.capture.secrets import Secrets
@@ -69,8 +69,7 @@ def _read(
             if source.misencoded:
                 warnings.append(f"{file.name} has bytes that are not UTF-8; they were read as Windows-1252.")
         done += size
-    capture = _capture(path, exchanges, options, warnings, secrets)
-    return evolve(capture, site=site.assets(capture.origin, secrets)) if site else capture
+    return _capture(path, exchanges, options, warnings, secrets, site)
 
 
 def _check_limits(path: Path, entries: int, held: int) -> None:
@@ -82,13 +81,24 @@ def _check_limits(path: Path, entries: int, held: int) -> None:
         )
 
 
-def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: list[str], secrets: Secrets) -> Capture:
+def _capture(
+    path: Path,
+    exchanges: list[Exchange],
+    options: Options,
+    warnings: list[str],
+    secrets: Secrets,
+    site: SiteFiles | None,
+) -> Capture:
     browsers.join_relayed(exchanges)
     browsers.mark_cached(exchanges)
     selection.resolve_not_modified(exchanges)
     for pattern in selection.skip_ignored(exchanges, options.ignore):
         warnings.append(f"The ignore pattern {pattern!r} matches no entry.")
     origin = selection.primary_origin(exchanges, options.origin, path)
+    moves = list(origins.moves_to(origin, exchanges)) if options.origin is None else []
+    for move in moves:
+        origins.make(move, origin, exchanges)
+        warnings.append(f"Simulating {move.origin} as part of {move.to}; --origin chooses one origin alone.")
     others = [other for other, _ in selection.json_responses(exchanges).most_common(4) if other != origin]
     if others and options.origin is None:
         warnings.append(f"Simulating {origin}. JSON also came from {', '.join(others)}; --origin chooses another.")
@@ -100,9 +110,9 @@ def _capture(path: Path, exchanges: list[Exchange], options: Options, warnings: 
     options = evolve(options, origin=options.origin and origin)
     said = tuple(map(printable, (*warnings, *_losses(exchanges))))
     replaced = tuple(map(printable, secrets.replaced))
-    return Capture(
-        timeline, origin, evidence_id(timeline, origin, options), options, replaced, said, stand_ins=secrets.stand_ins
-    )
+    evidence, stand_ins = evidence_id(timeline, origin, options), secrets.stand_ins
+    assets = site.assets(origin, moves, secrets) if site else {}
+    return Capture(timeline, origin, evidence, options, replaced, said, assets, stand_ins)
 
 
 def _event(exchange: Exchange, timed: bool, session: int) -> Recorded:

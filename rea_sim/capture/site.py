@@ -8,10 +8,10 @@ from attrs import evolve
 
 from rea_sim.capture import bodies
 from rea_sim.capture.exchanges import Exchange
+from rea_sim.capture.origins import Move, same_site
 from rea_sim.capture.secrets import Secrets
 from rea_sim.capture.sources import Attachments
 from rea_sim.events.capture import Asset
-from rea_sim.model.operations import Body
 from rea_sim.values.json import Json, dumps
 
 _SKIPS = ("page", "static")
@@ -19,7 +19,8 @@ _SKIPS = ("page", "static")
 
 class SiteFiles:
     def __init__(self) -> None:
-        self._bodies: dict[Exchange, Body] = {}
+        self._bodies: dict[Exchange, Exchange] = {}
+        """Each with a copy that has its body, and the origin that it came from."""
         self._met: set[tuple[str, str]] = set()
 
     def offer(self, exchange: Exchange, entry: Json, attachments: Attachments) -> int:
@@ -33,18 +34,26 @@ class SiteFiles:
         if body.kind in ("none", "missing"):
             return 0
         self._met.add(address)
-        self._bodies[exchange] = body
+        self._bodies[exchange] = evolve(exchange, response=body, skip=exchange.skip or exchange.skip_outside_api)
         return body.size
 
-    def assets(self, origin: str, secrets: Secrets) -> dict[str, Asset]:
-        """By path. The capture's own secrets must have been replaced before."""
-        kept: Sequence[Exchange] = [
-            evolve(exchange, response=body)
-            for exchange, body in self._bodies.items()
-            if exchange.origin == origin and exchange.skip in _SKIPS
+    def assets(self, origin: str, moves: Sequence[Move], secrets: Secrets) -> dict[str, Asset]:
+        """By path, from any origin of the site. The capture's own secrets must have been replaced before."""
+        kept = [
+            evolve(copy, issued=exchange.issued)
+            for exchange, copy in self._bodies.items()
+            if exchange.skip in (*_SKIPS, "other-origin")
+            and (exchange.origin == origin or same_site(copy.origin, origin))
         ]
+        unmoved = {exchange.origin for exchange in kept} - {origin, *(move.origin for move in moves)}
+        for move in (*moves, *(Move(other, origin) for other in sorted(unmoved))):
+            for exchange in kept:
+                exchange.response = move.body(exchange.response)
         secrets.scrub_answers(kept)
-        return {exchange.path: _asset(exchange) for exchange in kept}
+        assets: dict[str, Asset] = {}
+        for exchange in kept:
+            assets.setdefault(exchange.path, _asset(exchange))
+        return assets
 
 
 def _asset(exchange: Exchange) -> Asset:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -28,11 +29,11 @@ class Probe:
 
 
 def read_probe(path: Path, capture: Capture) -> Probe:
-    """A probe's calls to the capture's origin or, if it has none, to its own main one."""
-    try:
-        read = read_capture(path, evolve(capture.options, origin=capture.origin), series=SERIES)
-    except CaptureError:
-        read = read_capture(path, evolve(capture.options, origin=None), series=SERIES)
+    """A probe's calls to the capture's origins or, if it has none, to its own main one."""
+    read = read_capture(path, evolve(capture.options, origin=None), series=SERIES)
+    if read.origin != capture.origin or capture.options.origin:
+        with suppress(CaptureError):
+            read = read_capture(path, evolve(capture.options, origin=capture.origin), series=SERIES)
     return Probe(str(path), read.origin, read.timeline.records(), secret_places(read.replaced), read.warnings)
 
 

@@ -49,6 +49,7 @@ def operation(record: Record) -> Operation:
         response=Body() if intent.may_write and record.status in REDIRECTS else _response(record),
         cached=record.cached,
         request_headers=record.request_headers,
+        issued=record.issued,
         session=record.session,
         tunnelled=meant is not sent,
     )

@@ -72,6 +72,23 @@ class HeaderKeeper:
             return evolve(answer, status=304, body=None, kind="none")
         return answer
 
+    def issuing(self, answer: Answer) -> Answer:
+        """The answer with its cookies and token headers, which only a client that speaks HTTP has a use for."""
+        if answer.record_ordinal is None or not (issued := self._issued.get(answer.record_ordinal)):
+            return answer
+        return evolve(answer, headers=answer.headers + issued)
+
+    @cached_property
+    def _issued(self) -> dict[int, tuple[tuple[str, str], ...]]:
+        """By record. An application sets a cookie only for a client that lacks it, so a tool's successes share all."""
+        found = {ordinal: record.issued for ordinal, record in self._model.records.items()}
+        for tool in self._model.tools.values():
+            successes = [ordinal for ordinal in tool.ordinals if self._model.records[ordinal].succeeded]
+            first = {_credential(*header): header for ordinal in reversed(successes) for header in found[ordinal]}
+            for ordinal in successes if first else ():
+                found[ordinal] = tuple((first | {_credential(*h): h for h in found[ordinal]}).values())
+        return found
+
     def _headers(self, store: Store, call: Call, answer: Answer) -> Iterator[tuple[str, str]]:
         name, source = call.tool.name, answer.state["source"]
         if source != "state" or answer.status >= 400 or answer.state.get("view") == "missing":
@@ -136,6 +153,10 @@ class HeaderKeeper:
                 if ETAG in record.headers:
                     found.setdefault((ETAG, digest), record)
         return found
+
+
+def _credential(name: str, value: str) -> str:
+    return value.partition("=")[0] + "=" if name == "set-cookie" else name
 
 
 def _digest(value: Json) -> str:

@@ -44,6 +44,7 @@ def replay(model: Model, call: Call, reason: str) -> Answer:
             paths.verbatim_count(values, call.values),
             _same_body(record, call.body),
             record.status != 0 and record.response.kind != "missing",
+            record.status != 401,  # Every client counts as signed in.
             initial,
             # Failing an initial recording, the earliest is the nearest to the initial state.
             record.ordinal if initial else -record.ordinal,

@@ -20,7 +20,7 @@ class Router:
 
     def __init__(self, tools: Mapping[str, Tool] | Iterable[Tool]) -> None:
         self._root = _Node()
-        self._suffix = ""
+        self._suffix, self._bracketed = "", False
         for tool in tools.values() if isinstance(tools, Mapping) else tools:
             if tool.procedure:
                 continue
@@ -33,8 +33,11 @@ class Router:
                     node = node.literals.setdefault(paths.decoded(segment), _Node())
             node.tools[tool.method] = tool
             self._suffix = tool.suffix or self._suffix
+            self._bracketed |= tool.bracketed
 
     def match(self, method: str, path: str) -> tuple[Tool, tuple[str, ...]] | None:
+        if self._bracketed:
+            path = paths.unbracketed(path)
         if self._suffix and path.endswith(self._suffix):
             found = _descend(self._root, method, paths.split(path.removesuffix(self._suffix)), 0, ())
             if found and found[0].suffix:

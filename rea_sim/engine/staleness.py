@@ -79,6 +79,8 @@ def departure(model: Model, initial: Base, loaded: Base) -> Store:
 
 
 def _outdates(model: Model, store: Store, call: Call, ordinal: int | None) -> bool:
+    if call.tool.signs_in:  # Its path may lie under a collection, but its answer shows none.
+        return _embeds(model, store, ordinal)
     if not store.tools.isdisjoint(model.spoilers.get(call.tool.name, ())):
         return True
     segments = paths.split(call.path)

@@ -1,7 +1,7 @@
 """A tool's named arguments, and the call that they stand for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Final
 
@@ -46,7 +46,8 @@ def _members(records: Sequence[Operation]) -> dict[str, str] | None:
 
 
 class Signature:
-    def __init__(self, tool: Tool, records: Sequence[Operation]) -> None:
+    def __init__(self, tool: Tool, records: Sequence[Operation], noise: Iterable[str] = ()) -> None:
+        """`noise` names the query parameters that are taken, but not offered."""
         self.tool = tool
         self.takes_body = tool.method in ("POST", "PUT", "PATCH") or any(r.request.kind != "none" for r in records)
         types = (record.request.media_type for record in records if record.request.kind == "json")
@@ -64,7 +65,9 @@ class Signature:
         claimed = {n: _claim(n, "query", taken) for n in sorted(tool.query_names, key=lambda n: _plain(n) != n)}
         self.query = {claimed[name]: name for name in tool.query_names}
         """The application's name for each query argument."""
-        self._accepted = {name: name for name in tool.query_names if name not in taken} | self.query
+        unlisted = {spelled: name for name in noise for spelled in (_claim(name, "query", set(taken)), name)}
+        spellings = unlisted | {name: name for name in tool.query_names}
+        self._accepted = {spelled: name for spelled, name in spellings.items() if spelled not in taken} | self.query
         self.recorded: dict[str, dict[str, None]] = {name: {} for name in tool.query_names}
         """The values that each query parameter was recorded with, in order."""
         self.repeated: set[str] = set()
@@ -127,7 +130,7 @@ class Signature:
         """A gateway parses a string that holds JSON, so an array or object is spelled back, as recorded if it was."""
         if kind(value) in ("array", "object"):
             wanted = dumps(value, sort=True)
-            for text in self.recorded[name]:
+            for text in self.recorded.get(name, ()):
                 with suppress(ValueError):
                     if text[:1] in "[{" and dumps(parse(text), sort=True) == wanted:
                         return text

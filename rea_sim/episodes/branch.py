@@ -77,7 +77,7 @@ class Branch:
 
     def _decided(self, call: Call, body_size: int, certain: bool) -> Answer:
         headers = self.offer.headers
-        call = headers.selected(call)
+        call = headers.selected(self.offer.model.noise.removed(call))
         try:
             answer, commit, growth = self.offer.deciders[call.tool.name](self.store, call)
         except _MISFITS as error:

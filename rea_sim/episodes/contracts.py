@@ -144,7 +144,10 @@ def _nested(contract: Contract, places: dict[Pointer, tuple[Object, bool]], here
 
 def _member_schema(member: Member, example: Json) -> Object:
     kinds = sorted(set(map(kind, member.choices)) or member.kinds)
-    schema = schema_of_kind(kinds[0], example) if len(kinds) == 1 else {}
+    typed = [name for name in kinds if name != "null"]
+    schema = schema_of_kind(typed[0], example) if len(typed) == 1 else {}
+    if schema and typed != kinds:
+        schema["nullable"] = True  # Some models take neither a list of types nor a property without one.
     notes = [_ROLES.get(member.role, "")]
     if literal := _literal(member.choices):
         schema |= literal

@@ -115,7 +115,9 @@ class Offer:
             if name not in self.offered:
                 raise self.refusal_of(name)
             tool = self.offered[name]
-            found = self._signatures[name] = Signature(tool, self.records(tool))
+            found = self._signatures[name] = Signature(
+                tool, self.records(tool), self.model.noise.parameters.get(name, ())
+            )
         return found
 
     def records(self, tool: Tool) -> list[Operation]:

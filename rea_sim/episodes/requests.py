@@ -44,7 +44,7 @@ def answer_request(
             if tool.name in offer.offered
             else request.body
         )
-        answer = branch.answer(Call(tool, values, request.query, body, headers), certain)
+        answer = offer.headers.issuing(branch.answer(Call(tool, values, request.query, body, headers), certain))
     except Refused as refusal:
         return problem(refusal)
     return answer if answer.record_ordinal is None else rest.encoded(answer, offer.model.records[answer.record_ordinal])
@@ -61,7 +61,7 @@ def _taken(signature: Signature, tree: Json, sent: Json, media_type: str) -> Jso
 
 def _answer_calls(branch: Branch, path: str, request: Request) -> Answer:
     try:
-        return answer_calls(branch, path, request)
+        return branch.offer.headers.issuing(answer_calls(branch, path, request))
     except Refused as refusal:
         answer, own = problem(refusal), branch.offer.model.endpoints[path].refusal(request, refusal)
         return evolve(answer, content_type=JSON, body=answer.body | own)

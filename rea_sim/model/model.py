@@ -8,6 +8,7 @@ from rea_sim.model.headers import Headers
 from rea_sim.model.invariants import Invariant
 from rea_sim.model.jobs import Job
 from rea_sim.model.layouts import Layout
+from rea_sim.model.noise import Noise
 from rea_sim.model.operations import Operation
 from rea_sim.model.plans import Plan
 from rea_sim.model.procedures import Endpoint
@@ -52,5 +53,6 @@ class Model:
     endpoints: dict[str, Endpoint] = Factory(dict)
     """By path: where GraphQL or JSON-RPC is spoken."""
     headers: Headers = Factory(Headers)
+    noise: Noise = Factory(Noise)
     jobs: dict[str, Job] = Factory(dict)
     """By type."""

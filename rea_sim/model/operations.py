@@ -81,6 +81,8 @@ class Operation:
     cached: bool = False
     request_headers: dict[str, str] = field(factory=dict)
     """Those that can change an answer, by lower-case name."""
+    issued: tuple[tuple[str, str], ...] = ()
+    """The response headers that hand out credentials, such as `set-cookie`, with stand-ins for them."""
     session: int = 0
     """Between two sessions, anything may have happened to the application."""
     procedure: str = ""

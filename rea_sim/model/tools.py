@@ -35,6 +35,9 @@ class Tool:
     """Its name in GraphQL or JSON-RPC."""
     endpoint: str = ""
     """The path that its procedure is sent to."""
+    bracketed: bool = False
+    """Its keys are sent in brackets, as `/Books(7)` for `/Books/7`."""
+    signs_in: bool = False
     path_template: str = derived(lambda self: self.template + self.suffix)
 
     @property

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from rea_sim.record.messages import Exchange, Message
 from rea_sim.values.json import Object
 
-_NOT_DATA: Final = re.compile(r"(?:image|font|audio|video)/|text/(?:css|html|event-stream)|.*(?:script|font-|/wasm)")
+_NOT_DATA: Final = re.compile(r"(?:image|font|audio|video)/|text/(?:css|html)|.*(?:script|font-|/wasm)")
 # Clients that cannot set headers on a socket put their token here, under no name that gives it away.
 _UNRECORDED: Final = ("sec-websocket-protocol",)
 

@@ -15,7 +15,7 @@ from rea_sim.model.tools import Answer
 from rea_sim.serve.wire import Header, Headers, HttpError, Response
 from rea_sim.values.json import ABSENT, dumps
 
-_NEVER_SERVED: Final = ("set-cookie", "content-type", "content-length", "content-encoding", "transfer-encoding")
+_NEVER_SERVED: Final = ("content-type", "content-length", "content-encoding", "transfer-encoding")
 _HEADER_NAME = re.compile(r"[a-z0-9!#$%&'*+.^_`|~-]+")
 _PRINTABLE: Final = "".join(map(chr, range(32, 127)))
 _ROOTED_LINK = re.compile(rb"<(?=/(?!/))")

@@ -1,8 +1,11 @@
 """URL paths and templates, and the spellings under which two paths are one."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import unquote
+
+_BRACKETED = re.compile(r"(?<=\w)(?:\(|%28)(?:(?:'|%27)([^/]+?)(?:'|%27)|([0-9a-fA-F-]+))(?:\)|%29)(?=/|$)")
 
 
 def split(path: str) -> tuple[str, ...]:
@@ -13,6 +16,11 @@ def split(path: str) -> tuple[str, ...]:
 
 def join(segments: Sequence[str]) -> str:
     return "/" + "/".join(segments)
+
+
+def unbracketed(path: str) -> str:
+    """The path with each key as a segment, where OData would write `/Books(7)` or `/Books('dune')`."""
+    return _BRACKETED.sub(lambda key: "/" + (key[1] or key[2]), path)
 
 
 def is_parameter(segment: str) -> bool:

@@ -167,7 +167,7 @@ def test_a_multipart_boundary_makes_no_difference(event):
         (entry("app.example:443", method="CONNECT"), "tunnel"),
         (entry("wss://app.example/live"), "websocket"),
         (entry(status=101), "websocket"),
-        (entry(content=typed("text/event-stream", "data: 1")), "event-stream"),
+        (entry(content=typed("text/event-stream", "")), "event-stream"),
         (entry(method="OPTIONS", asked={"Access-Control-Request-Method": "PUT"}), "preflight"),
         (entry("/things", content=typed(HTML, "<p>")), "page"),
         (entry("/", status=302, content={}), "page"),

@@ -40,14 +40,15 @@ def test_a_body_that_is_not_the_json_it_claims_is_a_400(server, sent):
     assert (response.status_code, server.titles()) == (400, ["Tides", "Reefs"])
 
 
-def test_recorded_text_is_served_inert_with_its_prefix_and_without_cookies():
+def test_recorded_text_is_served_inert_with_its_prefix_and_a_stand_in_for_its_cookie():
     story = Story().get("/api/me", {"name": "Ada"}, headers={"Set-Cookie": "session=1"}).get("/api/note", "x")
     story.entries[0]["response"]["content"]["text"] = ')]}\'\n{"name":"Ada"}'
     story.entries[1]["response"].update(headers=[], content={"mimeType": "text/plain", "text": f"é {ORIGIN}/x"})
     server = InProcess(story.load())
 
     me, note = server.request("GET", "/api/me"), server.request("GET", "/api/note")
-    assert me.text.startswith(")]}'") and me.text.endswith('{"name":"Ada"}') and "set-cookie" not in me.headers
+    assert me.text.startswith(")]}'") and me.text.endswith('{"name":"Ada"}')
+    assert me.cookies["session"] != "1"
     assert server.tool("get_me")["structuredContent"]["body"] == {"name": "Ada"}
     assert (note.text, note.headers["content-security-policy"]) == (f"é {server.url}/x", "sandbox")
 

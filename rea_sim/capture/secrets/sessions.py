@@ -30,7 +30,11 @@ def issues(method: str, path: str, sent: Body, status: int) -> bool:
 
 
 def sends_password(sent: Body) -> bool:
-    return any(sign_of(name) is Sign.SURE for name in _members(sent))
+    return any(map(is_password, _members(sent)))
+
+
+def is_password(member: str) -> bool:
+    return sign_of(member) is Sign.SURE
 
 
 def _members(sent: Body) -> list[str]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
@@ -10,7 +10,7 @@ from itertools import accumulate, islice, pairwise
 from attrs import evolve
 
 from rea_sim.learn.structure.names import base_depth, names_of, root_of
-from rea_sim.learn.structure.read_only import ABSENCE_STATUSES, only_reading
+from rea_sim.learn.structure.read_only import ABSENCE_STATUSES, only_reading, only_signs_in
 from rea_sim.learn.structure.templates import templates_of
 from rea_sim.model.layouts import Layout
 from rea_sim.model.operations import Intent, Operation
@@ -24,15 +24,20 @@ _SUFFIX = ".json"
 
 class Manifest:
     def __init__(self, records: Sequence[Operation], options: Options) -> None:
+        self._given = records, options
         suffixed = _suffixed(records)
-        self.records = records = [evolve(r, path=r.path.removesuffix(_SUFFIX)) if r in suffixed else r for r in records]
+        records = [evolve(r, path=r.path.removesuffix(_SUFFIX)) if r in suffixed else r for r in records]
+        bracketed = _bracketed(records)
+        self.records = records = [
+            evolve(r, path=paths.unbracketed(r.path)) if r.ordinal in bracketed else r for r in records
+        ]
         """In timeline order. A record's index here is its step."""
         self.recorded = records
         """The same, with each answer in its own layout."""
         self.layouts: dict[str, Layout] = {}
         self.step = {record.ordinal: step for step, record in enumerate(records)}
         self.timed = all(record.start is not None for record in records)
-        self.tools = _tools(records, options, {record.ordinal for record in suffixed})
+        self.tools = _tools(records, options, {record.ordinal for record in suffixed}, bracketed)
         for name in only_reading(self.tools, records):
             self.tools[name] = evolve(self.tools[name], writes=False)
         self.calls = {n: _call(tool, self.record(n)) for tool in self.tools.values() for n in tool.ordinals}
@@ -40,6 +45,12 @@ class Manifest:
         self._write_steps = [self.step[record.ordinal] for record in self.writes]
         self._busy_until = list(accumulate((record.end or 0.0 for record in self.writes), max))
         self._depth = base_depth([tool.template for tool in self.tools.values()])
+
+    def with_requests(self, change: Callable[[Operation], Operation]) -> "Manifest":
+        """The manifest of the records as `change` returns them. It is this one if it returns each as it was."""
+        records, options = self._given
+        changed = list(map(change, records))
+        return self if changed == list(records) else Manifest(changed, options)
 
     def flattened(self, layouts: dict[str, Layout]) -> "Manifest":
         """The manifest in which these tools' answers have their flat form."""
@@ -109,7 +120,13 @@ def _suffixed(records: Sequence[Operation]) -> set[Operation]:
     return found if 2 * len(found) > len(records) else set()
 
 
-def _tools(records: Sequence[Operation], options: Options, suffixed: set[int]) -> dict[str, Tool]:
+def _bracketed(records: Sequence[Operation]) -> set[int]:
+    """The records with a key in brackets, as in `/Books(7)`, if several paths are spelled so."""
+    found = [record for record in records if paths.unbracketed(record.path) != record.path]
+    return {record.ordinal for record in found} if len({record.path for record in found}) > 1 else set()
+
+
+def _tools(records: Sequence[Operation], options: Options, suffixed: set[int], bracketed: set[int]) -> dict[str, Tool]:
     templates = templates_of([record for record in records if not record.procedure], options.templates)
     grouped: dict[tuple[str, str], list[Operation]] = defaultdict(list)
     for record in records:
@@ -130,6 +147,8 @@ def _tools(records: Sequence[Operation], options: Options, suffixed: set[int]) -
             writes=group[0].intent.may_write,
             intent=group[0].intent,
             suffix=_SUFFIX if group[0].ordinal in suffixed else "",
+            bracketed=group[0].ordinal in bracketed,
+            signs_in=only_signs_in(group, records),
             procedure=group[0].procedure,
             endpoint=group[0].endpoint,
         )

@@ -4,12 +4,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from rea_sim.capture.secrets import sessions
 from rea_sim.learn.structure.showings import Showings
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import query_key
 from rea_sim.values import paths, words
-from rea_sim.values.json import Json, equal
+from rea_sim.values.json import Json, dumps, equal
+from rea_sim.values.pointers import walk
 
 ABSENCE_STATUSES = (400, 404, 410)
 
@@ -18,21 +20,41 @@ def only_reading(tools: Mapping[str, Tool], records: Sequence[Operation]) -> set
     tool_of = {ordinal: tool for tool in tools.values() for ordinal in tool.ordinals}
     by_ordinal = {record.ordinal: record for record in records}
     posts = {t.name: [by_ordinal[n] for n in t.ordinals] for t in tools.values() if t.intent is Intent.SUBMIT}
+    signing_in = {name for name, tool in tools.items() if tool.signs_in}
     posts = {
         name: calls for name, calls in posts.items() if all(200 <= c.status < 300 or c.status >= 400 for c in calls)
     }
-    reading = {
+    reading = signing_in | {
         name
         for name, calls in posts.items()
         if all(map(_names_reads, calls))
         or _is_query_path(tools[name])
+        or _is_getter(tools[name], calls)
         or _last_literal(tools[name]) in words.SESSION_SEGMENTS
     }
     reading |= _answering_as_gets(set(posts) - reading, reading, tool_of, records)
     reading |= _showing_what_was_held({n: calls for n, calls in posts.items() if n not in reading}, tool_of, records)
-    while vetoed := set(_vetoed(reading, tool_of, records)):
+    while vetoed := set(_vetoed(reading, tool_of, records)) - signing_in:
         reading -= vetoed
     return reading
+
+
+def _is_sign_in(call: Operation) -> bool:
+    """Whether a call is named as a sign-in, and not as a change to how one signs in."""
+    named = call.procedure or "".join(paths.split(call.path)[-1:])
+    if not sessions.signs_in(named, call.request) or not words.WRITE_WORDS.isdisjoint(words.words(named)):
+        return False
+    return sessions.sends_password(call.request) or words.squashed(named).endswith(("login", "signin"))
+
+
+def only_signs_in(calls: Sequence[Operation], records: Sequence[Operation]) -> bool:
+    """The simulator has no sessions, so signing in changes nothing, unless the application lists what it makes."""
+    made = [call for call in calls if call.succeeded and call.intent is Intent.SUBMIT]
+    if not made or not all(map(_is_sign_in, made)):
+        return False
+    reads = (read.response.value for read in records if read.intent is Intent.READ and read.path == made[0].path)
+    arrays = (value for body in reads for pointer, value in walk(body) if len(pointer) < 2 and type(value) is list)
+    return not any(type(element) is dict for array in arrays for element in array)
 
 
 def _showing_what_was_held(
@@ -56,6 +78,17 @@ def _is_query_path(tool: Tool) -> bool:
     while meaningful and meaningful[-1] in words.FILLER_WORDS:
         meaningful.pop()
     return bool(meaningful) and meaningful[-1] in words.QUERY_WORDS and words.WRITE_WORDS.isdisjoint(named)
+
+
+def _is_getter(tool: Tool, calls: Sequence[Operation]) -> bool:
+    """Whether its name begins with a verb of reading, and the same call was always answered alike."""
+    named = words.words(_last_literal(tool))
+    if tool.procedure or len(named) < 2 or not _reads(named[0]) or not words.WRITE_WORDS.isdisjoint(named):
+        return False
+    first: dict[object, Operation] = {}
+    answered = [call for call in calls if call.succeeded]
+    alike = all(_same_answer(first.setdefault((c.path, c.query, dumps(c.request.value)), c), c) for c in answered)
+    return alike and len(first) < len(answered) and all(call.response.value for call in answered)
 
 
 def _names_reads(call: Operation) -> bool:

@@ -1,7 +1,7 @@
 """Request headers that choose among a tool's answers, such as a language, a format or a range."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Final
 
 from attrs import evolve
@@ -9,7 +9,6 @@ from attrs import evolve
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.model.headers import as_parameters, choice
 from rea_sim.model.operations import Operation
-from rea_sim.model.options import Options
 from rea_sim.model.tools import Tool
 from rea_sim.values.json import dumps
 
@@ -19,9 +18,8 @@ _ALWAYS: Final = ("prefer", "range")
 Selectors = dict[str, dict[str, str]]
 
 
-def selecting_manifest(operations: Sequence[Operation], options: Options) -> tuple[Manifest, Selectors]:
+def selecting_manifest(manifest: Manifest) -> tuple[Manifest, Selectors]:
     """The manifest in which each unusual value of such a header is a query parameter of its call."""
-    manifest = Manifest(operations, options)
     selectors = {name: found for name, tool in manifest.tools.items() if (found := _selectors(manifest, tool))}
     extra = {
         record.ordinal: pairs
@@ -29,8 +27,9 @@ def selecting_manifest(operations: Sequence[Operation], options: Options) -> tup
         for record in manifest.records_of(manifest.tools[name])
         if (pairs := as_parameters(usual, record.request_headers))
     }
-    if extra:
-        manifest = Manifest([evolve(o, query=o.query + extra.get(o.ordinal, ())) for o in operations], options)
+    manifest = manifest.with_requests(
+        lambda r: evolve(r, query=r.query + extra[r.ordinal]) if r.ordinal in extra else r
+    )
     return manifest, {name: usual for name, usual in selectors.items() if name in manifest.tools}
 
 
