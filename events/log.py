@@ -7,11 +7,12 @@ from attrs import frozen
 
 from rea_sim.events.effects import Commit, Effect, StateLoaded
 from rea_sim.events.findings import Finding
+from rea_sim.events.handlers import HandlerEvent
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.events.recorded import Recorded
 from rea_sim.model.model import Model
 
-Event: TypeAlias = PlanBuilt | PlanDoubted | PlanRejected | Commit | Effect | Finding
+Event: TypeAlias = PlanBuilt | PlanDoubted | PlanRejected | Commit | Effect | Finding | HandlerEvent
 
 
 class Entry(NamedTuple):

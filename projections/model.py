@@ -2,10 +2,13 @@
 
 from attrs import evolve
 
+from rea_sim.events.findings import ClaimDemoted
 from rea_sim.events.log import Log
 from rea_sim.model.claims import ReadClaim
+from rea_sim.model.handlers import VARIANT, Handler, Handlers
 from rea_sim.model.model import Model
 from rea_sim.model.plans import EntityPlan
+from rea_sim.projections.handlers import Standing, standings
 from rea_sim.projections.verdicts import Verdicts
 
 
@@ -28,4 +31,16 @@ def model_of(log: Log) -> Model:
                     unsettled[claim.tool] = (*unsettled.get(claim.tool, ()), (tool, claim.pointer))
                 else:
                     spoilers[claim.tool] = spoilers.get(claim.tool, frozenset()) | {tool}
-    return evolve(log.reads, plans=plans, spoilers=spoilers, unsettled=unsettled)
+    for event in log.events() if log.reads.handlers.all else ():
+        if isinstance(event, ClaimDemoted) and event.variant == VARIANT:  # It moves something far from its path.
+            spoilers[event.check.tool] = spoilers.get(event.check.tool, frozenset()) | {event.tool}
+    return evolve(log.reads, plans=plans, spoilers=spoilers, unsettled=unsettled, handlers=_served_handlers(log))
+
+
+def standings_of(log: Log) -> dict[Handler, Standing]:
+    return standings(log.reads.handlers.all if log.reads else (), log.events())
+
+
+def _served_handlers(log: Log) -> Handlers:
+    served = {handler: standing for handler, standing in standings_of(log).items() if not standing.contradiction}
+    return Handlers(tuple(served), frozenset(each for each, standing in served.items() if not standing.confirmed_by))

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from attrs import Factory, define, evolve, frozen
 
 from rea_sim.events.findings import Charge, Checked, CheckFailed, ClaimDemoted, WriteModelled, WriteWitnessed
+from rea_sim.events.handlers import ToolSupplied
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.events.log import Event
+from rea_sim.model.handlers import VARIANT
 from rea_sim.model.plans import EntityPlan, Plan
 from rea_sim.model.rules.base import named
 
@@ -69,8 +71,12 @@ class _Account:
     confirmed: set[int] = Factory(set)
     beside_failure: dict[int, CheckFailed] = Factory(dict)
     """The confirming reads that contradict another write."""
+    supplied: bool = False
+    """Whether it is a handler's. One that is contradicted has been left out of the run."""
 
     def verdict(self, tool: str, assume: bool) -> Verdict:
+        if self.supplied:
+            return Verdict(tool, VARIANT, None, checked_record_ordinals=tuple(self.checks or self.witnesses))
         effect = self.plan.effect if self.plan else self.rejected.effect if self.rejected else "none"
         verdict = Verdict(tool, effect, None, checked_record_ordinals=tuple(self.checks or self.witnesses))
         verdict = evolve(verdict, plan=self.plan)
@@ -124,6 +130,8 @@ class Verdicts:
         match event:
             case PlanBuilt():
                 self._account(event.tool, event.variant).plan = event.plan
+            case ToolSupplied():
+                self._account(event.tool, VARIANT).supplied = True
             case PlanRejected():
                 account = self._account(event.tool, event.variant)
                 account.rejected = account.rejected or event

@@ -8,6 +8,7 @@ from rea_sim.dialects.decoding import decoded
 from rea_sim.events.capture import Capture
 from rea_sim.events.effects import StateLoaded
 from rea_sim.events.log import Log
+from rea_sim.gate.binding import bound
 from rea_sim.gate.gate import gated
 from rea_sim.learn.headers import learn_headers
 from rea_sim.learn.jobs import learn_jobs
@@ -24,6 +25,7 @@ from rea_sim.learn.structure.selectors import selecting_manifest
 from rea_sim.learn.writes.openness import open_types
 from rea_sim.learn.writes.planner import Planner
 from rea_sim.learn.writes.side_effects import brings_children
+from rea_sim.model.handlers import HandlerFile
 from rea_sim.model.links import Link
 from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
@@ -58,7 +60,7 @@ class Study:
 
 
 @collector_paused()
-def study(capture: Capture, assume: bool = False) -> Study:
+def study(capture: Capture, assume: bool = False, handlers: HandlerFile | None = None) -> Study:
     calls = decoded(capture.timeline)
     manifest, noise = without_noise(Manifest(calls.operations, capture.options), capture.stand_ins)
     manifest, selectors = selecting_manifest(manifest)
@@ -70,6 +72,7 @@ def study(capture: Capture, assume: bool = False) -> Study:
     headers = learn_headers(manifest, views.by_tool, selectors)
     model = evolve(_model(capture, survey, views, relations, planner), endpoints=calls.endpoints, headers=headers)
     model = evolve(model, noise=noise)
+    model = bound(model, handlers) if handlers else model
     types = [type.document() for type in model.types.values()]
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
     log = gated(relations, evolve(model, assumes=assume), initial, calls.timeline, planner.events())

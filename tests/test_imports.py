@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    ("__main__", "testing"),
+    ("__main__", "testing", "handlers"),
     ("cli",),
     ("explore", "tasksets", "trainers"),
     ("inspect", "compare", "record", "bundle"),

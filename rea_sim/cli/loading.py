@@ -38,6 +38,12 @@ def assume_option(command: Command) -> Command:
     return click.option("--assume", is_flag=True, help=text)(command)
 
 
+def handlers_option(command: Command) -> Command:
+    """Adds the parameter `handlers`."""
+    text = "Run the Python functions in this file for what no rule finds. The capture checks them."
+    return click.option("--handlers", type=Path, metavar="FILE.py", help=text)(command)
+
+
 def trimming_options(command: Command) -> Command:
     """Adds the parameters `include` and `exclude`."""
     for name, text in (
@@ -56,6 +62,7 @@ def load_environment(
     keep: Sequence[str] = (),
     *,
     assume: bool = False,
+    handlers: Path | None = None,
     replay_only: bool = False,
     site: bool = False,
     include: Sequence[str] = (),
@@ -65,13 +72,15 @@ def load_environment(
     from rea_sim.capture import read_capture
     from rea_sim.capture.corrections import options_for
     from rea_sim.episodes.environment import Environment
+    from rea_sim.model.handlers import HandlerFile
 
+    file = HandlerFile.read(handlers) if handlers else None
     options = options_for(capture, config=config, origin=origin, keep=tuple(keep))
     with _progress("Reading the capture") as say:
         read = read_capture(capture, options, lambda share: say(f"Reading the capture: {share:.0%}"), site=site)
         say(f"Learning from {len(read.timeline):,} records")
         environment = Environment.learned_from(
-            read, assume=assume, replay_only=replay_only, include=include, exclude=exclude
+            read, assume=assume, handlers=file, replay_only=replay_only, include=include, exclude=exclude
         )
     gc.freeze()  # The model lives as long as the command does.
     return environment

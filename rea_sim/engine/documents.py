@@ -35,7 +35,7 @@ def write_document(draft: Draft, plan: DocumentPlan, call: Call, draws: Draws) -
         if name not in plan.form.members and name in held and kind(value) != kind(held[name]):
             raise Refused(f"{show(name)} must be of JSON type {kind(held[name])}", "invalid_arguments")
     fields = {**(plan.defaults if plan.replaces else held), **stored}
-    scope = Scope(fields, draft, members, held, draws=draws)
+    scope = Scope(fields, draft, members, held, draws=draws, call=call)
     seen = draws.seen_document(plan.path) if plan.assignments or plan.demoted else ABSENT
     run(plan.assignments, scope, own if type(own := at(seen, plan.pointer)) is dict else {})
     written = own_places(plan.demoted, FieldClaim, replace_at(document, plan.pointer, fields), draws, seen)

@@ -8,7 +8,7 @@ from rea_sim.engine.settling import settle
 from rea_sim.errors import Refused
 from rea_sim.model.generators import Draws
 from rea_sim.model.model import Model
-from rea_sim.model.plans import ChildrenEffect, EntityPlan, FirstChild, ParentEffect
+from rea_sim.model.plans import ChildrenEffect, EntityPlan, FirstChild, ParentEffect, SuppliedEffect
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import Entity
 from rea_sim.values import paths
@@ -22,6 +22,8 @@ def follow(
             _touch_parents(model, draft, effect, scope, (before, after))
         elif isinstance(effect, FirstChild) and after:
             _create_child(model, draft, effect, scope, after)
+        elif isinstance(effect, SuppliedEffect):
+            effect.follow(scope, before, after)
 
 
 def remove(model: Model, draft: Draft, draws: Draws, entity: Entity, plan: EntityPlan | None = None) -> None:

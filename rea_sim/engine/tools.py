@@ -4,6 +4,7 @@ from attrs import frozen
 
 from rea_sim.engine.behaviour import Behaviour, Outcome
 from rea_sim.engine.draft import Draft, changed_fields
+from rea_sim.engine.handling.answering import Handled
 from rea_sim.engine.plans import Planned
 from rea_sim.engine.reading import absence, missing_parent, reader
 from rea_sim.engine.refusals import Guarded
@@ -18,10 +19,12 @@ from rea_sim.projections.store import Store
 
 def behaviour_of(model: Model, tool: Tool) -> Behaviour:
     own: Behaviour
-    if not tool.writes:
+    if tool.name in model.views:
         own = _Reading(model, tool.name)
     else:
         own = Planned(model, plan) if (plan := model.plans.get(tool.name)) else _Withheld(model)
+    if model.handlers.of(tool.name):
+        own = Handled(model, own)
     return _UnderParent(model, own) if tool.name in model.parents else own
 
 

@@ -68,6 +68,7 @@ class Writer:
             values = path_values(self.plan.address, call, collection) if call.values or call.query else ()
         state = draft if draft.changes else draft.state  # Until it is written to, the draft would only pass reads on.
         scope = Scope({}, state, part.members, {}, self._type.template, collection, values, draws, query=call.query)
+        scope.call = call
         if part.original is not None:
             scope.element = part.original.fields
         after: Entity | None

@@ -23,6 +23,7 @@ from rea_sim.episodes.trace import RequestLine, TracedCall
 from rea_sim.errors import ReaSimError, Refused, TaskError
 from rea_sim.events.capture import Capture
 from rea_sim.events.effects import Commit
+from rea_sim.model.handlers import HandlerFile
 from rea_sim.model.tools import Answer
 from rea_sim.tasks.reward import Reward
 from rea_sim.tasks.task import Task
@@ -41,6 +42,7 @@ def load(
     config: str | os.PathLike[str] | None = None,
     keep: Sequence[str] = (),
     assume: bool = False,
+    handlers: str | os.PathLike[str] | None = None,
     replay_only: bool = False,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
@@ -50,8 +52,11 @@ def load(
     from rea_sim.capture.corrections import options_for
 
     options = options_for(Path(path), config=Path(config) if config else None, origin=origin, keep=several(keep))
+    file = HandlerFile.read(Path(handlers)) if handlers else None
     capture = read_capture(Path(path), options)
-    return Environment.learned_from(capture, assume=assume, replay_only=replay_only, include=include, exclude=exclude)
+    return Environment.learned_from(
+        capture, assume=assume, handlers=file, replay_only=replay_only, include=include, exclude=exclude
+    )
 
 
 class Environment(Offer):
@@ -63,13 +68,14 @@ class Environment(Offer):
         capture: Capture,
         *,
         assume: bool = False,
+        handlers: HandlerFile | None = None,
         replay_only: bool = False,
         include: Sequence[str] = (),
         exclude: Sequence[str] = (),
     ) -> "Environment":
         from rea_sim.study import study
 
-        found = study(capture, assume)
+        found = study(capture, assume, handlers)
         withheld = {
             name: f"{verdict.reason}. {verdict.hint}" if verdict.hint else str(verdict.reason)
             for name, verdict in found.verdicts.items()

@@ -52,7 +52,7 @@ class Offer:
         return {
             name: tool
             for name, tool in self._kept.items()
-            if (self.replay_reason or not tool.writes or name in self.model.plans)
+            if (tool.ordinals if self.replay_reason else self.model.serves(tool))
             and not is_later_variant(self.model, tool)
         }
 

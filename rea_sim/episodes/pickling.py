@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from rea_sim.episodes.offer import Offer
 from rea_sim.errors import ReaSimError
 
-VERSION = 4
+VERSION = 5
 """Goes up whenever a class of the model gains or loses an attribute."""
 
 _packed: WeakKeyDictionary[Offer, bytes] = WeakKeyDictionary()

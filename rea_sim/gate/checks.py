@@ -14,6 +14,7 @@ from rea_sim.gate.resynchronisation import resynchronised
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.model.claims import Claim, FieldClaim, NeighbourClaim, ReadClaim
+from rea_sim.model.handlers import Handlers
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import Key
@@ -40,6 +41,8 @@ class Run:
     world: World
     behaviour: Callable[[str], Behaviour]
     demoted: frozenset[tuple[tuple[str, str], Claim]]
+    handlers: Handlers
+    """The model has none: each is run by itself, so that its answer can be held against it."""
 
     @property
     def survey(self) -> Survey:

@@ -35,9 +35,9 @@ from rea_sim.values.json import Object
 
 
 class RecordedWrite:
-    def __init__(self, run: Run, record: Operation) -> None:
+    def __init__(self, run: Run, record: Operation, values: RecordedValues) -> None:
         self._run, self._record, self._store = run, record, run.world.store
-        self._call, self._values = run.survey.manifest.calls[record.ordinal], RecordedValues(run.survey, record)
+        self._call, self._values = run.survey.manifest.calls[record.ordinal], values
         self._tool, self._found = self._call.tool.name, self._values.found
 
     def decide(self) -> Iterator[Event]:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from rea_sim.model.handlers import Note
 from rea_sim.model.state import Key
 from rea_sim.values.clocks import ClockFormat
 from rea_sim.values.json import ABSENT, Json, Object
@@ -17,6 +18,7 @@ class Draws:
 
     __slots__ = ("_counts", "_format", "_now", "_seed", "estimated", "instant", "marks", "renewals")
     seen_answer: Json = ABSENT
+    is_recorded = False
 
     def __init__(self, seed: str, instant: float) -> None:
         self._seed = seed
@@ -34,6 +36,13 @@ class Draws:
     def seen_fields(self, key: Key | None) -> Object:
         """What the recorded call left in an entity. None stands for the next one that it made."""
         return {}
+
+    def seen_entity(self, key: Key) -> Object:
+        """What any entity held after the recorded call."""
+        return {}
+
+    def note(self, note: Note) -> None:
+        """Only the gate keeps these."""
 
     def seen_document(self, path: str) -> Json:
         return ABSENT

@@ -4,6 +4,7 @@ from attrs import Factory, frozen
 
 from rea_sim.model.absences import Unread
 from rea_sim.model.guards import Screen
+from rea_sim.model.handlers import Handlers
 from rea_sim.model.headers import Headers
 from rea_sim.model.invariants import Invariant
 from rea_sim.model.jobs import Job
@@ -56,3 +57,7 @@ class Model:
     noise: Noise = Factory(Noise)
     jobs: dict[str, Job] = Factory(dict)
     """By type."""
+    handlers: Handlers = Factory(Handlers)
+
+    def serves(self, tool: Tool) -> bool:
+        return not tool.writes or tool.name in self.plans or self.handlers.supplies(tool.name)

@@ -10,7 +10,8 @@ from rea_sim.model.bodies import BodyForm
 from rea_sim.model.claims import Claim
 from rea_sim.model.guards import Guard
 from rea_sim.model.links import Link
-from rea_sim.model.rules.base import Rule, named
+from rea_sim.model.rules.base import Rule, Scope, named
+from rea_sim.model.state import Entity
 from rea_sim.values.json import Object
 from rea_sim.values.pointers import Pointer
 
@@ -89,7 +90,20 @@ class FirstChild:
         return f"a {self.link.child} entity is created under it"
 
 
-SideEffect: TypeAlias = ParentEffect | ChildrenEffect | FirstChild
+class SuppliedEffect:
+    """A side effect that brings its own code, as a handler's does."""
+
+    __slots__ = ()
+
+    def follow(self, scope: Scope, before: Entity | None, after: Entity | None) -> None:
+        """Write into the scope's state, which is the draft."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+
+SideEffect: TypeAlias = ParentEffect | ChildrenEffect | FirstChild | SuppliedEffect
 
 
 @frozen(eq=False)

@@ -7,6 +7,7 @@ from attrs import Factory, define
 
 from rea_sim.model.generators import Draws
 from rea_sim.model.state import ASIDE, State
+from rea_sim.model.tools import Call
 from rea_sim.values.json import ABSENT, Json, Object
 from rea_sim.values.knowledge import unknown
 from rea_sim.values.pointers import Pointer, at, spell
@@ -35,6 +36,7 @@ class Scope:
     page: Any = None
     """The Page, when an answer is about several entities."""
     query: tuple[tuple[str, str], ...] = ()
+    call: Call = _NOTHING
     doubts: list[Cause] = Factory(list)
     """The cause of each unknown value that the rule at hand has read."""
 
