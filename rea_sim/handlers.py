@@ -26,7 +26,7 @@ _OnCall = TypeVar("_OnCall", bound=Callable[[Call], Reply | None])
 
 
 def field(route: str, name: str) -> Callable[[_OnEntity], _OnEntity]:
-    """The function gives the value that a learned write leaves in one field. It gets the entity, its other fields set."""
+    """The function gives what a learned write leaves in one field. It gets the entity, its other fields set."""
     return lambda function: marked(function, Kind.FIELD, route, name)
 
 

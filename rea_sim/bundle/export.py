@@ -6,11 +6,12 @@ import tempfile
 from pathlib import Path
 from typing import Final
 
-from rea_sim.bundle.manifest import CAPTURE_FILE, MANIFEST_FILE, Manifest
+from rea_sim.bundle.manifest import CAPTURE_FILE, HANDLERS_FILE, MANIFEST_FILE, Manifest
 from rea_sim.bundle.smoke import smoke_files
 from rea_sim.bundle.wheel import own_wheel
 from rea_sim.capture.stored import write_capture
 from rea_sim.episodes.environment import Environment
+from rea_sim.projections.model import standings_of
 from rea_sim.values.text import printable
 
 _DOCKERFILE: Final = """\
@@ -19,7 +20,7 @@ WORKDIR /app
 COPY {wheel} ./
 RUN python -m pip install --no-cache-dir ./{wheel}
 RUN useradd --uid 10001 --no-create-home simulator && install -d -o simulator /data
-COPY --chown=simulator {capture} ./
+COPY --chown=simulator {served} ./
 USER 10001
 ENV MCP_HOST=0.0.0.0 MCP_PORT=18765 ENVIRONMENT_NAME={name} REA_SIM_DATA_DIR=/data
 EXPOSE 18765
@@ -70,11 +71,12 @@ def bundle_files(environment: Environment, manifest: Manifest) -> dict[str, byte
     names = {"name": manifest.name, "wheel": wheel_name, "capture": CAPTURE_FILE}
     # The image gets the Python that the answers were seen with.
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    command, served = json.dumps(_command(manifest)), {CAPTURE_FILE: _stored(environment), **_handlers(environment)}
     context = {
-        "Dockerfile": _DOCKERFILE.format(python=python, command=json.dumps(_command(manifest)), **names).encode(),
+        "Dockerfile": _DOCKERFILE.format(python=python, command=command, served=" ".join(served), **names).encode(),
         "env.toml": _ENV_TOML.format(**names).encode(),
         MANIFEST_FILE: manifest.text().encode(),
-        CAPTURE_FILE: _stored(environment),
+        **served,
         wheel_name: wheel,
     }
     return {
@@ -96,7 +98,13 @@ def _counted(number: int, noun: str) -> str:
 
 def _command(manifest: Manifest) -> list[str]:
     trimming = [*(f"--include={glob}" for glob in manifest.include), *(f"--exclude={g}" for g in manifest.exclude)]
-    return ["rea-sim", "serve", CAPTURE_FILE, "--no-mirror", *["--assume"] * manifest.assume, *trimming]
+    chosen = ["--assume"] * manifest.assume + [f"--handlers={HANDLERS_FILE}"] * manifest.handlers
+    return ["rea-sim", "serve", CAPTURE_FILE, "--no-mirror", *chosen, *trimming]
+
+
+def _handlers(environment: Environment) -> dict[str, bytes]:
+    first = next(iter(standings_of(environment.study.log)), None)
+    return {HANDLERS_FILE: first.file.source.encode()} if first else {}
 
 
 def _stored(environment: Environment) -> bytes:
@@ -112,6 +120,8 @@ def _readme(environment: Environment, names: dict[str, str]) -> str:
         state = "Each deployment starts from the captured state, and the same calls always get the same answers."
         if environment.model.assumes:
             state += " Some values are assumed, not known: each answer names them, and verifiers skip them."
+        if environment.model.handlers.all:
+            state += f" The image runs the Python code in `{HANDLERS_FILE}`: read it before you build."
     origin = printable(environment.model.origin).replace("`", "%60")
     return _README.format(
         origin=origin, tools=tool_count(environment), state=state, evidence_id=environment.evidence_id, **names

@@ -13,6 +13,7 @@ from rea_sim.values.json import parse
 VERSION: Final = 1
 MANIFEST_FILE: Final = "rea-sim.json"
 CAPTURE_FILE: Final = "capture.jsonl.gz"
+HANDLERS_FILE: Final = "handlers.py"
 
 
 @frozen
@@ -21,6 +22,7 @@ class Manifest:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     assume: bool = False
+    handlers: bool = False
 
     @property
     def folder(self) -> str:
@@ -28,7 +30,8 @@ class Manifest:
 
     def text(self) -> str:
         written = {"rea_sim_bundle": VERSION, "include": self.include, "exclude": self.exclude}
-        return json.dumps(written | {"assume": True} if self.assume else written) + "\n"
+        chosen = {"assume": self.assume, "handlers": self.handlers}
+        return json.dumps(written | {name: True for name, is_set in chosen.items() if is_set}) + "\n"
 
 
 @frozen
@@ -40,6 +43,8 @@ class _Versioned:
 class _Stored:
     include: list[str]
     exclude: list[str]
+    assume: bool = False
+    handlers: bool = False
 
 
 def read_manifest(bundle: Path) -> Manifest:
@@ -54,4 +59,4 @@ def read_manifest(bundle: Path) -> Manifest:
         stored = decode(written, _Stored)
     except (OSError, ValueError):
         raise BundleError(f"{found[0]} is damaged; export the bundle again") from None
-    return Manifest(found[0].parent.name, tuple(stored.include), tuple(stored.exclude), written.get("assume") is True)
+    return Manifest(found[0].parent.name, tuple(stored.include), tuple(stored.exclude), stored.assume, stored.handlers)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from rea_sim.cli.headers import parsed_headers
-from rea_sim.cli.loading import assume_option, capture_options, load_environment
+from rea_sim.cli.loading import assume_option, capture_options, handlers_option, load_environment
 from rea_sim.errors import ReaSimError
 from rea_sim.values.text import printable
 
@@ -30,6 +30,7 @@ def _share(context: click.Context, parameter: click.Parameter, value: float) -> 
 @click.command(cls=_ManyProbes)
 @capture_options
 @assume_option
+@handlers_option
 @click.option(
     "--probe",
     "paths",
@@ -52,6 +53,7 @@ def compare(
     config: Path | None,
     keep: tuple[str, ...],
     assume: bool,
+    handlers: Path | None,
     paths: tuple[Path, ...],
     live: str | None,
     yes: bool,
@@ -73,7 +75,7 @@ def compare(
         raise ReaSimError("there are no calls to compare; name another recording of the application with --probe")
     if headers and not application:
         raise ReaSimError("--header is sent to a running application only; add --live URL, or leave it out")
-    environment = load_environment(capture, origin, config, keep, assume=assume)
+    environment = load_environment(capture, origin, config, keep, assume=assume, handlers=handlers)
     probes = [read_probe(path, environment.capture) for path in paths]
     for warning in (f"{probe.name}: {warning}" for probe in probes for warning in probe.warnings):
         click.echo(f"Warning: {printable(warning)}", err=True)

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import click
 
-from rea_sim.cli.loading import assume_option, capture_options, load_environment, trimming_options
+from rea_sim.cli.loading import assume_option, capture_options, handlers_option, load_environment, trimming_options
 from rea_sim.values.text import printable
 
 
 @click.command()
 @capture_options
 @assume_option
+@handlers_option
 @click.argument("folder", metavar="DIR", type=Path)
 @click.option("--name", help="The environment's name, if not the folder's.")
 @trimming_options
@@ -22,6 +23,7 @@ def export(
     config: Path | None,
     keep: tuple[str, ...],
     assume: bool,
+    handlers: Path | None,
     folder: Path,
     name: str | None,
     include: tuple[str, ...],
@@ -33,9 +35,12 @@ def export(
     from rea_sim.bundle.manifest import Manifest
     from rea_sim.capture.secrets import suspects
 
-    manifest = Manifest(chosen_name(name, Path(os.path.abspath(folder)).name, "app"), include, exclude, assume)
+    name = chosen_name(name, Path(os.path.abspath(folder)).name, "app")
+    manifest = Manifest(name, include, exclude, assume, handlers is not None)
     require_vacant(folder)  # Nobody should wait for a large capture only to hear this.
-    environment = load_environment(capture, origin, config, keep, assume=assume, include=include, exclude=exclude)
+    environment = load_environment(
+        capture, origin, config, keep, assume=assume, handlers=handlers, include=include, exclude=exclude
+    )
     create_folder(folder, bundle_files(environment, manifest))
 
     warnings = list(environment.capture.warnings)

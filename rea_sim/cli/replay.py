@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rea_sim.cli.loading import capture_options, load_environment
+from rea_sim.cli.loading import capture_options, handlers_option, load_environment
 from rea_sim.errors import ReaSimError
 from rea_sim.values.text import printable
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @capture_options
+@handlers_option
 @click.option("--until", type=int, metavar="ORDINAL", help="Stop at this record, and show how things stand there.")
 @click.option("--tool", metavar="NAME", help="Only this tool's calls, and the reads that judge them.")
 @click.option("--entity", metavar="PATH", help="Only the records that concern this path, or one under it.")
@@ -28,6 +29,7 @@ def replay(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    handlers: Path | None,
     until: int | None,
     tool: str | None,
     entity: str | None,
@@ -45,7 +47,7 @@ def replay(
     elif episode:
         raise ReaSimError(f"--episode is for a journal, and {capture} is none; leave it out")
     else:
-        environment = load_environment(capture, origin, config, keep)
+        environment = load_environment(capture, origin, config, keep, handlers=handlers)
         found = steps.replay(environment)
     for warning in found.warnings:
         click.echo(f"Warning: {printable(warning)}", err=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rea_sim.cli.loading import assume_option, capture_options, load_environment
+from rea_sim.cli.loading import assume_option, capture_options, handlers_option, load_environment
 from rea_sim.errors import ReaSimError
 from rea_sim.values.text import printable
 
@@ -12,11 +12,18 @@ from rea_sim.values.text import printable
 @click.command()
 @capture_options
 @assume_option
+@handlers_option
 @click.option(
     "-o", "--output", type=Path, default="report.html", show_default=True, metavar="FILE", help="- is stdout."
 )
 def report(
-    capture: Path, origin: str | None, config: Path | None, keep: tuple[str, ...], assume: bool, output: Path
+    capture: Path,
+    origin: str | None,
+    config: Path | None,
+    keep: tuple[str, ...],
+    assume: bool,
+    handlers: Path | None,
+    output: Path,
 ) -> None:
     """Write the verdicts and the timeline as one HTML file."""
     from rea_sim.capture.secrets import suspects
@@ -24,7 +31,7 @@ def report(
     from rea_sim.inspect import page
 
     _spare(output)
-    environment = load_environment(capture, origin, config, keep, assume=assume)
+    environment = load_environment(capture, origin, config, keep, assume=assume, handlers=handlers)
     text = page.report(environment)
     for warning in suspects.warnings(environment.capture):
         click.echo(f"Warning: {printable(warning)}", err=True)

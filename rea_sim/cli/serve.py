@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rea_sim.cli.loading import Command, assume_option, capture_options, load_environment, trimming_options
+from rea_sim.cli.loading import (
+    Command,
+    assume_option,
+    capture_options,
+    handlers_option,
+    load_environment,
+    trimming_options,
+)
 from rea_sim.values.text import printable
 
 if TYPE_CHECKING:
@@ -50,6 +57,7 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 @click.command()
 @capture_options
 @assume_option
+@handlers_option
 @_option("--host", default="127.0.0.1", envvar="MCP_HOST", help="The address to listen on.")
 @_option("--port", default=18765, envvar="MCP_PORT", type=click.IntRange(0, 65535), help="0 takes any free port.")
 @_option("--name", default="rea-sim", envvar="ENVIRONMENT_NAME", help="The name on the card and in MCP.")
@@ -85,6 +93,7 @@ def serve(
     config: Path | None,
     keep: tuple[str, ...],
     assume: bool,
+    handlers: Path | None,
     port: int,
     stdio: bool,
     replay_only: bool,
@@ -105,9 +114,17 @@ def serve(
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         # The port comes first: nobody should wait for a large capture only to hear that it is taken.
         bound = None if stdio else stack.enter_context(transports.bind(settings.host, port))
-        trimming = {"include": include, "exclude": exclude}
         environment = load_environment(
-            capture, origin, config, keep, assume=assume, replay_only=replay_only, site=site == "", **trimming
+            capture,
+            origin,
+            config,
+            keep,
+            assume=assume,
+            handlers=handlers,
+            replay_only=replay_only,
+            site=site == "",
+            include=include,
+            exclude=exclude,
         )
         app = stack.enter_context(closing(App(environment, settings)))
         for warning in _warnings(app, stdio):
@@ -179,12 +196,16 @@ def _example(app: "App") -> str | None:
 
 
 def _warnings(app: "App", stdio: bool) -> Iterator[str]:
+    from rea_sim.projections.model import standings_of
     from rea_sim.serve.app import OWN_PATHS
     from rea_sim.serve.guards import is_loopback
 
     environment, settings = app.environment, app.settings
     yield from environment.capture.warnings
     yield from app.host.warnings
+    for handler, standing in standings_of(environment.study.log).items():
+        if check := standing.contradiction:
+            yield f"record {check.ordinal} contradicts the handler {handler.name}, so it is withheld"
     if environment.replay_reason == "state-unavailable":
         yield "the state is past 32 MiB, so it is unavailable and every call is answered from recordings"
     if len(environment.offered) > MANY_TOOLS:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rea_sim.cli.loading import assume_option, capture_options, load_environment
+from rea_sim.cli.loading import assume_option, capture_options, handlers_option, load_environment
 from rea_sim.errors import ReaSimError
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @click.command()
 @capture_options
 @assume_option
+@handlers_option
 @click.option("--json", "as_json", is_flag=True, help="Print everything that was learned, as one JSON object.")
 @click.option("--check", type=Path, metavar="FILE", help="Compare the verdicts with a summary; exit 1 if any differs.")
 @click.option("--update", is_flag=True, help="With --check: write the summary instead.")
@@ -25,6 +26,7 @@ def state(
     config: Path | None,
     keep: tuple[str, ...],
     assume: bool,
+    handlers: Path | None,
     as_json: bool,
     check: Path | None,
     update: bool,
@@ -37,7 +39,7 @@ def state(
     if as_json and check:
         raise ReaSimError("--json and --check print different things; give one of them")
     expected = _expected(check, update) if check else None
-    environment = load_environment(capture, origin, config, keep, assume=assume)
+    environment = load_environment(capture, origin, config, keep, assume=assume, handlers=handlers)
     if check:
         _check(environment, check, expected, update)
     elif as_json:

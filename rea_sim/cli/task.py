@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rea_sim.cli.loading import load_environment
+from rea_sim.cli.loading import handlers_option, load_environment
 from rea_sim.values.text import printable
 
 _SHOWN_CHECKS = 30
@@ -18,6 +18,7 @@ _SHOWN_CHECKS = 30
 @click.option("--state", type=Path, metavar="FILE", help="A state document to start from, if not the captured state.")
 @click.option("--episode", metavar="ID", help="The journal's episode, if not the default one.")
 @click.option("--ignore", multiple=True, metavar="FIELD", help="Leave every field of this name out of the grade.")
+@handlers_option
 def task(
     bundle: Path,
     demonstration: Path,
@@ -26,6 +27,7 @@ def task(
     state: Path | None,
     episode: str | None,
     ignore: tuple[str, ...],
+    handlers: Path | None,
 ) -> None:
     """Add a task to a bundle, graded by what a demonstration changes.
 
@@ -37,7 +39,7 @@ def task(
     """
     from rea_sim.bundle.demonstration import read_demonstration
     from rea_sim.bundle.files import BundleError, add_files, chosen_name
-    from rea_sim.bundle.manifest import CAPTURE_FILE, read_manifest
+    from rea_sim.bundle.manifest import CAPTURE_FILE, HANDLERS_FILE, read_manifest
     from rea_sim.bundle.task import task_from
     from rea_sim.bundle.verifiers import graded_files
 
@@ -45,7 +47,12 @@ def task(
         raise BundleError("the prompt is empty; say what the agent is to do")
     name, manifest = chosen_name(name, demonstration.stem, "task"), read_manifest(bundle)
     capture = bundle / manifest.folder / CAPTURE_FILE
-    environment = load_environment(capture, assume=manifest.assume, include=manifest.include, exclude=manifest.exclude)
+    if manifest.handlers != (handlers is not None):
+        lacking = f"has handlers; read them, then add --handlers {capture.with_name(HANDLERS_FILE)}"
+        raise BundleError(f"{bundle} {lacking if manifest.handlers else 'has no handlers; leave out --handlers'}")
+    environment = load_environment(
+        capture, assume=manifest.assume, handlers=handlers, include=manifest.include, exclude=manifest.exclude
+    )
     shown = read_demonstration(demonstration, environment, episode, state)
     made = task_from(shown, environment, name=name, prompt=prompt, ignored=ignore)
     add_files(bundle, graded_files(made.task, name, manifest.name, made.start))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rea_sim.cli.files import write_whole
-from rea_sim.cli.loading import assume_option, capture_options, load_environment, trimming_options
+from rea_sim.cli.loading import assume_option, capture_options, handlers_option, load_environment, trimming_options
 from rea_sim.errors import TaskError
 from rea_sim.values.text import printable
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.command()
 @capture_options
 @assume_option
+@handlers_option
 @click.option("-n", "--count", type=click.IntRange(1), default=100, show_default=True, help="How many tasks.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same file.")
 @click.option("-o", "--output", type=Path, required=True, metavar="FILE", help="The JSON Lines file to write.")
@@ -34,6 +35,7 @@ def taskset(
     config: Path | None,
     keep: tuple[str, ...],
     assume: bool,
+    handlers: Path | None,
     count: int,
     seed: int,
     output: Path,
@@ -53,7 +55,9 @@ def taskset(
     ):
         raise TaskError(f"{output} is one of the inputs; name another file to write")
     own = read_templates(templates) if templates else []
-    environment = load_environment(capture, origin, config, keep, assume=assume, include=include, exclude=exclude)
+    environment = load_environment(
+        capture, origin, config, keep, assume=assume, handlers=handlers, include=include, exclude=exclude
+    )
     tasks = generate(environment, count, seed=seed, test_share=test_share, kinds=kinds, templates=own)
     for template in own:
         if template.flaw and not any(task.kind == template.name for task in tasks):

@@ -17,8 +17,9 @@ from rea_sim.gate.values import RecordedValues
 from rea_sim.model.handlers import VARIANT, Handler, HandlerFailed, Kind, Note
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Answer
+from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, differences
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.pointers import Pointer, leaves
 from rea_sim.values.unknown import Unknown
 
 _NOT_ABOUT_THE_CALL = (0, 304, 401, 403, 407, 408, 429)
@@ -70,13 +71,16 @@ class HandledRecord:
         record, answer = self._record, outcome.answer
         if answer.status != record.status and (record.status in _NOT_ABOUT_THE_CALL or record.status >= 500):
             return
+        touches = tuple(self._touches(outcome.draft, values)) if outcome.draft else ()
+        # A handler may copy one stamp to where the application read its clock again.
+        written = (value for touch in touches for name in touch.changed for _, value in leaves(touch.entity[name]))
+        values.estimated += filter(timestamp, written)
         found = self._differences(answer, values)
         taint = self._run.world.taint
         if found and any(taint.reached(subject) > taint.shown(subject) for subject in trail.looked):
             return
         yield HandlerChecked(handler, record.ordinal, found)
         if outcome.draft and record.succeeded:
-            touches = tuple(self._touches(outcome.draft, values))
             yield Commit(handler.tool, outcome.draft.effects(), self._run.world.store.counter + 1, values.marks)
             write = Write(handler.tool, VARIANT, record.ordinal)
             yield WriteModelled(write, record.path, touches, tuple(values.estimated))

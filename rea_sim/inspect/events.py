@@ -17,14 +17,17 @@ from rea_sim.events.findings import (
     WriteUnmodelled,
     WriteWitnessed,
 )
+from rea_sim.events.handlers import HandlerChecked, HandlerWrote, ToolSupplied
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.events.log import Event
-from rea_sim.inspect.blocks import Text
+from rea_sim.inspect.blocks import Text, Tone
 from rea_sim.inspect.deltas import Mark
 from rea_sim.inspect.names import counted, field_name, fields_of, listed, plain
 from rea_sim.model.state import path_of
 from rea_sim.values.json import ABSENT, Object
 from rea_sim.values.pointers import spell
+
+_HANDLER_CHECKS: dict[bool, tuple[str, Tone]] = {False: ("confirms", "good"), True: ("contradicts", "bad")}
 
 
 def writes_named(writes: Iterable[Write]) -> str:
@@ -62,6 +65,13 @@ def phrase(event: Event) -> Text:
             return Text(
                 f"claim demoted by record {event.check.ordinal}: {_variant(event)}, {plain(str(event.claim))}", "warn"
             )
+        case HandlerChecked():
+            word, tone = _HANDLER_CHECKS[event.contradicts]
+            return Text(f"{word} the handler {event.handler.name}", tone)
+        case HandlerWrote():
+            return Text(f"the handler {event.handler.name} changes {counted(len(event.written), 'entity', 'entities')}")
+        case ToolSupplied():
+            return Text(f"a handler is the whole of {event.tool}")
         case DocumentWritten():
             return Text(f"resynchronised: {event.path} takes the recorded value")
     taken = "is dropped, as recorded" if isinstance(event, EntityDeleted) else "is brought in line with the record"
@@ -120,6 +130,13 @@ def _members(event: Event) -> Object:
         case ClaimDemoted():
             found = {"claim": plain(str(event.claim)), "record_ordinal": event.check.ordinal}
             return {"tool": event.tool, "variant": event.variant, **found}
+        case HandlerChecked():
+            differences = [_difference(each) for each in event.differences]
+            return {"handler": event.handler.name, "differences": differences, "failure": event.failure or None}
+        case HandlerWrote():
+            return {"handler": event.handler.name, "paths": [subject.path for subject in event.written]}
+        case ToolSupplied():
+            return {"tool": event.tool}
     return _effect(event)
 
 

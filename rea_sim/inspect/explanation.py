@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from rea_sim.events.findings import OutcomeTaken, WriteModelled
 from rea_sim.inspect.blocks import Block, Table, Text, as_text, section
 from rea_sim.inspect.causes import Causes
+from rea_sim.inspect.handlers import handler_blocks
 from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.lookup import tool_named
 from rea_sim.inspect.names import counted, cut, plain, records, sentence
@@ -40,9 +41,12 @@ class Explainer:
 
     def blocks(self, tool: Tool) -> list[Block]:
         title = Table([(Text(tool.name, "strong"), call_of(tool))], 0)
+        handlers = section("Handlers", handler_blocks(self.study.log, tool.name))
+        if self.model.handlers.supplies(tool.name):
+            return [title, Text("Served by a handler", "good"), *handlers]
         if tool.name in self.study.verdicts:
-            return [title, *self._write(tool, self.study.verdicts[tool.name])]
-        return [title, *read_sections(tool, self.model.views[tool.name], self.model, self.index)]
+            return [title, *self._write(tool, self.study.verdicts[tool.name]), *handlers]
+        return [title, *read_sections(tool, self.model.views[tool.name], self.model, self.index), *handlers]
 
     def _write(self, tool: Tool, verdict: Verdict) -> Iterator[Block]:
         variants = self.verdicts.variants(tool.name)

@@ -1,14 +1,16 @@
 """Everything that was learned from a capture, as one JSON object."""
 
+from itertools import starmap
 from typing import TYPE_CHECKING, Final
 
+from rea_sim.inspect.handlers import handler_document
 from rea_sim.inspect.names import plain
 from rea_sim.inspect.views import view_document
 from rea_sim.inspect.writes import write_document
 from rea_sim.model.invariants import Computed, Invariant
 from rea_sim.model.model import Model
 from rea_sim.model.tools import Tool
-from rea_sim.projections.model import verdicts_of
+from rea_sim.projections.model import standings_of, verdicts_of
 from rea_sim.values.clocks import ClockFormat
 from rea_sim.values.json import Object, clone
 
@@ -27,7 +29,7 @@ def overview(environment: "Environment") -> Object:
 def shared_overview(environment: "Environment") -> Object:
     """It shares values with the environment: write it out or clone it."""
     capture, study, model = environment.capture, environment.study, environment.model
-    verdicts = verdicts_of(study.log)
+    verdicts, handlers = verdicts_of(study.log), [*starmap(handler_document, standings_of(study.log).items())]
     return {
         "version": VERSION,
         "state_evidence_id": model.evidence_id,
@@ -44,6 +46,7 @@ def shared_overview(environment: "Environment") -> Object:
         "invariants": invariants(model),
         "entities": [entity.document() for entity in study.initial.entities],
         "documents": [{"path": path, "value": value} for path, value in study.initial.documents.items()],
+        **({"handlers": handlers} if handlers else {}),
     }
 
 

@@ -62,7 +62,7 @@ def _data(environment: "Environment") -> Object:
         "version": VERSION,
         "headline": [printable(line.text) for line in headline(environment)],
         "warnings": [*map(printable, environment.capture.warnings)],
-        "tools": [_tool(tool, explainer) for tool in model.tools.values()],
+        "tools": [_tool(tool, explainer) for tool in model.tools.values() if tool.ordinals],
         "lanes": [*map(printable, lanes.names)],
         "spans": lanes.spans,
         "initial": held,

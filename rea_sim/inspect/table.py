@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from rea_sim.events.findings import WriteModelled
 from rea_sim.inspect.blocks import Block, Table, Text, section
 from rea_sim.inspect.differences import gist
+from rea_sim.inspect.handlers import handler_blocks
 from rea_sim.inspect.index import LogIndex
 from rea_sim.inspect.names import counted, listed, plain, sentence
 from rea_sim.model.model import Model
@@ -58,7 +59,7 @@ def state_table(environment: "Environment") -> list[Block]:
     replayed = [
         (view.tool, call_of(model.tools[view.tool]), Text(view.reason, "faint"))
         for view in model.views.values()
-        if isinstance(view, RecordedView)
+        if isinstance(view, RecordedView) and not model.handlers.supplies(view.tool)
     ]
     sizes = Counter(entity.type for entity in study.initial.entities)
     types = [
@@ -71,6 +72,7 @@ def state_table(environment: "Environment") -> list[Block]:
         *section("Reads answered from recordings", [Table(replayed)]),
         *section("Served writes", [Table(list(_served(environment)))]),
         *section("Withheld writes", _withheld(environment)),
+        *section("Handlers", handler_blocks(study.log)),
         *section("The capture", _reading(environment)),
     ]
 

@@ -60,7 +60,7 @@ class Consequence(SuppliedEffect):
         assert isinstance(draft, Draft) and written is not None
 
         def arguments(context: Context) -> tuple[Context, Copy]:
-            context.before = before and Copy.of(before)
+            context.before = Copy.of(before) if before else None
             return context, Copy.of(draft.entity(written.key) or written)
 
         with _noting_failure(self.handler, scope):
