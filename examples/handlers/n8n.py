@@ -130,6 +130,5 @@ def insert(call: Call) -> Reply | None:
 
 
 @after("PATCH /api/v1/data-tables/{id}/rows/update")
-@after("DELETE /api/v1/data-tables/{id}/rows/delete")
 def stamp_table(call: Call, row: Entity) -> None:
     call.update(call.find(f"{TABLES}/{call.values[0]}"), {"updatedAt": call.now()})

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from rea_sim.engine.replay import recorded_answer
 from rea_sim.errors import Refused
-from rea_sim.model.headers import ETAG, IF_MATCH, IF_NONE_MATCH, Tagging, as_parameters, matches
+from rea_sim.model.headers import ETAG, IF_MATCH, IF_NONE_MATCH, Precondition, Tagging, as_parameters, matches
 from rea_sim.model.lists import ListView
 from rea_sim.model.model import Model
 from rea_sim.model.operations import Operation
@@ -36,7 +36,7 @@ class HeaderKeeper:
 
     def unmet(self, store: Store, call: Call, answer: Answer) -> Answer | None:
         """The application's refusal of a write that would succeed but for its precondition."""
-        terms, sent = self._learned.preconditions[call.tool.name], call.headers
+        terms, sent = self._learned.preconditions.get(call.tool.name) or Precondition(), call.headers
         if "if-unmodified-since" in sent and IF_MATCH not in sent:
             raise Refused("If-Unmodified-Since is not modelled; send If-Match, or no condition")
         if IF_MATCH not in sent and IF_NONE_MATCH not in sent:

@@ -13,7 +13,7 @@ from rea_sim.model.order import SortKey
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Preferring
 from rea_sim.model.rules.sources import Constant, Field
-from rea_sim.model.rules.transforms import Narrowed, Reformatted, SortedBy, Transform, outline_of
+from rea_sim.model.rules.transforms import Narrowed, Reformatted, SortedBy, Transform, outline_of, where_cut
 from rea_sim.model.shapes import Shape
 from rea_sim.model.state import ASIDE
 from rea_sim.values.clocks import timestamp
@@ -54,17 +54,17 @@ class Spelling:
 
 def respellings(name: str, pairs: Pairs) -> Iterator[Rule]:
     """The rules under which every stored value gives the shown one."""
-    for rule in _candidates(Field((name,)), [shown for _, shown in pairs]):
+    for rule in _candidates(Field((name,)), [stored for stored, _ in pairs], [shown for _, shown in pairs]):
         if all(equal(rule.value(Scope({name: stored})), shown) for stored, shown in pairs):
             yield rule
 
 
-def _candidates(field: Field, shown: list[Json]) -> Iterator[Rule]:
+def _candidates(field: Field, stored: list[Json], shown: list[Json]) -> Iterator[Rule]:
     """In order of precedence."""
     if shown and (moment := timestamp(shown[0])):
         yield Reformatted(field, moment.format)
     if outline := outline_of(shown):
-        yield Narrowed(field, outline)
+        yield Narrowed(field, where_cut(outline, outline_of(stored)))
     yield from (Transform(function, field) for function in _PLAIN_TRANSFORMS)
     if outline and all(type(value) is list for value in shown):
         yield from (SortedBy(field, SortKey(member, down)) for down in (False, True) for member in outline)

@@ -12,7 +12,7 @@ from attrs import frozen
 from rea_sim.model.order import SortKey, comparable
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.values.clocks import ClockFormat, instant_of
-from rea_sim.values.json import ABSENT, Json, as_text, parse
+from rea_sim.values.json import ABSENT, Json, Object, as_text, parse
 from rea_sim.values.knowledge import plausible, unknowns
 from rea_sim.values.tokens import is_digits, slug
 
@@ -171,6 +171,15 @@ def outline_of(values: list[Json]) -> Json:
     objects = [x for value in values for x in (value if type(value) is list else [value]) if type(x) is dict]
     names = dict.fromkeys(name for found in objects for name in found)
     return {name: outline_of([found[name] for found in objects if name in found]) for name in names} or None
+
+
+def where_cut(outline: Object, whole: Json) -> Object:
+    """The outline, but keeping all of each member from which nothing was cut: its names may be data, not fields."""
+    inner = {name: whole.get(name) if type(whole) is dict else None for name in outline}
+    return {
+        name: None if own is None or inner[name] == own else where_cut(own, inner[name])
+        for name, own in outline.items()
+    }
 
 
 @frozen
