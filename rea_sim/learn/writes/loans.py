@@ -13,12 +13,13 @@ from rea_sim.learn.writes.forms import stands_alone
 from rea_sim.model.addresses import ByKey, is_bulk
 from rea_sim.model.bodies import Member
 from rea_sim.model.plans import Assignment, EntityPlan
+from rea_sim.model.rules.base import Scope
 from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.sources import Constant, Sent
 from rea_sim.model.state import ASIDE
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import instant_of
-from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, kind
+from rea_sim.values.json import ABSENT, Json, equal, is_empty, kind
 
 
 class Offer(NamedTuple):
@@ -93,7 +94,8 @@ def _settings(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan]) -
 
     A write that stores its members as sent is taken to store these too.
     """
-    writes, relations = (plan, *kin), evidence.relations
+    writes = [write for write in (plan, *kin) if not (isinstance(write.address, ByKey) and write.address.copies)]
+    relations = evidence.relations
     if not evidence.repeated or evidence.open or not _stores_its_members(plan):
         return
     assignments = [(write.effect, assignment) for write in writes for assignment in write.assignments]
@@ -103,20 +105,21 @@ def _settings(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan]) -
     taken |= {str(link.pointer[0]) for link in relations.links_from(evidence.type) if link.pointer}
     taken |= {name for computed in relations.computed[evidence.type] for name in (computed.field, *computed.inputs)}
     for name in sorted(defaults.keys() - taken - relations.kept(evidence.type) - evidence.volatile):
-        held = {as_text(value): value for entity in evidence.held if (value := entity.fields.get(name)) is not None}
-        if name[:1] != ASIDE and len(kinds := frozenset(map(kind, held.values()))) == 1 and _is_setting(name, held):
-            yield Offer(Member(name, kinds), Assignment(name, "echo", Sent((name,)), ordinals=defaults[name].ordinals))
+        held = [value for entity in evidence.held if (value := entity.fields.get(name)) is not None]
+        kinds, default = frozenset(map(kind, held)), defaults[name]
+        if name[:1] != ASIDE and len(kinds) == 1 and _is_setting(name, default.rule.value(Scope({})), held):
+            yield Offer(Member(name, kinds), Assignment(name, "echo", Sent((name,)), ordinals=default.ordinals))
 
 
-def _is_setting(name: str, held: dict[str, Json]) -> bool:
-    """A flag; or a number or a free text that somebody set, since entities differ in it."""
-    value = max(held.values(), key=lambda each: len(as_text(each)))
-    if type(value) is bool:
+def _is_setting(name: str, default: Json, held: Sequence[Json]) -> bool:
+    """A flag; a number that is not always its default; or a free text that starts empty."""
+    if type(held[0]) is bool:
         return True
-    if len(held) < 2 or words.is_key_name(name) or instant_of(value) is not None:
+    value = next((each for each in held if not equal(each, default)), None)
+    if words.is_key_name(name) or instant_of(value) is not None:
         return False
     if type(value) is str:
-        return not (is_word(value) or tokens.is_opaque(value))
+        return is_empty(default) and not (is_word(value) or tokens.is_opaque(value))
     return type(value) in (int, float) and words.COUNTER_WORDS.isdisjoint(words.words(name))
 
 
