@@ -11,6 +11,7 @@ from rea_sim.engine.settling import compute, settle
 from rea_sim.engine.side_effects import follow, remove
 from rea_sim.errors import Refused
 from rea_sim.model.addresses import Part, is_bulk, path_values
+from rea_sim.model.bodies import quoted
 from rea_sim.model.claims import FieldClaim
 from rea_sim.model.generators import Draws
 from rea_sim.model.model import Model
@@ -75,6 +76,8 @@ class Writer:
         if named is None:
             self._decide_fields(scope, seen)
             before, after = None, draft.create(self._type, collection, scope.fields)
+            if self.plan.keys:
+                self.plan.keys.check(quoted(self._type.id_field), after.id)
         elif before := draft.entity(named.key):
             after = self._change(draft, before, scope, seen)
         else:

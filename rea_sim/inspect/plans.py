@@ -125,6 +125,7 @@ def _acceptance(member: Member) -> str:
         parts = [f"only as recorded: {' or '.join(show(choice, 60) for choice in member.choices[:6])}"]
     else:
         parts = [f"any {' or '.join(sorted(member.kinds)) or 'value'}"]
+    parts += [f"only {member.domain.name}"] if member.domain else []
     parts += [_ROLES[member.role]] if member.role in _ROLES else []
     parts += [f"only where `{field_name(name)}` is {show(value, 40)}" for name, value in member.found]
     parts += [f"only with the query {_query(member.query)}"] if member.query else []

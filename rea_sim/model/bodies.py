@@ -1,31 +1,20 @@
 """The bodies and queries that a write accepts."""
 
-import re
 from typing import Final
 
 from attrs import Factory, frozen
 
 from rea_sim.errors import Refused
 from rea_sim.model.derived import derived
+from rea_sim.model.domains import Domain
 from rea_sim.model.rules.transforms import tags_of
 from rea_sim.model.state import ASIDE, Entity
-from rea_sim.values import tokens
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind, show, types_of
 from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import Pointer, at, leaves, spell
 
 WHOLE: Final = ""
 """The member name under which rules see a body that is an array."""
-
-FORMS: Final = {
-    "a date or time": re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}[0-9:.Z+-]*)?"),
-    "a UUID": tokens.UUID,
-    "an email address": re.compile(r"[^@\s]+@[^@\s]+"),
-    "a URL": re.compile(r"[a-z][a-z0-9+.-]*://\S*"),
-    "a number": re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]+)?"),
-    "a colour": re.compile(r"#[0-9A-Fa-f]{3,8}|[0-9A-Fa-f]{6}|[0-9A-Fa-f]{3}"),
-}
-"""Forms that applications check. What becomes of a text that breaks the form of all the recorded ones is not known."""
 
 
 def _invalid(message: str) -> Refused:
@@ -82,8 +71,7 @@ class Member:
     """The query without which the application may not read it."""
     markup: frozenset[str] = frozenset()
     """When its text is taken out of markup: the recorded arrangements of tags, which are all that it takes."""
-    form: str = ""
-    """The one of FORMS that its texts must have."""
+    domain: Domain | None = None
     inside: Inside | None = None
     """When only parts of it are stored."""
     ordinals: tuple[int, ...] = ()
@@ -97,8 +85,8 @@ class Member:
             raise _invalid(f"{self._quoted} must be of JSON type {' or '.join(sorted(self.kinds))}, not {kind(value)}")
         if self.markup and type(value) is str and tags_of(value) not in self.markup:
             raise Refused(f"{self._quoted} is accepted only with the recorded markup, {show(min(self.markup))}")
-        if self.form and type(value) is str and value and not FORMS[self.form].fullmatch(value):
-            raise Refused(f"the capture shows {self._quoted} only as {self.form}, and {show(value)} is none")
+        if self.domain:
+            self.domain.check(self._quoted, value)
         if self.inside:
             self.inside.check(self.name, value)
         if entity is None:
@@ -119,7 +107,7 @@ class Member:
             self.choices
             or self.markup
             or self.found
-            or self.form
+            or self.domain
             or self.inside
             or self.role in ("identity", "held-clock")
         ):

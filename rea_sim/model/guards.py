@@ -6,7 +6,8 @@ from typing import ClassVar
 from attrs import frozen
 
 from rea_sim.model.addresses import ByKey, Part
-from rea_sim.model.bodies import FORMS, BodyForm, quoted
+from rea_sim.model.bodies import BodyForm, quoted
+from rea_sim.model.domains import FORMS
 from rea_sim.model.links import PARENT, Link
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.model.state import ASIDE, State
@@ -94,9 +95,7 @@ class Malformed(Predicate):
         texts = (value for value in each_at(part.members, self.pointer) if isinstance(value, str) and value)
         # Applications read dates and numbers in more ways than a pattern can list, but none without a digit.
         is_loose = self.form in ("a date or time", "a number")
-        return any(
-            not (any(map(str.isdigit, text)) if is_loose else FORMS[self.form].fullmatch(text)) for text in texts
-        )
+        return any(not (any(map(str.isdigit, text)) if is_loose else FORMS[self.form].holds(text)) for text in texts)
 
     def describe(self) -> str:
         return f"{named(self.pointer)} is not {self.form}"

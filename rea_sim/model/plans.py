@@ -8,6 +8,7 @@ from attrs import Factory, frozen
 from rea_sim.model.addresses import Address
 from rea_sim.model.bodies import BodyForm
 from rea_sim.model.claims import Claim
+from rea_sim.model.domains import Domain
 from rea_sim.model.guards import Guard
 from rea_sim.model.links import Link
 from rea_sim.model.rules.base import Rule, Scope, named
@@ -120,6 +121,8 @@ class EntityPlan:
     """The only path values for which it holds."""
     keeps: frozenset[str] | None = None
     """For a write that replaces the entity: the fields that survive unsent."""
+    keys: Domain | None = None
+    """For a create whose path names the new entity."""
     guards: tuple[Guard, ...] = ()
     side_effects: tuple[SideEffect, ...] = ()
     variant: str = ""

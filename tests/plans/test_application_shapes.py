@@ -108,9 +108,13 @@ def test_ghost_updates_a_post_in_its_envelope_with_the_clock_that_it_holds():
 WORKFLOW = "/api/v1/workflows/VQAJjUZ7tVvjogDZ"
 
 
-def test_n8n_keeps_the_version_in_one_recorded_update_so_none_is_served():
-    found = verdict(real("n8n"), "PUT", WORKFLOW)
-    assert (found.reason, "versionId" in found.detail) == ("unexplained-change", True)
+def test_n8n_keeps_the_version_of_a_workflow_that_is_only_renamed():
+    episode, path = real("n8n").episode(), "/api/v1/workflows/jFma2WV9JljawQLY"
+    held = send(episode, "GET", path)
+    body = {name: held[name] for name in ("nodes", "connections", "settings")}
+    assert send(episode, "PUT", path, {**body, "name": "Renamed"})["versionId"] == held["versionId"]
+    redrawn = send(episode, "PUT", path, {**body, "name": "Emptied", "nodes": [], "connections": {}})
+    assert redrawn["versionId"] != held["versionId"]
 
 
 def test_n8n_gives_a_workflow_a_new_version_in_a_capture_that_ends_before_that_update():

@@ -9,7 +9,7 @@ from attrs import evolve
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.refusals.accepted import Accepted
 from rea_sim.model.addresses import Part
-from rea_sim.model.bodies import FORMS
+from rea_sim.model.domains import FORMS
 from rea_sim.model.guards import (
     AsRefused,
     Beyond,
@@ -148,8 +148,8 @@ def _predicates(accepted: Accepted, part: Part, record: Operation, message: Mess
 def _strange(accepted: Accepted, pointer: Pointer, value: Json, message: Message) -> Iterator[Predicate]:
     """The ways in which a value lies outside all that were accepted in its place."""
     texts = [each for each in accepted.values_at(pointer) if type(each) is str and each]
-    for form, pattern in FORMS.items():
-        if texts and all(map(pattern.fullmatch, texts)):
+    for form, domain in FORMS.items():
+        if texts and all(map(domain.holds, texts)):
             yield Malformed(pointer, form)
     for of_length in (False,) if words.LENGTH_WORDS.isdisjoint(message.words) else (False, True):
         own, sizes = measured(value, of_length), _sizes(accepted, pointer, of_length)

@@ -120,8 +120,8 @@ class Guarding:
         if ordinal is not None:
             for name, member in accepted.members.items():
                 yield from [Guard(WrongType(name, member.kinds), ordinal)] if member.kinds else ()
-                if member.form in _TYPED_FORMS and not accepted.open:
-                    yield Guard(Malformed((name,), member.form), ordinal)
+                if member.domain and member.domain.name in _TYPED_FORMS and not accepted.open:
+                    yield Guard(Malformed((name,), member.domain.name), ordinal)
         if has_columns and accepted.plan:
             decided = frozenset(accepted.plan.form.reserved) if accepted.target.effect == "create" else None
             yield from (Guard(WrongColumnType(), ordinal), Guard(OtherColumns(decided), None))

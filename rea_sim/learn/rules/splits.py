@@ -215,9 +215,9 @@ def _is_borne_out(goal: Goal, survivor: Survivor) -> bool:
 
 
 def _when_changed(goal: Goal) -> Survivor | None:
-    """A rule that two calls bear out, and that applies only when the call changes certain members."""
+    """A rule that applies only when the call changes certain members."""
     moved = [sample for sample in goal.samples if goal.moved(sample)]
-    if not _updates(goal) or _is_sent(goal) or not 1 < len(moved) < len(goal.samples):
+    if not _updates(goal) or _is_sent(goal) or not 0 < len(moved) < len(goal.samples):
         return None
 
     def is_cause(member: str) -> bool:
@@ -225,6 +225,9 @@ def _when_changed(goal: Goal) -> Survivor | None:
 
     causes = tuple(filter(is_cause, moved[0].scope.members))
     if not causes or not (survivor := best(goal.among(moved), _plain(goal))) or read_members(survivor.rule):
+        return None
+    # A value that one call drew is plainly that call's. Any other change needs a second call.
+    if len(moved) < 2 and not survivor.rule.generates:
         return None
     return Survivor("case", Case(Changes(causes), ((True, survivor.rule), (False, Before(goal.pointer)))))
 

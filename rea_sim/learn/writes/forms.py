@@ -10,7 +10,7 @@ from rea_sim.learn.rules.inputs import inputs, read_members
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, before_of, ordinals
 from rea_sim.learn.writes.fields import Fields
 from rea_sim.learn.writes.pins import is_pinned, names_nested
-from rea_sim.model.bodies import FORMS, WHOLE, BodyForm, Inside, Member, names_of
+from rea_sim.model.bodies import WHOLE, BodyForm, Inside, Member, names_of
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.keyed import Keyed
@@ -76,13 +76,19 @@ def _default(evidence: Evidence, member: Member, defaults: Defaults) -> Constant
     members_may_be_left_out = evidence.varied or (evidence.repeated and defaults)
     if not members_may_be_left_out or len(empties) > 1:
         return None
-    # A flag is seldom required, and is off unless it is turned on.
+    # A flag is seldom required. It is off unless it is turned on, but for one that says that its entity is in use.
     if member.kinds == {"boolean"} and 2 * held.count(False) >= len(held) > 1:
         return Constant(False)
+    if member.kinds == {"boolean"} and held.count(True) >= max(3 * held.count(False), 3) and _says_in_use(name):
+        return Constant(True)
     if empties:
         return Constant(next(iter(empties.values())))
     borrowed = [defaults[name, sent_kind] for sent_kind in member.kinds if (name, sent_kind) in defaults]
     return Constant(borrowed[0]) if borrowed and type(borrowed[0]) in (list, dict) else None
+
+
+def _says_in_use(name: str) -> bool:
+    return not words.IN_USE_WORDS.isdisjoint(words.words(name)[-1:])
 
 
 # Updates and deletes
@@ -184,7 +190,6 @@ class Reads:
         """Each with the places in it that are read."""
         self.together: set[str] = set()
         """The members that one rule needs at once."""
-        self.echoed = {assignment.field for assignment in assignments if assignment.label == "echo"}
         self.whole = False
         for assignment in assignments:
             pointers = [pointer for rule in (assignment.rule, assignment.otherwise) if rule for pointer in inputs(rule)]
@@ -242,18 +247,8 @@ def _member(evidence: Evidence, name: str, senders: Sequence[Observation], read:
         inside=None
         if read.whole
         else inside(name, [sender.members[name] for sender in senders], read.members.get(name, ())),
-        form=_form_of_values(evidence, name, senders, read),
         ordinals=ordinals(senders),
     )
-
-
-def _form_of_values(evidence: Evidence, name: str, senders: Sequence[Observation], read: Reads) -> str:
-    """The form of every text that was sent for a member or held for it. A store without a schema checks none."""
-    texts = {text for sender in senders if type(text := sender.members[name]) is str and text}
-    if name in read.echoed:
-        texts.update(text for entity in evidence.held if type(text := entity.fields.get(name)) is str and text)
-    fitting = (form for form, pattern in FORMS.items() if all(map(pattern.fullmatch, texts)))
-    return next(fitting, "") if len(texts) > 1 and evidence.repeated and not evidence.open else ""
 
 
 def inside(name: str, sent: Sequence[Json], read: Sequence[Pointer]) -> Inside | None:

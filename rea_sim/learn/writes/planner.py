@@ -1,7 +1,7 @@
 """A plan for each way in which each write tool writes, or the reason for which there is none.
 
 Each target is planned alone first. Then the plans complete each other: updates borrow members, documents and
-entities mirror each other, and refusals become guards.
+entities mirror each other, members get their domains, and refusals become guards.
 """
 
 from collections.abc import Iterator, Mapping
@@ -18,6 +18,7 @@ from rea_sim.learn.refusals.guarding import Guarding
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.writes.admission import admit_body, admit_evidence
 from rea_sim.learn.writes.documents import document_plan
+from rea_sim.learn.writes.domains import with_domains
 from rea_sim.learn.writes.entity_plans import create_plan, delete_plan, update_plan
 from rea_sim.learn.writes.evidence import Evidence, Unplannable
 from rea_sim.learn.writes.forms import Defaults
@@ -61,6 +62,7 @@ class Planner:
                 self._reject(target, error)
         self._borrow()
         self._mirror()
+        self._bound()
         self._guard()
 
     def events(self) -> Iterator[ModelEvent]:
@@ -156,6 +158,10 @@ class Planner:
         varied = {_sort_of(evidence.target) for _, evidence in drafts if evidence.varied}
         for plan, evidence in sorted(drafts, key=lambda draft: draft[0].effect == "create"):
             self._revise(evidence, with_loans(evidence, plan, self._kin(evidence), _sort_of(evidence.target) in varied))
+
+    def _bound(self) -> None:
+        for plan, evidence in self._entity_drafts():
+            self._revise(evidence, with_domains(evidence, plan))
 
     def _mirror(self) -> None:
         documents, mirrored = self.survey.extraction.documents(self.views), []

@@ -18,6 +18,7 @@ from rea_sim.learn.writes.subjects import subject_of, zeroed
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment
 from rea_sim.model.rules.sources import Constant
+from rea_sim.model.state import shown_name
 from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, as_text, equal
@@ -85,7 +86,9 @@ def _changed(evidence: Evidence, call: Observation, name: str) -> bool:
     if name in call.members or name in evidence.volatile or equal(old, new) or _is_computed(evidence, call, name):
         return False
     if old is ABSENT:
-        return evidence.is_shown(name) and name in call.familiar
+        # A view that spells the field in its own way did not show what it held.
+        held_aside = call.before and any(shown_name(stored) == name for stored in call.before.fields)
+        return evidence.is_shown(name) and name in call.familiar and not held_aside
     return name not in evidence.relations.kept(evidence.type) or _holds_others(evidence, call, name)
 
 
