@@ -11,6 +11,7 @@ from rea_sim.gate.neighbours import embeds_made, is_cleared, linked_claim, names
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.model.claims import Claim, FieldClaim, MemberClaim, NeighbourClaim, ReadClaim
 from rea_sim.model.operations import Operation
+from rea_sim.model.shapes import UNSEEN
 from rea_sim.projections.ledger import Pending
 from rea_sim.projections.world import World
 from rea_sim.values import paths
@@ -63,7 +64,10 @@ class Blame:
 
     def lack(self, subject: EntityAt, difference: Difference) -> Fault | None:
         """The copy has no value for a field. That is news, unless a write should have given it one."""
-        touched = self._ledger.touched.get(subject, [])
+        touched, held = self._ledger.touched.get(subject, []), self._world.store.entity(subject)
+        stored = held.fields.get(str(difference.pointer[0]), UNSEEN) if held else UNSEEN
+        if type(difference.expected) is Unknown and type(stored) is not Unknown:
+            return self.field(subject, difference, ())  # It has one, in a form that the view cannot show.
         made = next((each for each in reversed(touched) if each.touch.kind == "create"), None)
         if made and (type(difference.expected) is Unknown or touched[-1] is made):
             return self._against([made], difference)

@@ -78,7 +78,7 @@ class Reads:
             self._outcome(record).answer,
         )
         served = answer if answer.state.get("view") == view.shape else None
-        check = Check(self._run, record, subject, bool(served) or not seen)
+        check = Check(self._run, record, subject, bool(served) or (not seen and answer.state["source"] == "state"))
         usable, absent = record.succeeded and record.response.usable, self._manifest.is_absence(record)
         if self._overlaps(record, subject):
             yield CheckSkipped(

@@ -1,11 +1,7 @@
-from functools import cache
-
 import pytest
 
-import rea_sim
+from support.examples import learned
 from support.inspecting import CAPTURES, library
-
-_learned = cache(rea_sim.load)
 
 
 @pytest.fixture(scope="session")
@@ -15,4 +11,4 @@ def capture(tmp_path_factory):
 
 @pytest.fixture(scope="session", params=CAPTURES)
 def example(request):
-    return _learned(CAPTURES[request.param])
+    return learned(request.param)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from attrs import evolve
 
 from rea_sim.learn.observe.survey import Survey
-from rea_sim.model.state import Entity
+from rea_sim.model.state import Entity, shown_name
 from rea_sim.values.json import ABSENT, equal
 
 
@@ -25,7 +25,7 @@ def _moving(survey: Survey, type: str) -> set[str]:
             gained |= (found.familiar - found.before.fields.keys()).intersection(found.after or ())
     looks = {sighting.look for sighting in survey.extraction.sightings.by_type[type]}
     respelled = {name for look in looks for name in survey.extraction.spellings[look].stored_as}
-    return sent | (gained - respelled) | set(_changed(survey, type))
+    return set(map(shown_name, sent | (gained - respelled) | set(_changed(survey, type))))
 
 
 def _changed(survey: Survey, type: str) -> Iterator[str]:
@@ -47,7 +47,7 @@ def _filled(survey: Survey, entity: Entity, moving: set[str]) -> Entity:
     for sighting in seen:
         if sighting.look in familiar or sighting.variant or not _has_initial(survey, sighting.look[0]):
             continue
-        later = {name: value for name, value in extraction.stored(sighting).items() if name not in moving}
+        later = {name: value for name, value in extraction.stored(sighting).items() if shown_name(name) not in moving}
         fields = {**fields, **{name: value for name, value in later.items() if name not in fields}}
         familiar.add(sighting.look)
     return evolve(entity, fields=fields)
