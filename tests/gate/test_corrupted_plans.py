@@ -1,6 +1,7 @@
 """Each part of the examples' plans is corrupted in turn, and the gate must notice wherever the capture shows it."""
 
 from collections import defaultdict
+from contextlib import suppress
 from unittest import mock
 
 import pytest
@@ -8,6 +9,7 @@ from attrs import evolve
 
 from rea_sim.engine.draft import Draft
 from rea_sim.engine.reading import reader
+from rea_sim.errors import Refused
 from rea_sim.events.findings import CheckFailed, CheckPassed, ClaimDemoted, WriteModelled
 from rea_sim.events.learned import PlanBuilt, PlanDoubted, PlanRejected
 from rea_sim.events.subjects import CollectionAt
@@ -136,7 +138,11 @@ def listed_creates(example):
 
 
 def shows_its_place(example, store, check, key):
+    if check.tool in example.model.spoilers:  # It is declined after a write anyway.
+        return False
     entity, (lowest, highest), moved = store.entity(key), store.ranks, Draft(store)
     moved.changes[key] = evolve(entity, rank=highest + 1 if example.model.types[key.type].inserts_first else lowest - 1)
     read, call = reader(example.model, check.tool), relations(example.name).survey.manifest.calls[check.ordinal]
-    return read(store, call).listed != read(moved, call).listed
+    with suppress(Refused):  # Where the orders that fit disagree, the list is declined.
+        return read(store, call).listed != read(moved, call).listed
+    return False
