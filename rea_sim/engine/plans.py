@@ -58,7 +58,7 @@ class Planned:
             return absence(self._model, call, error)
         if isinstance(error, NotHeld):
             raise error
-        return error.answer(self._model)
+        return error.answer(self._model, call)
 
     def _names_one(self, call: Call) -> bool:
         """A call that names several entities may go on past one that is missing."""

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from rea_sim.engine.replay import recorded_answer, replay
+from rea_sim.engine.restating import restated
 from rea_sim.errors import Refused
 from rea_sim.model.addresses import NotHeld
 from rea_sim.model.lists import ListView
@@ -37,8 +38,9 @@ def absence(model: Model, call: Call, error: NotHeld) -> Answer:
     if (ordinal := model.absences.get(call.tool.name)) is None:
         raise error
     record = model.records[ordinal]
-    exact = record.method == call.tool.method and paths.split(record.path) == paths.split(call.path)
-    return recorded_answer(record, {"source": "state", "view": "missing"}, exact)
+    answer = restated(model, ordinal, call, {"source": "state", "view": "missing"}, error.key[2])
+    answer.exact_match = record.method == call.tool.method and paths.split(record.path) == paths.split(call.path)
+    return answer
 
 
 def _unread(model: Model, call: Call, key: Key) -> Answer | None:
@@ -61,7 +63,8 @@ def missing_parent(model: Model, state: State, call: Call) -> Answer | None:
     why = f"the state holds no {route.type} entity at this path"
     if ordinal is None:
         raise Refused(f"{why}, and the capture does not show what that is answered", "not_found")
-    return recorded_answer(model.records[ordinal], {"source": "inferred", "guard": "missing-parent", "why": why}, False)
+    origin: Object = {"source": "inferred", "guard": "missing-parent", "why": why}
+    return restated(model, ordinal, call, origin, route.key(call.values)[2])
 
 
 def reader(model: Model, tool: str) -> Reader:

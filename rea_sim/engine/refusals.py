@@ -1,10 +1,10 @@
 """The refusals of a write that its caller may answer in a way of its own."""
 
-from rea_sim.engine.replay import recorded_answer
+from rea_sim.engine.restating import restated
 from rea_sim.errors import Refused
 from rea_sim.model.guards import Guard
 from rea_sim.model.model import Model
-from rea_sim.model.tools import Answer
+from rea_sim.model.tools import Answer, Call
 from rea_sim.values.json import Object
 
 
@@ -18,12 +18,12 @@ class Guarded(Refused):
         )
         self.guard = guard
 
-    def answer(self, model: Model) -> Answer:
+    def answer(self, model: Model, call: Call) -> Answer:
         """The application's own refusal. Raises itself if the capture shows none."""
         if self.guard.ordinal is None:
             raise self
         state: Object = {"source": "inferred", "guard": self.guard.predicate.name, "why": str(self)}
-        return recorded_answer(model.records[self.guard.ordinal], state, False)
+        return restated(model, self.guard.ordinal, call, state, members=dict(self.guard.wording))
 
 
 class OutsideCollection(Refused):

@@ -61,7 +61,7 @@ class _Withheld:
         except NotHeld as error:
             return None if screen.address.each else absence(self.model, call, error)
         fired = (guard for part in parts for guard in screen.guards if guard.fires(store, type.template, part))
-        return next((Guarded(guard).answer(self.model) for guard in fired), None)
+        return next((Guarded(guard).answer(self.model, call) for guard in fired), None)
 
 
 @frozen

@@ -10,7 +10,7 @@ from rea_sim.model.bodies import BodyForm, quoted
 from rea_sim.model.domains import FORMS
 from rea_sim.model.links import PARENT, Link
 from rea_sim.model.rules.base import Rule, Scope, named
-from rea_sim.model.state import ASIDE, State
+from rea_sim.model.state import ASIDE, Entity, State
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
 from rea_sim.values.knowledge import plausible
@@ -101,6 +101,24 @@ class Malformed(Predicate):
         return f"{named(self.pointer)} is not {self.form}"
 
 
+@frozen
+class Unfamiliar(Predicate):
+    """A text that is none of some texts; or with `ending`, that ends in none of them."""
+
+    pointer: Pointer
+    known: tuple[str, ...]
+    ending: bool = False
+    name = "unknown-value"
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        texts = (value for value in each_at(part.members, self.pointer) if isinstance(value, str))
+        return not all(text.endswith(self.known) if self.ending else text in self.known for text in texts)
+
+    def describe(self) -> str:
+        known = " or ".join(map(show, self.known[:20]))
+        return f"{named(self.pointer)} {'does not end in' if self.ending else 'is not'} {known}"
+
+
 def measured(value: Json, of_length: bool) -> float | None:
     """The length of a text that is not blank, or a number itself."""
     if of_length:
@@ -170,19 +188,41 @@ class Duplicate(Predicate):
     """The field's value, from what the call sends."""
     anywhere: bool = False
     """Also under another parent."""
+    among: str = ""
+    """The type whose entities hold the field, if not the written one."""
     name = "duplicate"
     mistake = Mistake.DUPLICATE
 
     def holds(self, state: State, type: str, part: Part) -> bool:
+        return bool(self.holders(state, type, part))
+
+    def holders(self, state: State, type: str, part: Part) -> list[Entity]:
         value = self.rule.value(Scope({}, members=part.members, values=tuple(map(paths.decoded, part.values))))
-        holders = state.having(type, (self.field,), value) if is_key(value) else ()
+        found = state.having(self.among or type, (self.field,), value) if is_key(value) else ()
         own = part.entity.key if part.entity else None
         place = part.collection, part.entity.fields.get(PARENT) if part.entity else part.parent
-        others = (holder for holder in holders if holder.key != own)
-        return any(self.anywhere or (other.collection, other.fields.get(PARENT)) == place for other in others)
+        others = (holder for holder in found if holder.key != own)
+        return [other for other in others if self.anywhere or (other.collection, other.fields.get(PARENT)) == place]
 
     def describe(self) -> str:
         return f"another entity already has this {quoted(self.field)}"
+
+
+@frozen
+class Together(Predicate):
+    """Another entity has all of these values at once."""
+
+    repeats: tuple[Duplicate, ...]
+    name = "duplicate"
+    mistake = Mistake.DUPLICATE
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        return bool(
+            set.intersection(*({each.key for each in repeat.holders(state, type, part)} for repeat in self.repeats))
+        )
+
+    def describe(self) -> str:
+        return f"another entity already has this {' and '.join(quoted(repeat.field) for repeat in self.repeats)}"
 
 
 @frozen
@@ -293,6 +333,8 @@ class Guard:
     """The recorded refusal that answers. None when the capture leaves the outcome open, and the call is declined."""
     collection: str | None = None
     """The one collection in which it holds, if it does not in all."""
+    wording: tuple[tuple[str, str], ...] = ()
+    """The member that the recorded refusal names, and the one that this guard is about, where they differ."""
 
     def fires(self, state: State, type: str, part: Part) -> bool:
         return self.collection in (None, part.collection) and self.predicate.holds(state, type, part)

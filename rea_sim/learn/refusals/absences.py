@@ -25,7 +25,11 @@ def _latest(survey: Survey, tool: Tool, route: Route) -> int | None:
         if survey.manifest.is_absence(record) and not (tool.writes and record.succeeded):
             values = survey.manifest.calls[record.ordinal].values
             in_path = route.key_from is not None and route.key_from < len(values)
-            if not (tool.writes and in_path) or route.find(survey.before(record), values) is None:
+            if not tool.writes or (
+                route.find(survey.before(record), values) is None
+                if in_path
+                else _names_nothing_held(survey, record.ordinal)
+            ):
                 return record.ordinal
     return None
 

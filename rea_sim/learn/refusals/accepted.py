@@ -129,12 +129,17 @@ class Accepted:
     @cached_property
     def repeats(self) -> list[Duplicate]:
         """For each field that a call decides and that no two siblings share, the identity first."""
+        found = [repeat for repeat in self.decided if self.is_distinct(repeat.field)]
+        return sorted(found, key=lambda repeat: repeat.field != self.id_field)
+
+    @cached_property
+    def decided(self) -> list[Duplicate]:
+        """For each field that a call decides."""
         rules: dict[str, Rule] = {name: Sent((name,)) for name in sorted(self._echoed)} | dict(self._key_in_path())
         for assignment in self.plan.assignments if self.plan else ():
             if all(isinstance(rule, Sent | PathValue | Transform) for rule in assignment.rule.walk()):
                 rules[assignment.field] = assignment.rule
-        found = [Duplicate(field, rule) for field, rule in rules.items() if self.is_distinct(field)]
-        return sorted(found, key=lambda repeat: repeat.field != self.id_field)
+        return [Duplicate(field, rule) for field, rule in rules.items()]
 
     def _key_in_path(self) -> Iterator[tuple[str, Rule]]:
         for found in self.survey.by_target[self.target][:1] if self.target.effect == "create" else ():

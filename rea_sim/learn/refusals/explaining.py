@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product
+from itertools import combinations, product
 
 from attrs import evolve
 
@@ -21,6 +21,8 @@ from rea_sim.model.guards import (
     Malformed,
     Predicate,
     Stale,
+    Together,
+    Unfamiliar,
     Unsettled,
     WrongType,
     measured,
@@ -36,6 +38,8 @@ from rea_sim.values.pointers import Pointer, generalised, leaves
 _STATUSES = (400, 404, 409, 412, 422, 423, 428, 500)
 _REFUSALS = 16
 """How many of a tool's refusals are explained."""
+_JOINED = 6
+"""Among how many fields a joint key is looked for."""
 _MESSAGE_LENGTH = 2000
 _TERSE = 4
 """A message of fewer words than this says nothing of its cause."""
@@ -53,7 +57,7 @@ class Message:
     """What a refusal says of its cause."""
 
     def __init__(self, record: Operation) -> None:
-        self._text = record.response.text or show(record.response.value, _MESSAGE_LENGTH)
+        self._text = record.response.text or show(_without_labels(record.response.value), _MESSAGE_LENGTH)
         self.words = words.words(self._text)
         sent = words.words(show(record.request.value, _MESSAGE_LENGTH))
         self._quoted = sent if len(self.words) > len(sent) + _OWN_WORDS else ()
@@ -63,8 +67,13 @@ class Message:
         return bool(own) and all(self.words.count(word) > self._quoted.count(word) for word in own)
 
     def is_about(self, pointer: Pointer, value: Json) -> bool:
-        quotes = type(value) is str and len(value) > 3 and value in self._text and not self._quoted
-        return quotes or self.names(next(step for step in reversed(pointer) if type(step) is str))
+        return self.quotes(value) or self.names(next(step for step in reversed(pointer) if type(step) is str))
+
+    def quotes(self, value: Json) -> bool:
+        return type(value) is str and len(value) > 3 and value in self._text and not self._quoted
+
+    def says(self, some: frozenset[str]) -> bool:
+        return not some.isdisjoint(self.words)
 
     @property
     def numbers(self) -> list[int]:
@@ -73,7 +82,17 @@ class Message:
 
     @property
     def is_vague(self) -> bool:
-        return len(self.words) < _TERSE or not words.LACK_WORDS.isdisjoint(self.words)
+        return len(self.words) < _TERSE or self.says(words.LACK_WORDS)
+
+
+def _without_labels(body: Json) -> Json:
+    """`description` is no member's name where it only labels the message."""
+    if type(body) is not dict:
+        return body
+    return [
+        value if name.lower() in words.MESSAGE_NAMES and type(value) is str else {name: value}
+        for name, value in body.items()
+    ]
 
 
 def explanation(accepted: Accepted, record: Operation) -> list[Guard]:
@@ -94,7 +113,11 @@ def explanation(accepted: Accepted, record: Operation) -> list[Guard]:
     same_body = Guard(AsRefused(part.members), record.ordinal)
     is_whole = part.members and not accepted.survey.manifest.calls[record.ordinal].values and record.status != 404
     found = [same_body] if is_whole and accepted.spared_by(same_body) else []
-    return found + (_unsettled_repeats(accepted, state, part) if record.status == 409 else [])
+    if record.status == 409 or message.says(words.REPEAT_WORDS):
+        return (
+            _joint_repeats(accepted, state, part, record.ordinal) or _unsettled_repeats(accepted, state, part)
+        ) + found
+    return found + list(_closed_sets(accepted, part, message))
 
 
 def _bounds(guard: Guard, refused: Beyond, accepted: Accepted, message: Message) -> Iterator[Guard]:
@@ -109,6 +132,25 @@ def _bounds(guard: Guard, refused: Beyond, accepted: Accepted, message: Message)
             yield evolve(guard, predicate=bound, ordinal=None)
         elif not (above or refused.of_length):
             yield evolve(guard, predicate=evolve(bound, limit=0, inclusive=True), ordinal=None)
+
+
+def _closed_sets(accepted: Accepted, part: Part, message: Message) -> Iterator[Guard]:
+    """Where a word was refused as unknown, which others are known cannot be told, but for the accepted ones."""
+    for pointer, value in leaves(part.members) if message.says(words.CHOICE_WORDS) else ():
+        known = {each for each in accepted.values_at(generalised(pointer)) if type(each) is str}
+        if message.quotes(value) and known and value not in known:
+            yield Guard(Unfamiliar(generalised(pointer), tuple(sorted(known))), None)
+
+
+def _joint_repeats(accepted: Accepted, state: State, part: Part, ordinal: int) -> list[Guard]:
+    """No one field is unique, so some are together. A call that repeats only some of the candidates is declined."""
+    repeated = [repeat for repeat in accepted.decided if repeat.holds(state, accepted.type, part)][:_JOINED]
+    for size in (2, 3):
+        guards = (Guard(Together(each), None) for each in combinations(repeated, size))
+        if keys := [each for each in guards if each.fires(state, accepted.type, part) and accepted.spared_by(each)]:
+            whole = dict.fromkeys(repeat for each in keys for repeat in getattr(each.predicate, "repeats", ()))
+            return [Guard(Together(tuple(whole)), ordinal), *keys]
+    return []
 
 
 def _unsettled_repeats(accepted: Accepted, state: State, part: Part) -> list[Guard]:
@@ -130,6 +172,9 @@ def _predicates(accepted: Accepted, part: Part, record: Operation, message: Mess
     yield from ((name, Stale(name)) for name in versions)
     yield from ((repeat.field, repeat) for repeat in accepted.repeats)
     yield from ((name, Duplicate(name, Sent((name,)))) for name in part.members if accepted.is_distinct(name))
+    for name, value in part.members.items() if message.says(words.REPEAT_WORDS) else ():
+        for type in accepted.survey.extraction.schema.types if message.quotes(value) else ():
+            yield name, Duplicate(accepted.survey.extraction.schema.id_field(type), Sent((name,)), True, type)
     yield from references
     yield from ((name, WrongType(name, member.kinds)) for name, member in members.items() if member.kinds)
     yield from ((name, Blank(name)) for name in members)
@@ -137,7 +182,7 @@ def _predicates(accepted: Accepted, part: Part, record: Operation, message: Mess
         if message.is_about(pointer, value):
             yield from ((str(pointer[0]), each) for each in _strange(accepted, generalised(pointer), value, message))
     # A refused call may happen to lack a member, so the message must name it, or say nothing else.
-    vague = message.is_vague and not accepted.open and record.status != 500
+    vague = message.is_vague and not accepted.open and record.status != 500 and not message.says(words.REPEAT_WORDS)
     conflict = versions if record.status in (409, 412, 428) else ()
     yield from ((name, Lacks(name)) for name in members if vague or message.names(name) or name in conflict)
     yield from (("", state) for state in accepted.states)
@@ -151,7 +196,9 @@ def _strange(accepted: Accepted, pointer: Pointer, value: Json, message: Message
     for form, domain in FORMS.items():
         if texts and all(map(domain.holds, texts)):
             yield Malformed(pointer, form)
-    for of_length in (False,) if words.LENGTH_WORDS.isdisjoint(message.words) else (False, True):
+    if len(set(texts)) > 2 and len(ends := {text[-1] for text in texts}) == 1 and not texts[0][-1].isalnum():
+        yield Unfamiliar(pointer, tuple(ends), ending=True)
+    for of_length in (False, True) if message.says(words.LENGTH_WORDS) else (False,):
         own, sizes = measured(value, of_length), _sizes(accepted, pointer, of_length)
         if own is not None and sizes and not min(sizes) <= own <= max(sizes):
             yield Beyond(pointer, of_length, own > max(sizes), own)

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.refusals.accepted import Accepted
 from rea_sim.learn.refusals.explaining import Message, explanation, recorded_refusals
 from rea_sim.model.addresses import ByKey, is_bulk
+from rea_sim.model.bodies import BodyForm
 from rea_sim.model.guards import (
     Blank,
     Duplicate,
@@ -25,11 +27,13 @@ from rea_sim.model.guards import (
 )
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.rules.sources import Sent
-from rea_sim.values import words
+from rea_sim.model.tools import Tool
+from rea_sim.values import paths, words
 from rea_sim.values.pointers import EACH
 
 _TYPED_FORMS = ("a date or time", "a UUID")
 """An application that checks JSON types parses these too."""
+_CALLS = 200
 _TELLING = 4
 """Fewer entities than this have values that all differ by chance."""
 
@@ -75,19 +79,32 @@ class Guarding:
         )
         first: dict[str, Guard] = {}
         for guard in filter(accepted.spared_by, found):
-            first.setdefault(repr(guard.predicate), _in_bulk(accepted, guard))
+            first.setdefault(repr(guard.predicate), _in_bulk(accepted, self._worded(guard)))
         return tuple(first.values())
 
-    def screen(self, accepted: Accepted) -> Screen | None:
-        """For when its tool is withheld."""
-        survey, target = accepted.survey, accepted.target
-        if not isinstance(address := target.address, ByKey) or address.reading or not accepted.calls:
-            return None
-        observed = {found.record.ordinal for found in survey.by_target[target]}
-        if any(record.ordinal not in observed for record in survey.manifest.successes(target.tool)):
-            return None  # It also writes in some other way.
-        guards = [guard for guard in self.of(accepted) if guard.ordinal is not None]
-        return Screen(address, accepted.form(target.calls[0]), tuple(guards))
+    def screens(self, survey: Survey) -> dict[str, Screen]:
+        """For when a tool is withheld. One that writes in several ways, or in none that is known, has only its path."""
+        found = {name: screen for name in survey.targets if (screen := _by_path(survey, survey.manifest.tools[name]))}
+        for accepted in self._writes:
+            target = accepted.target
+            observed = {each.record.ordinal for each in survey.by_target[target]}
+            # A create that nothing showed was still a create.
+            is_sole = target.effect == "create" and not any(
+                map(survey.by_target.get, set(survey.targets[accepted.tool]) - {target})
+            )
+            is_whole = is_sole or all(record.ordinal in observed for record in survey.manifest.successes(target.tool))
+            if is_whole and isinstance(address := target.address, ByKey) and not (address.reading or address.condition):
+                guards = tuple(guard for guard in self.of(accepted) if guard.ordinal is not None)
+                found[accepted.tool] = Screen(address, accepted.form(target.calls[0]), guards)
+        return found
+
+    def _worded(self, guard: Guard) -> Guard:
+        """A refusal that names another member is reworded to name the guard's own."""
+        for shown in (each for each in self._precedents if each.record.ordinal == guard.ordinal and each.guards):
+            then, now = _member(shown.guards[0]), _member(guard)
+            if then and now and now not in map(_member, shown.guards) and Message(shown.record).names(then):
+                return evolve(guard, wording=((then, now),))
+        return guard
 
     def _nearest(self, mistake: Mistake, accepted: Accepted) -> int | None:
         """The recording of this class of refusal: by the tool, else by its type, else anywhere."""
@@ -189,16 +206,26 @@ class Guarding:
             yield from (Guard(HasChildren(link), None) for link in links)
 
 
+def _by_path(survey: Survey, tool: Tool) -> Screen | None:
+    """For a write at an item's own path, where every call that succeeded named an entity that was held."""
+    route, calls = survey.routes.items.get(paths.pattern(tool.template)), survey.manifest.calls
+    successes = survey.manifest.successes(tool)[:_CALLS]
+    if route is None or route.arguments or tool.intent not in (Intent.CHANGE, Intent.REMOVE) or not successes:
+        return None
+    is_held = (route.find(survey.before(record), calls[record.ordinal].values) for record in successes)
+    return Screen(ByKey(route), BodyForm(optional=True), ()) if all(is_held) else None
+
+
 def _precedents(accepted: Accepted) -> Iterator[Precedent]:
     """What no predicate explains is classed by its status and its words."""
     for record in recorded_refusals(accepted.survey, accepted.target.tool):
-        guards, said = explanation(accepted, record), set(Message(record).words)
-        if guards and (mistake := guards[0].predicate.mistake):
+        guards = explanation(accepted, record)
+        if guards and guards[0].ordinal is not None and (mistake := guards[0].predicate.mistake):
             is_conflict = mistake is Mistake.INVALID and record.status not in (400, 422, 500)
             yield Precedent(accepted, record, Mistake.STATE if is_conflict else mistake, guards)
         elif record.procedure and accepted.names_nothing_held(record):
             yield Precedent(accepted, record, Mistake.REFERENCE, guards)
-        elif not said.isdisjoint(words.REPEAT_WORDS) and record.status != 404:
+        elif Message(record).says(words.REPEAT_WORDS) and record.status != 404:
             yield Precedent(accepted, record, Mistake.DUPLICATE, guards)
         elif record.status in (400, 422) and not accepted.names_nothing_held(record):
             yield Precedent(accepted, record, Mistake.INVALID, guards)
@@ -208,6 +235,11 @@ def _precedents(accepted: Accepted) -> Iterator[Precedent]:
 
 def _is_explained(precedent: Precedent) -> bool:
     return any(guard.predicate.mistake for guard in precedent.guards)
+
+
+def _member(guard: Guard) -> str | None:
+    """The member that a guard finds missing or invalid."""
+    return getattr(guard.predicate, "member", None)
 
 
 def _unique_field(guard: Guard) -> str | None:
@@ -231,7 +263,7 @@ def _may_be_unique(accepted: Accepted, field: str, refused: set[str | None]) -> 
 def _blanks(accepted: Accepted, guards: list[Guard]) -> list[Guard]:
     """A member that may not be blank may not be left out where every call sends it."""
     blank = [guard for guard in guards if isinstance(guard.predicate, Blank)]
-    named = [(guard, accepted.members.get(getattr(guard.predicate, "member", ""))) for guard in blank]
+    named = [(guard, accepted.members.get(_member(guard) or "")) for guard in blank]
     creates = accepted.target.effect == "create"
     missing = [
         evolve(g, predicate=Lacks(member.name)) for g, member in named if member and (creates or member.required)

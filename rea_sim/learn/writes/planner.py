@@ -177,9 +177,8 @@ class Planner:
         observed = [target for targets in self.survey.targets.values() for target in targets if target.address]
         writes = [self._accepted(target) for target in dict.fromkeys([*self.drafts, *observed])]
         guarding = Guarding([each for each in writes if each.calls])
+        self.screens = guarding.screens(self.survey)
         for accepted in writes:
-            if screen := guarding.screen(accepted):
-                self.screens[accepted.tool] = screen
             if (plan := accepted.plan) is None:
                 continue
             columns = accepted.open and has_columns(accepted.held)
