@@ -7,6 +7,7 @@ from attrs import frozen
 from rea_sim.model.state import ASIDE, Entity, State
 from rea_sim.values import paths
 from rea_sim.values.json import Object, as_text, is_key
+from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import EACH, Pointer, at, each_at, replace_at, spell
 
 PARENT: Final = ASIDE + "parent"
@@ -38,7 +39,7 @@ class Link:
 
     def parents(self, state: State, child: Entity) -> list[Entity]:
         if self.field:
-            named = (value for value in each_at(child.fields, self.pointer) if is_key(value))
+            named = (value for value in each_at(self._naming(child), self.pointer) if is_key(value))
             return [parent for value in named for parent in self.named(state, value, child.collection)]
         path = child.fields.get(PARENT) if self.pointer else child.collection
         depth = len(paths.split(self.parent))
@@ -47,6 +48,10 @@ class Link:
             return []
         found = state.entity((self.parent, paths.join(segments[:depth]), paths.decoded(segments[depth])))
         return [found] if found else []
+
+    def _naming(self, child: Entity) -> Object:
+        """A reference that has become doubtful has not moved, so what counts or lists the child stays as it is."""
+        return {str(self.pointer[0]): plausible(child.fields.get(str(self.pointer[0])))}
 
     def named(self, state: State, value: object, near: str, field: str = "") -> list[Entity]:
         """The parents that hold a value, among those that a child in the collection `near` may refer to."""

@@ -17,7 +17,8 @@ from rea_sim.model.queries.syntax import Arguments, Name
 from rea_sim.model.state import Entity, Key
 from rea_sim.values import words
 from rea_sim.values.json import Json, as_text
-from rea_sim.values.pointers import EACH, Pointer, each_at
+from rea_sim.values.pointers import EACH, Pointer, at, each_at
+from rea_sim.values.tokens import is_digits
 
 _FIRST_FEW = 16
 
@@ -129,7 +130,8 @@ def fields_of(places: Sequence[Pointer], entities: Sequence[Entity]) -> Fields:
             named.setdefault(words.squashed(name) or name, place)
     arrays = dict.fromkeys(place[:-2] for place in places if len(place) > 2 and place[-2] == EACH != place[-3])
     maps = {str(array[-1]): (array, *members) for array in arrays if (members := _map_members(array, entities))}
-    return Fields(named, maps)
+    numerals = (place for place in places if all(is_digits(at(entity.fields, place)) for entity in entities))
+    return Fields(named, maps, frozenset(numerals))
 
 
 def _map_members(array: Pointer, entities: Sequence[Entity]) -> tuple[str, str] | None:

@@ -14,7 +14,7 @@ from rea_sim.learn.reads.pooling import searching_everywhere
 from rea_sim.learn.reads.queries import learn_query
 from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
-from rea_sim.learn.structure.outlets import Outlet
+from rea_sim.learn.structure.outlets import Outlet, path_of
 from rea_sim.learn.structure.sightings import Variant, variant_of
 from rea_sim.model.lists import Line, ListView, Spot, extent_of
 from rea_sim.model.operations import Operation
@@ -28,6 +28,7 @@ from rea_sim.values.pointers import Pointer, at
 
 LATER_EXAMPLES = 24
 """How many recordings after the first write a query is fitted on. The gate checks the rest."""
+_MOST_KIN = 8
 
 
 def latest_lines(survey: Survey, records: Sequence[Operation]) -> list[Operation]:
@@ -132,9 +133,9 @@ class ListLearner:
     def view(self, ordering: Ordering, origin: str, free: frozenset[str] | None) -> ListView:
         """`free` holds the members that calls sent, when the type stores any."""
         outlet = self.outlet
-        examples = [self._example(record, ordering.inserts_first) for record in (*self.initial, *self.later)]
+        examples = self._examples(ordering)
         start = Query(id_field=outlet.id_field, orders=ordering.orders, limit=self._default_limit())
-        query = learn_query(examples, start)
+        query = learn_query([*examples, *(each for other in self._kin() for each in other._examples(ordering))], start)
         if free is not None:
             query = searching_everywhere(query)
         passed, minted = self._passed(query, examples), self._minted()
@@ -155,6 +156,19 @@ class ListLearner:
             omitted=self._omitted(),
             per_response=tuple(spot for spot in minted if spot not in places),
         )
+
+    def _examples(self, ordering: Ordering) -> list[Example]:
+        return [self._example(record, ordering.inserts_first) for record in (*self.initial, *self.later)]
+
+    def _kin(self) -> list["ListLearner"]:
+        """A procedure selects the same rows whichever of their fields it is asked for, so its variants teach one query."""
+        own = self.outlet.tool
+        return [
+            ListLearner(self.survey, other)
+            for other in self.extraction.schema.types[self.outlet.route.type]
+            if own.procedure and other.kind == "list" and other.tool is not own
+            if path_of(other.tool) == path_of(own)
+        ][:_MOST_KIN]
 
     def _default_limit(self) -> int | None:
         unpaged = [record for record in (*self.initial, *self.later) if not any(map(is_paging, self._given(record)))]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.structure.places import is_usual
 from rea_sim.model.bodies import names_of
 from rea_sim.model.links import PARENT, Link
 from rea_sim.model.state import ASIDE, Entity
@@ -71,7 +72,10 @@ def _key_places(held: Sequence[Entity]) -> Iterator[Pointer]:
 
 
 def _suggested_links(survey: Survey, type: str, place: Pointer, values: set[str]) -> Iterator[Link]:
-    """Short values count only when the field is named after the other type."""
+    """Short values count only when the field is named after the other type, or as that type's own id is."""
+    for parent, outlets in survey.extraction.schema.types.items():
+        if parent != type and place == (outlets[0].id_field,) and not is_usual(outlets[0].id_field):
+            yield Link(type, parent, place, outlets[0].id_field)
     if not (stems := _key_stems(names_of(place)[-1], values, in_array=place[-1] == EACH)):
         return
     referent, key_word = stems[:-1], stems[-1]

@@ -28,6 +28,8 @@ class Fields:
     """By each dotted name, and by its letters alone."""
     maps: Mapping[str, tuple[Place, str, str]] = Factory(dict)
     """The arrays that stand for maps: where each is, and the members that hold an entry's name and its value."""
+    numerals: frozenset[Place] = frozenset()
+    """The fields that hold only strings of digits, which sort as the numbers that they spell."""
 
     def find(self, name: str) -> Place | None:
         if place := self.named.get(name) or self.named.get(words.squashed(name) or name):

@@ -163,7 +163,7 @@ class Query:
         downs = [term.descending != request.descending for term in request.sort]
         for places, (fold, nulls) in product(product(*(term.places for term in request.sort)), self.collations):
             keys = (SortKey.at(place, down, nulls != down, fold) for place, down in zip(places, downs, strict=True))
-            yield Order((*keys, *ties))
+            yield Order((*(evolve(key, numeric=key.place in self.fields.numerals) for key in keys), *ties))
 
     def _page(self, source: Source, request: Request, order: Order) -> Page:
         own = order.keys[: len(request.sort)] if request.sort else order.keys

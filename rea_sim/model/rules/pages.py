@@ -19,6 +19,7 @@ from rea_sim.model.state import Entity
 from rea_sim.values.json import ABSENT, Json, as_text, equal, show
 from rea_sim.values.knowledge import need_known, plausible, unknown, unknowns
 from rea_sim.values.pointers import Pointer, replace_at, walk
+from rea_sim.values.unknown import Cause, Unknown
 
 
 def _pages(page: Page) -> int:
@@ -245,7 +246,7 @@ class Written(Rule):
             parts = [as_text(part) for part in value if part is not None]
             return ("" if self.form == "joined" else ", ").join(parts) if parts else ABSENT
         if any(part is ABSENT for _, part in walk(value)):
-            raise Undecided("the capture does not show what this list's cursor holds for such a call")
+            return Unknown(Cause.UNEXPLAINED, ABSENT)  # A caller who does not select the cursor is still answered.
         separators = (",", ":") if self.form == "compact" else None
         text = value if type(value) is str else json.dumps(value, separators=separators, ensure_ascii=False)
         token = base64.b64encode(text.encode(errors="replace"), b"-_" if self.url_safe else None).decode()
