@@ -102,6 +102,7 @@ class Check:
         An untrusted record may show things in a way of its own, so it can only confirm.
         """
         volatile = self.run.model.types[subject.type].volatile if isinstance(subject, EntityAt) else frozenset()
+        ours = self.run.relations.in_shown_order(subject.type, ours, theirs) if isinstance(subject, EntityAt) else ours
         differing = None
         for pointer, expected, recorded in differences(ours, theirs):
             differing = {*(differing or ()), *names_at(subject, pointer)}

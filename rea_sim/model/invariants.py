@@ -17,6 +17,7 @@ from rea_sim.model.rules.transforms import narrowed
 from rea_sim.model.selections import merged
 from rea_sim.model.state import Entity, State
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, show
+from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import EACH, Pointer, at, each_at, replace_at
 from rea_sim.values.unknown import Cause, Unknown
 
@@ -98,7 +99,9 @@ class Embedding:
     def value(self, state: State, entity: Entity) -> Json:
         key = entity.fields.get(self.twin)
         originals = self.link.named(state, key, entity.collection) if is_key(key) else []
-        return self._taken(originals[0]) if originals else ABSENT
+        if not originals:
+            return ABSENT
+        return [self._taken(originals[0])] if self.link.is_many else self._taken(originals[0])
 
     def _taken(self, original: Entity) -> Object:
         deeper = {
@@ -213,6 +216,8 @@ class Gathering:
                 continue
             old = next((copy for copy in held if any(self.is_copy(copy, c) for c in (before, after) if c)), ABSENT)
             copies = [copy for copy in held if copy is not old]
+            if old is ABSENT and key in was and key in now and self.link.is_many:
+                continue  # The parent dropped it, and this side is yet to follow.
             if after and key in now:
                 moved = old is ABSENT or (before and self.order and self.order.key(before) != self.order.key(after))
                 copies.insert(self._place(state, copies, after) if moved else held.index(old), self._copy(after, old))
@@ -229,7 +234,7 @@ class Gathering:
         return equal(self._id(copy), child.fields.get(self.id_field))
 
     def _id(self, copy: Json) -> Json:
-        return copy if self.outline is None else at(copy, (self.id_field,))
+        return plausible(copy if self.outline is None else at(copy, (self.id_field,)))
 
     def _copy(self, child: Entity, old: Json) -> Json:
         if self.outline is None:

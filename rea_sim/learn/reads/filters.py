@@ -160,11 +160,14 @@ def _is_other_word(value: Json, held: list[Json]) -> bool:
 
 
 def _is_apt(argument: Argument, test: Test, tier: tuple[str, ...]) -> bool:
-    """Only an array can hold all of several values. Only free text may have been matched in part unnoticed."""
+    """Only an array can hold all of several values, and a list of ids asks for any of them.
+
+    Only free text may have been matched in part unnoticed.
+    """
     if tier is not _EQUALITY or test.operator in ("eq", "in"):
         return True
     if test.operator == "all":
-        return EACH in test.place
+        return EACH in test.place and not words.squashed(argument.name[-1]).endswith("ids")
     held = list(map(as_text, argument.held_at(test.place)))
     whole = _regular(argument, evolve(test, operator="eq"))
     return bool(whole) and len(set(held)) == len(held) and not any(text.isdigit() for text in held)

@@ -93,9 +93,10 @@ def _embedding(link: Link, copies: list[Object], pairs: Pairs, held: Sequence[En
 
 def _twin(link: Link, held: Sequence[Entity]) -> str:
     """The field that is named for a copy, and holds its key wherever both were shown."""
-    keyed = [(entity.fields, key) for entity in held if is_key(key := at(entity.fields, link.pointer))]
-    names = dict.fromkeys(name for fields, _ in keyed for name in fields if words.is_reference(name))
-    named = (name for name in names if words.referent(name) == link.pointer[0])
+    keyed = [(entity.fields, key) for entity in held for key in each_at(entity.fields, link.pointer) if is_key(key)]
+    names = dict.fromkeys(name for fields, _ in keyed for name in fields)
+    noun = words.squashed(words.singular(str(link.pointer[0])))
+    named = (name for name in names if words.squashed(name) == f"{noun}id")
     return next((name for name in named if all(fields.get(name, key) == key for fields, key in keyed)), "")
 
 
@@ -138,6 +139,17 @@ def _with_order(survey: Survey, embedding: Embedding, held: Sequence[Entity]) ->
         if all(ordered.arranged(array[::-1]) == array for array in arrays):
             return ordered
     return embedding
+
+
+def keeps_no_order(survey: Survey, link: Link) -> bool:
+    """Whether an entity that no call wrote came back with the same copies in another order, as a bare join may."""
+    written, last = {found.key for found in survey.by_type[link.child]}, dict[object, list[str]]()
+    for seen in survey.extraction.sightings.by_type[link.child] if link.is_many else ():
+        keys = list(map(as_text, each_at(seen.shown, link.pointer)))
+        earlier = last.setdefault((seen.key, frozenset(keys)), keys)
+        if earlier != keys and seen.key not in written:
+            return True
+    return False
 
 
 def _rearranged(link: Link, found: Observation) -> bool:

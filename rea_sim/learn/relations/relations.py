@@ -16,6 +16,7 @@ from rea_sim.model.invariants import Computed, Embedding, Gathering, Invariant, 
 from rea_sim.model.links import Link
 from rea_sim.model.state import Entity
 from rea_sim.values.json import Object, as_text, equal
+from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import each_at
 
 _HOLDERS_FOLLOWED = 3
@@ -29,6 +30,9 @@ class Relations:
         self.held = {type: links.versions(survey, type) for type in types}
         self.nesting = {type: link for type in types if (link := links.nesting_link(survey, type))}
         self.embeddings = [found for type in types for found in copies.embeddings(survey, type, self.held[type])]
+        self._unordered = [
+            each for each in self.embeddings if not each.order and copies.keeps_no_order(survey, each.link)
+        ]
         self.links: list[Link] = [
             *self.nesting.values(),
             *(link for type in types if (link := links.listing_link(survey, type))),
@@ -36,6 +40,7 @@ class Relations:
             *(embedding.link for embedding in self.embeddings),
         ]
         self.invariants: list[Invariant] = [*self._followed(), *self._counted(orderings)]
+        self.invariants += list(self._mirrored())
         self.computed: dict[str, tuple[Computed, ...]] = {
             type: tuple(Derivation(survey, type, self.kept(type), self._references(type)).computed())
             if survey.by_type[type]
@@ -46,6 +51,15 @@ class Relations:
     def kept(self, type: str) -> set[str]:
         """The fields of a type that follow other entities."""
         return {invariant.keeps[1] for invariant in self.invariants if invariant.keeps[0] == type}
+
+    def in_shown_order(self, type: str, held: Object, shown: Object) -> Object:
+        """An entity, with the copies whose order the application does not keep arranged as a read shows them."""
+        for link in (each.link for each in self._unordered if each.link.child == type):
+            ours, theirs = (each_at(fields, link.pointer) for fields in (held, shown))
+            if ours and sorted(map(as_text, plausible(ours))) == sorted(map(as_text, theirs)):
+                by_key = dict(zip(map(as_text, plausible(ours)), held[str(link.pointer[0])], strict=False))
+                held = held | {str(link.pointer[0]): [by_key[as_text(key)] for key in theirs]}
+        return held
 
     def outlives_parent(self, type: str) -> bool:
         """Whether a read showed an entity after the one under whose path it lies was deleted."""
@@ -101,6 +115,15 @@ class Relations:
         made = {found.key for found in survey.by_type[link.parent] if found.before is None}
         yield from counts.tallies(link, families, made)
         yield from gatherings(link, families, ordering.orders[0], survey.extraction.schema.id_field(link.child))
+
+    def _mirrored(self) -> Iterator[Gathering]:
+        """Where each of two types lists the other, and one list follows the other, a write to either moves both."""
+        found = [each for each in self.invariants if isinstance(each, Gathering)]
+        for gathering in (each for each in found if each.link.is_many):
+            link = gathering.link
+            own, back = self.embedding(link.child, str(link.pointer[0])), self.embedding(*gathering.keeps)
+            if own and back and all(each.keeps != own.keeps for each in found):
+                yield Gathering(back.link, own.keeps[1], link.field, own.outline, None, gathering.ordinals)
 
     def _followed(self) -> Iterator[Embedding]:
         """Copies follow their originals once some copy in the application has, unless these were seen not to."""

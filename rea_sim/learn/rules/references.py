@@ -44,8 +44,8 @@ def _may_hold_known_objects(goal: Goal, lead: Sample) -> bool:
     """Not if it is the same in every call, nor if the calls send its content rather than a name for it."""
     if goal.is_steady and (goal.place is Place.CREATED or (goal.place is Place.CHANGED and len(goal.samples) > 1)):
         return False
-    sent = (sample.scope.members.get(goal.name) for sample in goal.samples)
-    contents = any(type(value) is dict and len(value) > 1 and not all(map(words.is_key_name, value)) for value in sent)
+    sent = (found for sample in goal.samples for found in _objects(sample.scope.members.get(goal.name)))
+    contents = any(len(found) > 1 and not all(map(words.is_key_name, found)) for found in sent)
     # A call that sends several of an object's values is making it.
     texts = {value for _, value in leaves(lead.scope.members) if type(value) is str and not value.isdigit()}
     new = (found for found in _objects(lead.target) if found not in _objects(goal.held(lead)))

@@ -119,7 +119,16 @@ class SideEffects:
         cascades = any(other and other.action != "keep" for other in self._fates.values())
         if link.pointer[-1] == EACH:  # An array of keys is a table of pairs, whose rows go with either end.
             return ChildrenEffect(link, "clear") if cascades or self.relations.invariants else None
-        return ChildrenEffect(link, "decline") if cascades and not link.is_many else None
+        action = "delete" if self._shows_only_within(link) else "decline"
+        return ChildrenEffect(link, action) if cascades and not link.is_many else None
+
+    def _shows_only_within(self, link: Link) -> bool:
+        """Children that only their parent's answers show cannot be seen again once it is gone."""
+        outlets = self.survey.extraction.schema.types[link.child]
+        records = (record for outlet in outlets for record in outlet.records)
+        return all(outlet.kind == "list" for outlet in outlets) and all(
+            type(record.request.value) is dict and tuple(record.request.value) == link.pointer for record in records
+        )
 
     def _nests(self, child: str, parent: str) -> bool:
         return self.relations.nesting.get(child) == Link(child, parent)
