@@ -4,7 +4,7 @@ The state stores derived values, so a read only copies. Each invariant watches o
 its entities with the changes that follow from it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeAlias
 
 from attrs import frozen
@@ -149,7 +149,7 @@ class Tally:
     where: tuple[str, Json] | None = None
     ordinals: tuple[int, ...] = ()
     zero: int | str = 0
-    """No children, as the application spells it."""
+    """No children, as the application spells it. A flag only says whether there are any."""
     whole: bool = False
     """Whether the state holds every child of every parent."""
 
@@ -164,7 +164,11 @@ class Tally:
     def value(self, state: State, entity: Entity) -> Json:
         if not self.whole or len(self.pointer) > 1:
             return ABSENT
-        return type(self.zero)(sum(map(self.counts, self.link.children(state, entity))))
+        return self.of(self.link.children(state, entity))
+
+    def of(self, children: Iterable[Entity]) -> Json:
+        count = sum(map(self.counts, children))
+        return self.zero != bool(count) if type(self.zero) is bool else type(self.zero)(count)
 
     def counts(self, child: Entity) -> bool:
         return self.where is None or equal(child.fields.get(self.where[0], ABSENT), self.where[1])
@@ -175,12 +179,18 @@ class Tally:
             for parent in self.link.parents(state, child) if child and self.counts(child) else ():
                 moves[parent.key] = moves.get(parent.key, 0) + step
         for key, step in moves.items():
-            if step and (held := state.entity(key)) and is_number(count := at(held.fields, self.pointer)):
+            if not step or (held := state.entity(key)) is None:
+                continue
+            if type(count := at(held.fields, self.pointer)) is bool:
+                yield held, {self.keeps[1]: self.of(self.link.children(state, held))}
+            elif is_number(count):
                 moved = type(count)(int(count) + step)
                 yield held, {self.keeps[1]: replace_at(held.fields[self.keeps[1]], self.pointer[1:], moved)}
 
     def describe(self) -> str:
         condition = f" whose `{self.where[0]}` is {show(self.where[1])}" if self.where else ""
+        if type(self.zero) is bool:
+            return f"{named(self.pointer)} is {show(not self.zero)} while it has {self.link.child} entities{condition}"
         return f"{named(self.pointer)} counts its {self.link.child} entities{condition}"
 
 

@@ -161,7 +161,7 @@ class ListLearner:
         return [self._example(record, ordering.inserts_first) for record in (*self.initial, *self.later)]
 
     def _kin(self) -> list["ListLearner"]:
-        """A procedure selects the same rows whichever of their fields it is asked for, so its variants teach one query."""
+        """A procedure selects the same rows whichever fields it is asked for, so its variants teach one query."""
         own = self.outlet.tool
         return [
             ListLearner(self.survey, other)

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from rea_sim.learn.observe.survey import Survey
+from rea_sim.learn.relations.links import noun_of
 from rea_sim.model.invariants import Computed, Tally, is_number
 from rea_sim.model.links import Link
 from rea_sim.model.operations import Operation
@@ -68,7 +69,7 @@ def _numbers(found: Sequence[Family]) -> list[Pointer]:
     places: dict[Pointer, None] = {}
     for family in found:
         for name, value in family.shown.items():
-            if is_number(value):
+            if is_number(value) or type(value) is bool:
                 places[name,] = None
             elif type(value) is dict and "id" not in value:
                 places.update({(name, inner): None for inner, number in value.items() if type(number) is int})
@@ -76,16 +77,21 @@ def _numbers(found: Sequence[Family]) -> list[Pointer]:
 
 
 def _conditions(children: Sequence[Entity]) -> Iterator[tuple[str, Json] | None]:
-    """Which children a number might count: all of them, or those in which a field has one value."""
+    """Which children a number might count: all of them, or those in which a field has one value, or no time yet."""
     yield None
     for name in dict.fromkeys(name for child in children for name in child.fields if name[:1] != ASIDE):
         values = [child.fields.get(name) for child in children]
         if all(type(value) in (bool, str) for value in values) and len(distinct := dict.fromkeys(values)) <= _FEW:
             yield from ((name, value) for value in distinct)
+        elif None in values and any(map(timestamp, values)):
+            yield name, None
 
 
 def tallies(link: Link, found: Sequence[Family], made: Collection[Key]) -> list[Tally]:
-    """They stand once one has moved as predicted, or has grown in a parent that the capture `made`."""
+    """They stand once one has moved as predicted, or has grown in a parent that the capture `made`.
+
+    One that is named for the children stands if it holds for three parents.
+    """
     children = list({child.key: child for family in found for child in family.children}.values())
     if not children:
         return []
@@ -93,7 +99,14 @@ def tallies(link: Link, found: Sequence[Family], made: Collection[Key]) -> list[
     new = [family for family in found if family.key in made]
     moved = sum(len(tally.ordinals) or _grown(new, tally.pointer) for tally in fitting)
     parents = {family.key for family in found}
-    return fitting if moved > 1 or (moved and len(parents) > 1) else []
+    if moved > 1 or (moved and len(parents) > 1):
+        return fitting
+    return [tally for tally in fitting if not tally.where and len(parents) > 2 and is_named_for(tally.pointer, link)]
+
+
+def is_named_for(pointer: Pointer, link: Link) -> bool:
+    """Whether a parent's field has the name of its children, so that it need not have moved to be believed."""
+    return bool(noun := noun_of(link.child)) and noun[-1] in words.stems(" ".join(map(str, pointer)))
 
 
 def _tally(link: Link, pointer: Pointer, found: Sequence[Family], children: Sequence[Entity]) -> Tally | None:
@@ -101,15 +114,19 @@ def _tally(link: Link, pointer: Pointer, found: Sequence[Family], children: Sequ
     shown = [(value, family.children) for family in found if (value := at(family.shown, pointer)) is not ABSENT]
     if len({str(value) for value, _ in shown}) < 2:
         return None
-    for where in _conditions(children):
-        tally = Tally(link, pointer, where)
-        if all(str(value) == str(sum(map(tally.counts, own))) for value, own in shown):
-            return Tally(link, pointer, where, tuple(moves(found, pointer)), type(shown[0][0])(0))
+    moved, first = tuple(moves(found, pointer)), shown[0][0]
+    if type(first) is bool and len(moved) < 2:  # Two values are too few to fit by anything but chance.
+        return None
+    zeros = (False, True) if type(first) is bool else ("0" if type(first) is str else 0,)
+    for where, zero in product(_conditions(children), zeros):
+        tally = Tally(link, pointer, where, moved, zero)
+        if all(str(value) == str(tally.of(own)) for value, own in shown):
+            return tally
     return None
 
 
 def _grown(found: Sequence[Family], pointer: Pointer) -> int:
-    return sum(at(family.shown, pointer) not in (0, "0", ABSENT) for family in found)
+    return sum(is_number(count := at(family.shown, pointer)) and int(count) > 0 for family in found)
 
 
 def stamps(survey: Survey, tallied: Sequence[Tally]) -> Iterator[Computed]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from rea_sim.learn.relations.counts import Family, moves
+from rea_sim.learn.relations.counts import Family, is_named_for, moves
 from rea_sim.model.invariants import Gathering
 from rea_sim.model.links import Link
 from rea_sim.model.order import Order, SortKey
@@ -17,12 +17,12 @@ _LAGGING = 5
 
 
 def gatherings(link: Link, found: Sequence[Family], usual: Order, id_field: str) -> Iterator[Gathering]:
-    """They stand once they have moved twice, or once and hold for three parents."""
+    """They stand once they have moved twice. With three parents, one move or the name of the children will do."""
     arrays = (name for family in found for name, value in family.shown.items() if type(value) is list and value)
     for name in dict.fromkeys(arrays):
         showing = [family for family in found if type(family.shown.get(name)) is list]
         moved, parents = moves(found, (name,)), {family.key for family in showing if family.shown[name]}
-        if len(moved) < 2 and not (moved and len(parents) > 2):
+        if len(moved) < 2 and not ((moved or is_named_for((name,), link)) and len(parents) > 2):
             continue
         outline = outline_of([family.shown[name] for family in showing])
         gathering = Gathering(link, name, id_field, outline, usual, tuple(moved))

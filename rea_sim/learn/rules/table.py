@@ -64,6 +64,8 @@ TABLE: tuple[Proposer, ...] = (
              meaning="what a create of the type makes of the same member"),
     Proposer("slug", copies.slug, CREATED | CHANGED | FED, ONE,
              meaning="the slug of a member"),
+    Proposer("encoded", texts.encoded_key, CREATED, TWO,
+             meaning="an id that is base64 of an array of sent values"),
     Proposer("identity", generators.identity, CREATED, ONE,
              meaning="the next number, also after a prefix such as `a9`; or a UUID or token of the recorded form"),
     Proposer("clock", generators.own_clock, CHANGED, TWO,

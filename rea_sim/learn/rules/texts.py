@@ -9,6 +9,7 @@ from rea_sim.learn.rules.generators import is_digest
 from rea_sim.learn.rules.goals import Goal, Place, predicts_all
 from rea_sim.learn.rules.samples import Sample, predicts
 from rea_sim.learn.rules.templates import Source, templates
+from rea_sim.model.queries.syntax import opened
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.generated import Unique
 from rea_sim.model.rules.sources import Constant, Field, Position
@@ -66,6 +67,13 @@ def _sources(goal: Goal) -> list[Source]:
         if len(text) >= SHORTEST_DISTINCTIVE or not all(predicts(rule, Sample(s.scope, value)) for s in goal.samples):
             sources.append((text, rule))
     return sources
+
+
+def encoded_key(goal: Goal) -> Iterator[Rule]:
+    """A global id may spell a key of several members, where a counted one spells a number."""
+    is_id = goal.is_field and goal.name == goal.subject.id_field
+    if is_id and type(opened(goal.target)) is list and tokens.sequence_value(goal.target) is None:
+        yield from encoded(goal)
 
 
 def encoded(goal: Goal) -> Iterator[Rule]:

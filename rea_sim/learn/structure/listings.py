@@ -72,7 +72,7 @@ def _support(outlet: Outlet, name: str, known: str | None, around: list[Place]) 
         known=name == known,
         in_paths=flow(around, "path", column),
         round_trip=bool(passed and answered),
-        named_as_id=is_named_id(name) or _is_id_of(name, outlet.path),
+        named_as_id=is_named_id(name) or (bool(outlet.tool.procedure) and _is_id_of(name, outlet.path)),
         in_writes=passed + answered,
         named_as_label=is_usual(name),
         named_as_reference=several and words.is_reference(name),
@@ -82,7 +82,7 @@ def _support(outlet: Outlet, name: str, known: str | None, around: list[Place]) 
 def _is_id_of(name: str, collection: str) -> bool:
     """As `book_id` and `audiobookid` are of `/books`."""
     noun = words.stems("".join(paths.split(collection)[-1:]))[-1:]
-    return bool(noun) and "{" not in paths.split(collection)[-1] and words.squashed(name).endswith(f"{noun[0]}id")
+    return bool(noun) and words.squashed(name).endswith(f"{noun[0]}id")
 
 
 def _is_clock(text: str) -> bool:

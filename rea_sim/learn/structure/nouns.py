@@ -16,7 +16,9 @@ def name_by_nouns(schema: Schema) -> None:
     """References and writes are matched with a type by its name, so a verb in it would hide them."""
     names: dict[str, str] = {}
     for template, outlets in schema.types.items():
-        nouns = [noun for outlet in outlets if outlet.tool.procedure and (noun := _noun(outlet))]
+        plurals = {word for outlet in outlets for word in words.words(outlet.path)}
+        fillers = {word for word in words.READ_FILLERS if f"{word}s" not in plurals}  # `readingList` is a thing.
+        nouns = [noun for outlet in outlets if outlet.tool.procedure and (noun := _noun(outlet, fillers))]
         name = min(nouns, key=len, default=template)
         is_free = name not in schema.types and name not in names.values() and not paths.parameter_positions(template)
         names[template] = name if is_free else template
@@ -26,11 +28,11 @@ def name_by_nouns(schema: Schema) -> None:
     schema.copies = {names.get(copy, copy): names.get(home, home) for copy, home in schema.copies.items()}
 
 
-def _noun(outlet: Outlet) -> str:
+def _noun(outlet: Outlet, fillers: set[str]) -> str:
     """The path up to its last segment that says more than how it reads. A field that finds any type says nothing."""
     segments = paths.split(outlet.path)
     for depth in range(len(segments), 0, -1):
         said = takewhile(lambda word: word not in _QUALIFIERS, words.words(segments[depth - 1]))
-        if kept := [word for word in said if word not in words.READ_FILLERS]:
+        if kept := [word for word in said if word not in fillers]:
             return paths.join([*segments[: depth - 1], kept[0] + "".join(map(str.title, kept[1:]))])
     return ""

@@ -93,7 +93,7 @@ def _as_action(evidence: Evidence, plan: EntityPlan, doubt: Doubt) -> EntityPlan
     """An action that was never called on an entity that it had nothing to do to is guarded against that case."""
     constants = _constants_set(plan)
     if not constants:
-        if not (evidence.repeated and _does_more_than_stamp(plan)):
+        if not (evidence.repeated and (_does_more_than_stamp(plan) or _fills_in(evidence, plan))):
             doubt("unconfirmed", "it sets nothing that a read shows")
         return plan
     if _found_already_set(evidence, constants):
@@ -118,6 +118,12 @@ def _does_more_than_stamp(plan: EntityPlan) -> bool:
     rules = (rule for assignment in plan.assignments for rule in assignment.rules())
     follows_call = any(isinstance(rule, Sent) for rule in rules)
     return follows_call or any(assignment.label not in ("clock", "unknown") for assignment in plan.assignments)
+
+
+def _fills_in(evidence: Evidence, plan: EntityPlan) -> bool:
+    """A time in a field that was null, as that of a return, is a change of state and no mere stamp."""
+    clocks = (assignment.field for assignment in plan.assignments if assignment.label == "clock")
+    return any(all(before_of(call, name) is None for call in evidence.observations) for name in clocks)
 
 
 def _found_already_set(evidence: Evidence, constants: Object) -> bool:
