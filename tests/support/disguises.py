@@ -104,6 +104,24 @@ def _objects(value):
         yield from _objects(member)
 
 
+def nested_fields(exchanges, seed):
+    """An entity keeps its id, and holds all else in one member, as JSON:API has it. Writes send that member."""
+    home, kind = word(seed, "home"), {word(seed, "kind"): "record"}
+
+    def nested(value):
+        if type(value) is dict and "id" in value:
+            return {"id": value["id"], **kind, home: {name: value[name] for name in value if name != "id"}}
+        if type(value) is dict:
+            return {name: nested(member) for name, member in value.items()}
+        return list(map(nested, value)) if type(value) is list else value
+
+    for each in exchanges:
+        each.answer = nested(each.answer) if each.succeeded else each.answer
+        if each.writes and type(each.sent) is dict:
+            each.sent = {word(seed, "body"): {**kind, home: each.sent}}
+    return exchanges
+
+
 def verbs_in_paths(exchanges, seed):
     """Every write is a POST, and every path ends in what the call does."""
     for each in exchanges:
@@ -143,7 +161,7 @@ def no_initial_reads(exchanges, seed):
     return exchanges[next(index for index, each in enumerate(exchanges) if each.writes) :]
 
 
-DISGUISES = deeper_envelopes, renamed_members, verbs_in_paths, keys_in_the_query, lists_as_maps, no_initial_reads
+DISGUISES = deeper_envelopes, renamed_members, nested_fields, verbs_in_paths, keys_in_the_query, lists_as_maps, no_initial_reads
 
 
 def served_ordinals(environment):
