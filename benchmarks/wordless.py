@@ -9,7 +9,7 @@ from pathlib import Path
 from rea_sim.values import words
 
 for name, vocabulary in list(vars(words).items()):
-    if name.isupper() and not name.startswith("_"):
+    if name.isupper() and isinstance(vocabulary, (frozenset, tuple, dict)):
         setattr(words, name, type(vocabulary)())
 
 runpy.run_path(str(Path(__file__).with_name("fidelity.py")), run_name="__main__")

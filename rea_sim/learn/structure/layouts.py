@@ -8,6 +8,7 @@ from attrs import evolve
 from rea_sim.learn.structure import keys
 from rea_sim.learn.structure.likeness import twins
 from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.structure.nests import Nests
 from rea_sim.learn.structure.occurrences import SAMPLE, Occurrences
 from rea_sim.learn.structure.outlets import Outlet, Row, readable
 from rea_sim.learn.structure.places import answer_places, array_places, bulk_of, is_named_id, is_usual, keyed_maps
@@ -28,7 +29,12 @@ _IMPLIED = "id"
 def find_layouts(manifest: Manifest) -> dict[str, Layout]:
     """By tool. Each gives back exactly what every recording of its tool showed."""
     finder, found = _Finder(manifest), {}
-    for proposals in (finder.of_list, finder.borrowed, finder.with_implied_key):
+    for proposals in (
+        Nests(manifest, finder.records).layouts,
+        finder.of_list,
+        finder.borrowed,
+        finder.with_implied_key,
+    ):
         for tool in manifest.tools.values():
             records = finder.records[tool.name] if tool.name not in found else ()
             if records and (layout := next((each for each in proposals(tool) if _fits(each, records)), None)):
