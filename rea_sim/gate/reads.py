@@ -102,7 +102,7 @@ class Reads:
         held, absent = self._store.entity(key), self._manifest.is_absence(record)
         if sighting and served and isinstance(view, ItemView):
             self._entity(check, sighting, _row(view, served.body), _row(view, record.response.value), view.pointer)
-            outside = (view.pointer, *view.per_response, *((name,) for name in view.beside))
+            outside = (view.pointer, *view.per_response, *dict(view.repeats), *((name,) for name in view.beside))
             self._lines.compare_envelope(check, served.body, outside)
         elif sighting:
             self._entity(check, sighting, None, sighting.shown, ())

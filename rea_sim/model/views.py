@@ -69,6 +69,8 @@ class ItemView:
     beside: tuple[str, ...] = ()
     """Members of the envelope that belong to the entity."""
     per_response: tuple[Pointer, ...] = ()
+    repeats: tuple[tuple[Pointer, str], ...] = ()
+    """The places in the envelope that repeat one of the entity's fields."""
     shape: ClassVar[str] = "item"
 
     def find(self, state: State, call: Call) -> Entity | None:
@@ -86,6 +88,8 @@ class ItemView:
         body = shown[self.field] if self.field else shown
         if self.pointer:
             body = replace_at(look.envelope, self.pointer, body)
+        for place, name in self.repeats:
+            body = replace_at(body, place, entity.fields.get(name, UNSEEN))
         for name in self.beside:
             body = {**body, name: entity.fields.get(ASIDE + name, UNSEEN)}
         return body

@@ -11,7 +11,7 @@ from rea_sim.learn.reads.lists import ListLearner, latest_lines
 from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.reads.pooling import with_pooled_roles
 from rea_sim.learn.reads.summaries import summary_views
-from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
+from rea_sim.learn.structure.envelopes import envelope_of, per_response_members, repeated_fields
 from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.learn.structure.sightings import variant_of
 from rea_sim.model.lists import ListView
@@ -48,9 +48,9 @@ class Views:
     def _item(self, outlet: Outlet, free: frozenset[str] | None) -> View:
         if not (looks := self._looks(outlet, self._initial(outlet), free)):
             return RecordedView(outlet.tool.name, "no-identity")
-        beside = self.extraction.beside[outlet.route.type] if outlet.kind == "item" else ()
-        minted = per_response_members(self.manifest, outlet.records, outlet.pointer)
-        return ItemView(outlet.tool.name, outlet.route, outlet.pointer, looks, outlet.field, beside, minted)
+        minted, repeats = per_response_members(self.manifest, outlet.records, outlet.pointer), repeated_fields(outlet)
+        beside = self.extraction.beside_of(outlet)
+        return ItemView(outlet.tool.name, outlet.route, outlet.pointer, looks, outlet.field, beside, minted, repeats)
 
     def _initial(self, outlet: Outlet) -> list[Operation]:
         return [record for record in outlet.records if record.ordinal in self.extraction.initial]

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.manifest import Manifest
+from rea_sim.learn.structure.outlets import Outlet
+from rea_sim.learn.structure.places import entity_places
 from rea_sim.model.operations import Operation
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import ABSENT, Json, as_text, differences
+from rea_sim.values.json import ABSENT, Json, as_text, differences, equal
 from rea_sim.values.pointers import Pointer, at, replace_at
 
 _SAMPLE = 64
@@ -21,6 +23,31 @@ def varying(bodies: Sequence[Json]) -> list[Pointer]:
     """The outermost pointers at which some bodies differ."""
     found = list(dict.fromkeys(pointer for body in bodies[1:] for pointer, _, _ in differences(bodies[0], body)))
     return [p for p in found if not any(len(q) < len(p) and p[: len(q)] == q for q in found)]
+
+
+def repeated_fields(item: Outlet) -> tuple[tuple[Pointer, str], ...]:
+    """The places in an item's envelope that vary, and always hold what one field of the entity does."""
+    bodies = [record.response.value for record in item.records[:_SAMPLE] if item.objects(record)]
+    found: dict[Pointer, str] = {}
+    for place in varying([envelope_of(body, item.pointer) for body in bodies]) if item.kind == "item" else ():
+        for name in item.id_field, *at(bodies[0], item.pointer):
+            if place and all(equal(at(body, place), at(body, (*item.pointer, name))) for body in bodies):
+                found.setdefault(place, name)
+    return tuple(found.items())
+
+
+def members_beside(item: Outlet) -> tuple[str, ...]:
+    """The members of an item's envelope that belong to its entity: a write sends them beside the entity, or they
+    differ between entities."""
+    if item.kind != "item" or not item.pointer or item.pointer[0] == 0:
+        return ()
+    manifest, answers = item.manifest, [record.response.value for record in item.records if item.objects(record)]
+    bodies = (write.request.value for write in manifest.writes if type(write.request.value) is dict)
+    own = {name for body in bodies if item.pointer in dict(entity_places(body)) for name in body}
+    known = [*per_response_members(manifest, item.records, item.pointer), *dict(repeated_fields(item))]
+    rest = varying([without(envelope_of(body, item.pointer), known) for body in answers[:_SAMPLE]])
+    own |= {str(place[0]) for place in rest if place} - {place[0] for place in known}
+    return tuple(sorted(own.intersection(*answers) - {item.pointer[0]}))
 
 
 def without(body: Json, pointers: Sequence[Pointer]) -> Json:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from rea_sim.learn.structure.discovery import find_schema
 from rea_sim.learn.structure.documents import Unlisted, unlisted_view
 from rea_sim.learn.structure.drift import ages, drifts, shuffled
+from rea_sim.learn.structure.envelopes import members_beside
 from rea_sim.learn.structure.flags import touches
 from rea_sim.learn.structure.initial import closed_collections, unreached_reads, unreached_sightings, window_end
 from rea_sim.learn.structure.layouts import find_layouts
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.learn.structure.outlets import Outlet, entity_places
+from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.learn.structure.reach import Reach
 from rea_sim.learn.structure.sightings import Sighting, Sightings
 from rea_sim.learn.structure.spellings import LookName, Spelling, learn_spellings
@@ -22,7 +23,8 @@ from rea_sim.model.shapes import Shape
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.model.views import DocumentView, View
 from rea_sim.values import paths, words
-from rea_sim.values.json import Json, Object
+from rea_sim.values.json import ABSENT, Json, Object
+from rea_sim.values.pointers import at
 
 
 class Extraction:
@@ -60,7 +62,7 @@ class Extraction:
         self.touches |= touched
         self.volatile[template] = moving.difference(*touched.values())
         self.spellings |= learn_spellings(manifest, outlets, seen, initial, moving)
-        self.beside[template] = self._written_beside(outlets[0])
+        self.beside[template] = members_beside(outlets[0])
 
     def _initial_reads(self, outlets: list[Outlet], bound: Operation | None, reads_write: bool) -> set[int]:
         """The reads before the bound. Where an item read writes, the other views count only up to its first call."""
@@ -73,15 +75,10 @@ class Extraction:
             initial -= {ordinal for ordinal in others if manifest.step[ordinal] > first}
         return initial
 
-    def _written_beside(self, item: Outlet) -> tuple[str, ...]:
-        """A member beside the entity is the entity's own when a write sends it there."""
-        if item.kind != "item" or not item.pointer or item.pointer == (0,):
-            return ()
-        answers = (record.response.value for record in item.records)
-        always = set.intersection(*(set(answer) for answer in answers if type(answer) is dict))
-        bodies = (write.request.value for write in self.manifest.writes if type(write.request.value) is dict)
-        sent = {name for body in bodies if item.pointer in dict(entity_places(body)) for name in body}
-        return tuple(sorted((always & sent) - {item.pointer[0]}))
+    def beside_of(self, outlet: Outlet) -> tuple[str, ...]:
+        """A type's other item reads have those members only if they have the same envelope."""
+        names = self.beside[outlet.route.type] if outlet.kind == "item" else ()
+        return tuple(name for name in names if at(outlet.records[0].response.value, (name,)) is not ABSENT)
 
     def stored(self, sighting: Sighting) -> Object:
         """What a sighting says of the entity, under the names in which it is stored."""
@@ -90,7 +87,7 @@ class Extraction:
         if outlet.route.parent_template:
             values = self.manifest.calls[sighting.record.ordinal].values
             fields = {**fields, PARENT: outlet.route.conditions(values)[PARENT]}
-        if outlet.kind == "item" and (names := self.beside[outlet.route.type]):
+        if names := self.beside_of(outlet):
             body = sighting.record.response.value
             fields = {**fields, **{ASIDE + name: body[name] for name in names if name in body}}
         return fields

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rea_sim.learn.structure.outlets import Row
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import Object, as_text, equal, is_key
+from rea_sim.values.json import Json, Object, as_text, equal, is_key
 
 _LONG_ID = 16
 """An id of this length is not expected of two entities."""
@@ -52,8 +52,8 @@ def _boilerplate(by_id: dict[str, list[Row]]) -> set[tuple[str, str]]:
     for id, rows in by_id.items():
         for row in rows:
             for name, value in row.fields.items():
-                if type(value) is str:
-                    holders[name, value].add(id)
+                if text := _text_of(value):
+                    holders[name, text].add(id)
     return {held for held, ids in holders.items() if len(ids) > 1 and 2 * len(ids) >= len(by_id)}
 
 
@@ -75,13 +75,21 @@ class _Judge(NamedTuple):
         if self.related and len(same) + 1 == min(len(left), len(right)):
             return True
         telling = [name for name in shared if self._tells(name, left) and self._tells(name, right)]
+        # An embedded object is often another entity, so it speaks only where no text does.
+        telling = [name for name in telling if type(left[name]) is str] or telling
         told = len(same.intersection(telling)) + (len(as_text(left[self.identity])) >= _LONG_ID and bool(same))
         overlapping = 2 * (len(shared) + 1) >= min(len(left), len(right))
         return overlapping and 2 * told > len(telling) and _is_two_thirds(len(same), of=len(shared))
 
     def _tells(self, name: str, fields: Object) -> bool:
-        value = fields[name]
-        return type(value) is str and bool(value) and (name, value) not in self.boilerplate
+        return bool(text := _text_of(fields[name])) and (name, text) not in self.boilerplate
+
+
+def _text_of(value: Json) -> str:
+    """A text, or the texts in an object. Numbers and flags coincide too easily to tell entities apart."""
+    if type(value) is dict:
+        return "".join(member for member in value.values() if type(member) is str)
+    return value if type(value) is str else ""
 
 
 def _part_ways(ours: list[Row], theirs: list[Row]) -> bool:

@@ -172,6 +172,8 @@ class Siblings:
 
     def _is_fixed(self, name: str, named: set[str]) -> bool:
         """Where entities answer with their own names, a word that answers without its own is no entity."""
+        if len(words.words(name)) > 1 and self._is_never_found(name):
+            return False
         if not words.FIXED_SEGMENTS.isdisjoint(words.words(name)):
             return True
         if not name[:1].isalnum() and named and all(other[:1].isalnum() for other in named):
@@ -180,10 +182,13 @@ class Siblings:
         is_read = any(record.intent is Intent.READ for record in self._own(name))
         return is_read and name not in repeating and not named.isdisjoint(repeating)
 
+    def _is_never_found(self, name: str) -> bool:
+        return all(record.status in (400, 404, 410) for path in self.below[name] for record in path.records)
+
     def _joins(self, name: str, keyed_by_name: bool) -> bool:
         """Whether a word stands for an entity, at a position where others do."""
         records = [record for path in self.below[name] for record in path.records]
-        if all(record.status in (400, 404, 410) for record in records):
+        if self._is_never_found(name):
             return True
         if any(map(self._rest, self.below[name])):
             return keyed_by_name

@@ -11,6 +11,7 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.rules.goals import Place, Subject
 from rea_sim.learn.rules.samples import Sample, clock_for
+from rea_sim.learn.structure.places import answer_places
 from rea_sim.learn.writes.answers import body_rule
 from rea_sim.learn.writes.evidence import MOST_CALLS, Unplannable
 from rea_sim.learn.writes.fields import Fields, fitted
@@ -109,8 +110,7 @@ def _envelope(document: Object, body: Object, after: Json) -> Pointer:
 
 def _holding_most(document: Object, body: Object) -> Pointer:
     """The document, or the object in it, that has the most of a body's members."""
-    objects: dict[Pointer, Object] = {(): document}
-    objects.update({(name,): value for name, value in document.items() if type(value) is dict})
+    objects = {pointer: found for pointer, found in answer_places(document) if 0 not in pointer}
     return max(objects, key=lambda pointer: len(objects[pointer].keys() & body.keys()))
 
 
