@@ -44,6 +44,8 @@ class Taint:
         self._reached[scope] = now
         if isinstance(scope, EntityAt):
             self._within[scope.within] = now
+        if not isinstance(scope, DocumentAt) and "{" in scope.type:
+            self._within[CollectionAt(scope.type, scope.type)] = now  # For a list of all the type's collections.
 
     def _show(self, shown: Shown, now: int) -> None:
         self._shown.setdefault(shown.subject, {})[shown.names] = now

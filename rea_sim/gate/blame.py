@@ -217,7 +217,7 @@ def _from_last_to_set(latest_first: Sequence[Pending], names: Sequence[str]) -> 
 
 
 def _lies_in(held: Held, subject: Subject) -> bool:
-    return held == subject or (isinstance(held, EntityAt) and held.within == subject)
+    return held == subject or (isinstance(held, EntityAt) and subject in (held.within, (held.type, held.type)))
 
 
 def _one_each(suspects: Iterable[Suspect]) -> tuple[Suspect, ...]:

@@ -13,7 +13,7 @@ from rea_sim.model.state import Entity, Key, State
 from rea_sim.model.tools import Call
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Object, as_text, is_key
-from rea_sim.values.pointers import leaves, spell
+from rea_sim.values.pointers import Pointer, at, leaves, spell
 
 
 @frozen(eq=False)
@@ -66,6 +66,8 @@ class Route:
     """The collection, when the path names none."""
     arguments: tuple[Slot, ...] = ()
     """Keys that the query or the body passes. They count as further path values."""
+    located_by: tuple[Pointer, ...] = ()
+    """For a list of all the type's collections: where a row holds each value of its own collection's path."""
     fixed: str = derived(lambda self: "" if self.collection_from else self.pinned or self.type)
     """The collection, if no path value has a say in it."""
     _direct: bool = derived(
@@ -100,6 +102,12 @@ class Route:
         if self.pinned or not self.collection_from:
             return self.pinned or self.type
         return paths.fill(self.type, [values[index] for index in self.collection_from])
+
+    def collection_of(self, row: Object, values: Sequence[str]) -> str:
+        """The collection of an entity that a read shows."""
+        if not self.located_by:
+            return self.spelled(values)
+        return paths.fill(self.type, [as_text(at(row, place)).replace("%", "%25") for place in self.located_by])
 
     def collections(self, state: State, values: Sequence[str], listed: Sequence[str] = ()) -> list[str]:
         """The known spellings that the path fits, best first; failing that, its own."""

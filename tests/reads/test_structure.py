@@ -48,6 +48,8 @@ STYLES = {
     "a nested identity": Style(
         lambda key, fields: {"meta": {"name": key, "kind": "note"}, **fields}, lambda r: {"items": r}, keys=NAMES
     ),
+    "an envelope that repeats the key": Style(flat, item=lambda *one: {"pk": one[0], "result": flat(*one), "ok": 1}),
+    "an envelope that varies with the entity": Style(flat, item=lambda *one: {"data": flat(*one), "by": [one[0] * 2]}),
     "a key at the end of a name": Style(lambda key, fields: {"name": f"notes/{key}", **fields}, keys=NAMES),
     "a key at the end of a URL": Style(lambda key, fields: {"self": f"https://a.example/notes/{key}/", **fields}),
     "a list at a verb": Style(flat, lists_at=f"{NOTES}/enumerate"),
@@ -121,6 +123,31 @@ def test_several_arguments_together_are_one_key():
     assert episode.request("GET", "/api/releases/get?name=bee&version=1").body["release"] == release("bee", 1)
 
 
+def test_a_list_whose_rows_say_which_collection_is_theirs_shows_all_of_them():
+    rows = [note(id, title, shelf=shelf) for shelf, id, title in zip("778", (1, 2, 3), TITLES, strict=False)]
+    story = Story().get(NOTES, rows)
+    for row in rows:
+        story.get(f"/api/shelves/{row['shelf']}/notes/{row['id']}", row)
+    rows[0] = {**rows[0], "title": "Edited"}
+    episode = story.patch("/api/shelves/7/notes/1", {"title": "Edited"}, rows[0]).get(NOTES, rows).load().episode()
+    episode.request("PATCH", "/api/shelves/8/notes/3", {"title": "Ours"})
+    assert [row["title"] for row in episode.request("GET", NOTES).body] == [*TITLES[:2], "Ours"]
+
+
+def test_fields_that_writes_send_in_one_member_are_the_entitys_own():
+    def row(id, title):
+        return {"id": id, "type": "notes", "attributes": {"title": title, "done": False, "colour": "red"}}
+
+    story = Story().get(NOTES, {"data": [row(*pair) for pair in zip("123", TITLES, strict=False)]})
+    for id, title in ("1", "Edited"), ("2", "Again"):
+        sent = {"data": {"id": id, "type": "notes", "attributes": {"title": title}}}
+        story.patch(f"{NOTES}/{id}", sent, {"data": row(id, title)}).get(f"{NOTES}/{id}", {"data": row(id, title)})
+    episode = story.load().episode()
+    episode.request("PATCH", f"{NOTES}/3", {"data": {"id": "3", "type": "notes", "attributes": {"title": "Ours"}}})
+    assert episode.request("GET", f"{NOTES}/3").body == {"data": row("3", "Ours")}
+    assert entities(episode)[2]["fields"]["title"] == "Ours"
+
+
 def test_an_object_that_is_read_and_written_under_several_keys_is_held_for_each():
     story = Story()
     for user in 7, 8, 9:
@@ -161,6 +188,12 @@ def test_a_second_list_joins_the_first_though_the_item_read_spells_fields_otherw
     for row in rows(cc=[], files=[]):
         story.get(f"/api/note/{row['id']}", row)
     assert len(types(story.load())) == 1
+
+
+def test_entities_that_hold_only_objects_are_told_apart_by_those():
+    rows = [{"id": id, "user": {"id": 4 + id, "name": name}} for id, name in enumerate(NAMES)]
+    story = Story().get("/api/teams/7/members", rows).get("/api/members/1", rows[1]).get("/api/members/2", rows[2])
+    assert list(types(story.load())) == ["/api/members"]
 
 
 def test_small_ids_and_boilerplate_do_not_make_two_collections_one():

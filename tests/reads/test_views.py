@@ -83,7 +83,7 @@ RECORDED = {
         f"GET {STATUS}",
     ),
     "envelope-varies": (
-        lambda: Story().get(ONE, {"data": note(1), "mode": "a"}).get(TWO, {"data": note(2), "mode": "b"}),
+        lambda: Story().get(ONE, {"data": note(1), "mode": "a"}).get(TWO, {"data": note(2), "tone": "b"}),
         f"GET {ONE}",
     ),
     "list-differs": (

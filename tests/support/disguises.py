@@ -161,7 +161,15 @@ def no_initial_reads(exchanges, seed):
     return exchanges[next(index for index, each in enumerate(exchanges) if each.writes) :]
 
 
-DISGUISES = deeper_envelopes, renamed_members, nested_fields, verbs_in_paths, keys_in_the_query, lists_as_maps, no_initial_reads
+DISGUISES = (
+    deeper_envelopes,
+    renamed_members,
+    nested_fields,
+    verbs_in_paths,
+    keys_in_the_query,
+    lists_as_maps,
+    no_initial_reads,
+)
 
 
 def served_ordinals(environment):

@@ -11,21 +11,26 @@ from rea_sim.values.pointers import Pointer
 _WORD = re.compile(r"[A-Za-z][A-Za-z_.-]{0,39}")
 
 
-def envelope_of(bodies: Sequence[Json], fields: Set[str], identity: str) -> Pointer:
-    """Where most of the bodies hold the entity's members, as `{"post": {...}}` and `{"posts": [{...}]}` do."""
+def envelope_of(bodies: Sequence[Json], fields: Set[str], nests: Set[str]) -> Pointer:
+    """Where most of the bodies hold the entity's members, as `{"post": {...}}` and `{"posts": [{...}]}` do. `nests`
+    are the members in which answers hold them."""
     objects = [body for body in bodies if type(body) is dict and body]
-    votes = Counter(_innermost(body, fields - {identity}, len(objects) > 1, at_root=True)[1] for body in objects)
+    votes = Counter(_innermost(body, fields, nests, len(objects) > 1, at_root=True)[1] for body in objects)
     return max(votes, key=lambda pointer: (votes[pointer], bool(pointer), -len(pointer)), default=())
 
 
-def _innermost(outer: Object, fields: Set[str], repeated: bool, *, at_root: bool = False) -> tuple[int, Pointer]:
+def _innermost(
+    outer: Object, fields: Set[str], nests: Set[str], repeated: bool, *, at_root: bool = False
+) -> tuple[int, Pointer]:
     """The object that names most fields, with their number. A field's own value is never taken for it."""
     best: tuple[int, Pointer] = len(fields & outer.keys()), ()
     for steps, inner in _wrapped(outer):
-        count, pointer = _innermost(inner, fields, repeated)
+        count, pointer = _innermost(inner, fields, nests, repeated)
         is_sole, in_array = len(outer) == 1, len(steps) == 2
         if steps[0] in fields:
             wraps = at_root and is_sole and in_array and count > 0
+        elif steps[0] in nests and count:
+            return count, (*steps, *pointer)
         else:
             wraps = count > best[0] or (is_sole and (in_array or repeated) and (at_root or count > 0))
         if wraps:

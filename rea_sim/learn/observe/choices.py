@@ -166,11 +166,17 @@ class Choice:
         if found.effect == "create":
             return (related and bool(finding.echoed)) or self._is_read_by_its_receipt(record, finding.key)
         if found.effect == "update":
-            return bool(finding.echoed) and (related or long_id)
+            # With nothing sent that it could store, the call must pass the key under the name of its field.
+            return (related or long_id) if finding.echoed else related and self._passes_key_by_name(found)
         # One short id proves a delete only where an argument holds it, and the call names the type in other words.
         route, query = found.address.route, " ".join(value for _, value in record.query)
         is_named = affinity(f"{self.tool.template} {query}", route.type) and bool(route.arguments)
         return long_id or bool(is_named and not (found.address.each and route.type in self._along))
+
+    def _passes_key_by_name(self, found: Explanation) -> bool:
+        route = found.address.route
+        identity = self.extraction.schema.id_field(route.type)
+        return bool(route.arguments) and not found.address.each and route.arguments[-1].pointer[-1:] == (identity,)
 
     def _is_read_by_its_receipt(self, record: Operation, key: Key) -> bool:
         """The id that a call returned is new, and is asked for before any other tool writes."""

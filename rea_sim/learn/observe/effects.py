@@ -183,7 +183,9 @@ class Effects:
             return target
         type, address = target.route.type, target.address
         bodies = [body for call in target.calls[:_MOST_CALLS] for body in self._bodies(target, call)]
-        envelope = envelope_of(bodies, self.fields[type], self.extraction.schema.id_field(type))
+        layouts = (self.manifest.layouts.get(outlet.tool.name) for outlet in self.extraction.schema.types[type])
+        nests = {layout.wrapping.home for layout in layouts if layout and layout.wrapping}
+        envelope = envelope_of(bodies, self.fields[type] - {self.extraction.schema.id_field(type)}, nests)
         if isinstance(address, ByKey) and address.each and address.each.of_objects:
             return evolve(target, address=evolve(address, each=evolve(address.each, within=envelope)))
         return evolve(target, envelope=() if target.field and 0 in envelope else envelope)

@@ -25,7 +25,7 @@ class Routes:
         self.items: dict[str, Route] = {}
         """By path pattern."""
         for outlet in extraction.schema.outlets():
-            if outlet.kind == "list" and not outlet.route.arguments:
+            if outlet.kind == "list" and outlet.route.is_located and not outlet.route.arguments:
                 self.collections.setdefault(paths.pattern(outlet.path), outlet.route)
             elif outlet.kind == "item" and not outlet.route.arguments:
                 self.items[paths.pattern(outlet.tool.template)] = outlet.route

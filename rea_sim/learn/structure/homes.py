@@ -13,6 +13,7 @@ from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
 from rea_sim.values import paths, words
 from rea_sim.values.json import as_text, is_key
+from rea_sim.values.pointers import Pointer, at, leaves
 
 
 def rows_of(outlets: list[Outlet]) -> list[Row]:
@@ -37,7 +38,7 @@ class Homes:
             for row in outlet.rows:
                 id = as_text(row.fields.get(identity))
                 if (form := (home, id, frozenset(row.fields))) not in self._forms or is_first:
-                    values = tuple(row.values[index] for index in outlet.route.collection_from)
+                    values = paths.values_in(home, outlet.route.collection_of(row.fields, row.values))
                     self._rows[home].append(row._replace(values=values))
                 self._forms.add(form)
                 self._holders[identity][id][home] = None
@@ -91,8 +92,10 @@ def _moved(schema: Schema, template: str, homes: Homes) -> str:
 
 def _route(outlet: Outlet, home: str, identity: str, guests: list[Row], pairs: list[Twins]) -> Route | None:
     """The outlet's path as a route into the home type, if every path value has a meaning there."""
-    if outlet.kind == "field" or (collection_from := _collection_from(outlet, home, pairs)) is None:
+    if outlet.kind == "field":
         return None
+    if (collection_from := _collection_from(outlet, home, pairs)) is None:
+        return _spanning(outlet, home, pairs)
     own = outlet.route
     if len(own.arguments) > 1:
         return evolve(own, type=home) if collection_from == own.collection_from else None
@@ -110,6 +113,21 @@ def _route(outlet: Outlet, home: str, identity: str, guests: list[Row], pairs: l
         return None
     last = paths.parameter_positions(outlet.tool.template)[depth - 1]
     return evolve(route, parent_template=paths.join(outlet.tool.segments[: last + 1]))
+
+
+def _spanning(outlet: Outlet, home: str, pairs: list[Twins]) -> Route | None:
+    """A list whose path names no collection shows all of them, if each row says which is its own."""
+    if outlet.kind != "list" or outlet.route.collection_from:
+        return None
+    places = sorted((place for place, _ in leaves(pairs[0].guest.fields)), key=len)
+    always = [place for place in places if all(is_key(at(row.fields, place)) for row in outlet.rows)]
+
+    def holds(place: Pointer, position: int) -> bool:
+        return all(as_text(at(guest.fields, place)) == paths.decoded(host.values[position]) for guest, host in pairs)
+
+    positions = range(len(paths.parameter_positions(home)))
+    found = tuple(next((place for place in always if holds(place, position)), ()) for position in positions)
+    return Route(home, located_by=found) if all(found) else None
 
 
 def _collection_from(outlet: Outlet, home: str, pairs: list[Twins]) -> tuple[int, ...] | None:

@@ -66,7 +66,7 @@ def _echo(bodies: Asked, given: str | None = None, named: str = "") -> Echo | No
 
 def _only_wraps(bodies: Asked, outer: Echo, inner: Echo) -> bool:
     """An envelope may repeat the key beside the entity. Nothing else in it varies with the key."""
-    if inner.pointer[:-1] != outer.pointer or inner == outer or inner.field != outer.field:
+    if inner.pointer[:-1] != outer.pointer or inner.pointer == outer.pointer:
         return False
     objects = [found for body, _ in bodies if type(found := at(body, outer.pointer)) is dict]
     others = objects[0].keys() - {outer.field, inner.pointer[-1]}

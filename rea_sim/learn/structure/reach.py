@@ -91,9 +91,10 @@ class Reach:
                 self._named.setdefault((None, text), step)
             return
         route, rest = home.route, call.tool.segments[home.depth :]
-        is_spelled = all(index < len(call.values) for index in route.collection_from)
+        is_spelled = route.is_located and all(index < len(call.values) for index in route.collection_from)
         scope = route.type, paths.plainest(route.spelled(call.values)) if is_spelled else None
         self._written.setdefault(scope, step)
+        self._written.setdefault((route.type, paths.plainest(route.type)), step)  # For a list of all its collections.
         key = paths.decoded(paths.split(write.path)[home.depth]) if rest and paths.is_parameter(rest[0]) else None
         if key and len(rest) > 1:
             self._acted_on.setdefault(paths.join(paths.split(write.path)[: home.depth + 1]), step)

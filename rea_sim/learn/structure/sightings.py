@@ -68,12 +68,11 @@ def _shown(outlet: Outlet, record: Operation, call: Call) -> Iterator[tuple[Key,
         if (value := at(record.response.value, outlet.pointer)) is not ABSENT:
             yield route.key(values), {outlet.field: value}
         return
-    collection = route.spelled(values)
     for shown in outlet.objects(record):
         if outlet.is_keyless:
             yield route.key(values), shown
         elif is_key(identity := shown.get(outlet.id_field)):
-            key = route.type, collection, as_text(identity)
+            key = route.type, route.collection_of(shown, values), as_text(identity)
             asked = values[route.key_from] if route.key_from is not None and not route.key_field else key[2]
             if as_text(shown.get(route.also_by)) == paths.decoded(asked) or key[2] in (
                 asked,

@@ -27,15 +27,22 @@ class Source:
     collection: str
     conditions: dict[str, str] = Factory(dict)
 
+    @property
+    def spans(self) -> bool:
+        """Whether it is all of the type's collections, which its template stands for."""
+        return self.collection == self.type and "{" in self.type
+
     def entities(self, order: Order = STATE_ORDER) -> Iterator[Entity]:
         if not self.conditions:
-            return self.state.entities(self.type, self.collection, order)
+            return self.state.entities(self.type, None if self.spans else self.collection, order)
         found = [self.state.having(self.type, (field,), text) for field, text in self.conditions.items()]
         keys = set.intersection(*({entity.key for entity in holders} for holders in found))
         return iter(sorted((e for e in found[0] if e.key in keys and e.collection == self.collection), key=order.key))
 
     def count(self) -> int:
-        return sum(1 for _ in self.entities()) if self.conditions else self.state.count(self.type, self.collection)
+        if self.conditions or self.spans:
+            return sum(1 for _ in self.entities())
+        return self.state.count(self.type, self.collection)
 
     def lookup(self, referent: Referent, value: Json) -> list[Object]:
         return [entity.fields for entity in self.state.having(referent.type, (referent.field,), value)]
