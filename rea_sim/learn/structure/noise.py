@@ -139,7 +139,7 @@ class _Evidence:
         if votes.total():
             return votes[True] > votes[False]
         filled = {use.tool for use in uses if not _is_empty(use.record)}
-        return len(filled) >= _SEVERAL or all(map(self._is_secret, uses))
+        return len(filled) > 1 or all(map(self._is_secret, uses))
 
     def _names_something(self, use: _Use) -> bool:
         """An id or a cursor comes from some answer. So does a credential, which names only what it comes back in."""
