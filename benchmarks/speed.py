@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 import episodes
 import processes
+import rollouts
 import serving
 
 ROWS = {
@@ -18,6 +19,8 @@ ROWS = {
     "real": serving.real,
     "scale": episodes.scale,
     "episodes": episodes.memory,
+    "reward": rollouts.reward,
+    "rollouts": rollouts.rollouts,
     "build": processes.build,
     "state": processes.state,
 }

@@ -20,6 +20,7 @@ COMMANDS = (
     "export",
     "task",
     "taskset",
+    "openenv",
 )
 
 

@@ -434,8 +434,8 @@ def _result(name: str, faults: list[str]) -> Result:
     return Result(name, not faults, "; ".join(faults[:10]) or "as asked")
 
 
-def grade(expected: Json, document: Json) -> list[dict[str, Any]]:
+def grade(expected: Json, document: Json, answer: Json = None) -> list[dict[str, Any]]:
     """A verifier's results for a state document, in AgentEnv's form. `expected` holds the starting state, packed."""
     start = json.loads(zlib.decompress(base64.b64decode(expected["start"])))
-    results = judged(expected["checks"], changes_between(start, document, expected["ignore"]))
+    results = judged(expected["checks"], changes_between(start, document, expected["ignore"]), answer)
     return [{"id": name, "result": passed} | ({} if passed else {"reason": why}) for name, passed, why in results]

@@ -36,10 +36,7 @@ class Reward:
 
 
 def reward_of(task: Task, store: Store, answer: Json = None, refusal: str | None = None) -> Reward:
-    checks = task.checks
-    if task.answer is not None and not any("answer" in check for check in checks):
-        checks = [*checks, {"answer": task.answer}]
-    results = judged(checks, changes_of(store, task.ignore), answer)
+    results = judged(task.graded, changes_of(store, task.ignore), answer)
     return Reward(score_of(results), tuple(results), refusal)
 
 

@@ -61,6 +61,13 @@ class Task:
     assume: bool = field(default=False, repr=False)
     """Whether it was made with assumed fields allowed, and so may need them."""
 
+    @property
+    def graded(self) -> list[Object]:
+        """The checks, with one for the answer if they have none of their own."""
+        if self.answer is None or any("answer" in check for check in self.checks):
+            return self.checks
+        return [*self.checks, {"answer": self.answer}]
+
     @classmethod
     def from_json(cls, written: Json) -> "Task":
         """Raises TaskError."""

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 import rea_sim
+from rea_sim.tasksets.generation import generate
 from support.bundles import Dockerfile, call, exported, run
 from support.interop import (
     PROGRAMS,
@@ -60,8 +61,15 @@ def environment():
 
 
 @pytest.fixture(scope="module")
-def bundle(tmp_path_factory, environment):
-    folder = exported(JSON_SERVER, tmp_path_factory.mktemp("bundles") / "shop")
+def generated(environment):
+    return {task.kind: task for task in generate(environment, 2, kinds=["create-and-link", "question"])}
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory, environment, generated):
+    tasks = tmp_path_factory.mktemp("bundles") / "tasks.jsonl"
+    tasks.write_text("\n".join(json.dumps(task.to_json()) for task in generated.values()))
+    folder = exported(JSON_SERVER, tasks.parent / "shop", "--tasks", tasks)
     episode, state = environment.episode(), folder.parent / "state.json"
     episode.call("post_categories", body=SHELF | {"name": "Rooibos"})
     state.write_text(json.dumps(episode.state()))
@@ -103,14 +111,23 @@ def in_framework(image, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def played(bundle, in_framework):
+def played(bundle, in_framework, generated):
     plays = {name: {"task": task, "calls": calls} for name, (task, calls, _) in PLAYS.items()}
+    for kind, task in generated.items():
+        calls = [each.to_json() for each in task.solution]
+        plays[f"{kind}, right"] = {"task": task.id, "calls": calls, "reply": task.answer}
+        plays[f"{kind}, wrong"] = {"task": task.id, "calls": calls[:-1]}
     return reported(framework("python"), "scripted_agents.py", {"bundle": str(bundle), "plays": plays}, **in_framework)
 
 
 @pytest.mark.parametrize("play", PLAYS)
 def test_the_framework_scores_a_scripted_agent(played, play):
     assert played[play] == {"errors": 0, "scores": {"grade": PLAYS[play][2]}}
+
+
+@pytest.mark.parametrize("kind", ["create-and-link", "question"])
+def test_the_framework_grades_generated_tasks_and_their_replies(played, kind):
+    assert [played[f"{kind}, {agent}"]["scores"]["grade"] for agent in ("right", "wrong")] == [1, 0]
 
 
 def test_the_smoke_task_passes_on_the_command_line(bundle, in_framework):

@@ -18,6 +18,25 @@ from support.serving import clean_environment
 ROOT = Path(__file__).parents[2]
 PROGRAMS = ROOT / "tests" / "interop" / "programs"
 PATIENCE = 300
+# Every Python process of the run loads this. It notes each address, and stops any but loopback before it is used.
+_WATCH = """
+import os, sys
+
+def watch(event, arguments):
+    if event in ("socket.bind", "socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
+        host = arguments[0]
+    else:
+        return
+    host = host.decode() if isinstance(host, bytes) else host
+    with open(os.path.join(os.path.dirname(__file__), f"{os.getpid()}.hosts"), "a") as notes:
+        print(host, file=notes)
+    if host not in ("127.0.0.1", "::1", "localhost"):
+        raise RuntimeError(f"{event} of {host!r}")
+
+sys.addaudithook(watch)
+"""
 
 
 def framework(program):
@@ -40,6 +59,17 @@ def variables(**more):
     found.pop("PYTHONPATH", None)
     found.pop("PYTHONDONTWRITEBYTECODE", None)  # They are installed uncompiled, and each starts several times.
     return found | {name: str(value) for name, value in more.items()}
+
+
+def watched(folder, **more):
+    """Variables under which Python programs can use no address but loopback."""
+    (folder / "sitecustomize.py").write_text(_WATCH)
+    return variables(PYTHONPATH=folder, **more)
+
+
+def hosts_used(folder):
+    """By process, of those that ran `watched`."""
+    return {int(notes.stem): set(notes.read_text().split()) for notes in folder.glob("*.hosts")}
 
 
 def finished(*command, env=None, **more):

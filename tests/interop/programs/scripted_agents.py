@@ -9,20 +9,20 @@ from agent_env.store.routing import namespace_routing
 from agent_env.task import EpisodeSpec
 
 
-async def play(task, calls):
+async def play(task, calls, reply):
     episode = await EpisodeSpec.from_task(task).start(sandbox="process")
     try:
         turn = await episode.next_turn()
         async with turn.tools() as tools:
             errors = [(await tools.call(call["tool"], call["arguments"])).isError for call in calls]
-        await turn.end("Done.")
+        await turn.end(reply or "Done.")
         return {"errors": sum(errors), "scores": await episode.result()}
     finally:
         await episode.abandon("the script failed")  # Once it has ended, this does nothing.
 
 
 async def play_all(tasks, plays):
-    return {name: await play(tasks[each["task"]], each["calls"]) for name, each in plays.items()}
+    return {name: await play(tasks[each["task"]], each["calls"], each.get("reply")) for name, each in plays.items()}
 
 
 request = json.load(sys.stdin)

@@ -1,0 +1,1 @@
+"""Adapters for training and evaluation frameworks. Each needs an optional extra."""
