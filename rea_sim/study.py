@@ -18,6 +18,7 @@ from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.reads.views import Views
 from rea_sim.learn.refusals.absences import absences, parents, unread
 from rea_sim.learn.relations.relations import Relations
+from rea_sim.learn.structure.descriptions import descriptions_of
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.noise import without_noise
@@ -89,6 +90,7 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
     return Model(
         evidence_id=capture.evidence_id,
         origin=capture.origin,
+        descriptions=descriptions_of(manifest.tools, capture.options.descriptions),
         tools={name: _with_learned_names(tool, views.by_tool.get(name)) for name, tool in manifest.tools.items()},
         records={record.ordinal: record for record in manifest.recorded},
         layouts=manifest.layouts,

@@ -27,12 +27,14 @@ _VALUES: Final = {
     "identity": (_ANY, "a field's name in quotes"),
     "volatile": (_ANY, "field names in quotes"),
     "names": (re.compile(r"[a-z][a-z0-9_]{0,47}"), "up to 48 lower-case letters, digits and _, starting with a letter"),
+    "descriptions": (re.compile(r"\s*\S.*", re.DOTALL), "a sentence in quotes"),
 }
 """For each key, the form of the texts under it, and how to ask for one."""
 _TABLES: Final = {
     "identity": (_PATH, '"/api/books" = "isbn"'),
     "volatile": (_PATH, '"/api/books" = ["views"]'),
     "names": (re.compile(r"[A-Z]+ /\S*"), '"GET /api/books" = "list_books"'),
+    "descriptions": (re.compile(r"[A-Z]+ /\S*|[a-z][a-z0-9_]*"), 'get_books = "List the books on the shelves."'),
 }
 """For each table, the form of its names, and a line of it."""
 _SYNONYMS: Final = {
@@ -58,6 +60,7 @@ class _Written:
     identity: dict[str, str] = Factory(dict)
     volatile: dict[str, list[str]] = Factory(dict)
     names: dict[str, str] = Factory(dict)
+    descriptions: dict[str, str] = Factory(dict)
 
 
 class CorrectionsError(ReaSimError):
@@ -123,6 +126,7 @@ def _options(document: Object) -> Options:
         identity=written.identity,
         volatile={template: tuple(fields) for template, fields in written.volatile.items()},
         names=written.names,
+        descriptions={tool: text.strip() for tool, text in written.descriptions.items()},
         ignore=tuple(written.ignore),
     )
 

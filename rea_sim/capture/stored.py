@@ -100,6 +100,7 @@ def _corrected(capture: Capture, given: Options, path: Path) -> Capture:
         identity=stored.identity | given.identity,
         volatile=stored.volatile | given.volatile,
         names=stored.names | given.names,
+        descriptions=stored.descriptions | given.descriptions,
         ignore=tuple(dict.fromkeys(stored.ignore + given.ignore)),
     )
     timeline = Timeline(_unless_ignored(event, capture.origin, given) for event in capture.timeline)

@@ -73,6 +73,8 @@ class Branch:
                 self._refused(tool.name, request, kept, refusal)
                 raise
             self.notes.append(Note(len(self.commits), tool.name, request, kept, answer.status, answer.state["source"]))
+            if self.task and self.refusal is None and answer.doubt:  # It misleads an agent more than a refusal does.
+                self.refusal = Note(len(self.commits), tool.name, request, kept, refusal=answer.doubt)
             return answer
 
     def _decided(self, call: Call, body_size: int, certain: bool) -> Answer:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from rea_sim.episodes.descriptions import names, quoted, sample
+from rea_sim.episodes.descriptions import EXAMPLE_BYTES, example, names, quoted, sample
 from rea_sim.episodes.schemas import object_schema, schema_of_kind
 from rea_sim.model.addresses import Condition
 from rea_sim.model.bodies import Member, sketch
@@ -14,11 +14,12 @@ from rea_sim.values.json import ABSENT, Json, Object, dumps, kind
 from rea_sim.values.pointers import EACH, Pointer, each_at
 
 SHORT_VALUE: Final = 120
+_LISTED_BYTES: Final = 60
 
 _EFFECTS: Final = {
-    "create": "creates an entity of type",
-    "update": "updates an entity of type",
-    "delete": "deletes an entity of type",
+    "create": "creates in",
+    "update": "updates in",
+    "delete": "deletes from",
     "document": "writes the document",
 }
 _ROLES: Final = {
@@ -30,7 +31,7 @@ _ROLES: Final = {
 
 
 def sentences(contract: Contract) -> Iterator[str]:
-    upsert = ", or creates it if it is not held" if contract.upserts else ""
+    upsert = ", or creates there what is not held" if contract.upserts else ""
     yield f"Applies its effect to the served state: {_EFFECTS[contract.effect]} {quoted(contract.target)}{upsert}."
     yield from (_share(effect, condition) for effect, condition in contract.shares)
     if layout := _layout(contract):
@@ -57,8 +58,6 @@ def _share(effect: str, condition: Condition) -> str:
 
 
 def _layout(contract: Contract) -> str:
-    if contract.root == "none":
-        return "It takes no body."
     if isinstance(contract.reading, AsField):
         return f"The body is the new value of {quoted(contract.reading.field)}."
     if contract.reading:
@@ -71,14 +70,15 @@ def _layout(contract: Contract) -> str:
         return f"The body is an array{''.join(f' of ids, each a {kind}' for _, kind in contract.keys if kind)}."
     if contract.envelope:
         return f"The body wraps one object, as in {sketch(contract.envelope, '{…}')}."
-    return "The body may be left out." if contract.optional else ""
+    return ""
 
 
 def _members(members: Sequence[Member], noun: str) -> Iterator[str]:
     if required := [member.name for member in members if member.required]:
         yield f"Required {noun}: {names(required)}."
-    if free := [member.name for member in members if not member.choices]:
-        yield f"Accepted {noun}: {names(free)}."
+    if free := [member.name for member in members if not (member.choices or member.required)]:
+        # The schema has them all.
+        yield f"{'Also accepted' if required else f'Accepted {noun}'}: {sample(map(quoted, free), _LISTED_BYTES)}."
     if fixed := [member for member in members if member.choices]:
         shown = (quoted(m.name) + (f" = {values}" if (values := _choices(m)) else "") for m in fixed)
         yield f"Accepted only with the recorded value: {sample(shown)}."
@@ -100,7 +100,7 @@ def _pairs(query: Sequence[tuple[str, str]]) -> str:
 def fixed_query_schema(name: str, values: Sequence[str], defaults: bool) -> Object:
     """Some clients reject an empty string among literals, so one is only described."""
     shown = " or ".join(quoted(value, SHORT_VALUE) for value in values)
-    description = f"Query parameter {quoted(name)}. Must be {shown}{', which is the default' if defaults else ''}."
+    description = f"Sent as {quoted(name)}. Must be {shown}{', which is the default' if defaults else ''}."
     return {"type": "string", **({"enum": list(values)} if all(values) else {}), "description": description}
 
 
@@ -108,13 +108,14 @@ def body_schema(contract: Contract, sent: Sequence[Json]) -> Object | None:
     """`sent` holds the recorded bodies, which show what the elements of an array are."""
     if contract.root == "none":
         return None
+    first = next(filter(None, sent), None)
     if contract.reading or len(contract.shares) > 1:
-        schema = schema_of_kind(kind(example := next(filter(None, sent), None)), example)
+        schema = schema_of_kind(kind(first), first)
     elif contract.root == "array" and not (contract.envelope or contract.keys):
-        schema = schema_of_kind("array", next(filter(None, sent), None))
+        schema = schema_of_kind("array", first)
     else:
-        schema = _nested(contract, dict(_places(contract, sent)), ())
-    return {**schema, "description": "The JSON request body."}
+        return {**_nested(contract, dict(_places(contract, sent)), ()), "description": "The JSON body."}
+    return {**schema, "description": f"The JSON body. {example(sent, 2 * SHORT_VALUE)}".strip()}
 
 
 def _places(contract: Contract, sent: Sequence[Json]) -> Iterator[tuple[Pointer, tuple[Object, bool]]]:
@@ -123,8 +124,8 @@ def _places(contract: Contract, sent: Sequence[Json]) -> Iterator[tuple[Pointer,
     inside = [((*contract.envelope, member.name), member) for member in contract.members]
     yield contract.envelope, (object_schema({}, []), True)
     for pointer, member in (*keys, *inside, *((contract.place_beside(m), m) for m in contract.beside)):
-        example = next((value for body in sent for value in each_at(body, pointer) if value), None)
-        yield pointer, (_member_schema(member, example), member.required)
+        values = [value for body in sent for value in each_at(body, pointer)]
+        yield pointer, (_member_schema(member, [value for value in values if value] or values), member.required)
 
 
 def _nested(contract: Contract, places: dict[Pointer, tuple[Object, bool]], here: Pointer) -> Object:
@@ -142,26 +143,19 @@ def _nested(contract: Contract, places: dict[Pointer, tuple[Object, bool]], here
     return object_schema({str(step): schema for step, schema in inner.items()}, list(required))
 
 
-def _member_schema(member: Member, example: Json) -> Object:
+def _member_schema(member: Member, recorded: Sequence[Json]) -> Object:
     kinds = sorted(set(map(kind, member.choices)) or member.kinds)
     typed = [name for name in kinds if name != "null"]
-    schema = schema_of_kind(typed[0], example) if len(typed) == 1 else {}
+    schema = schema_of_kind(typed[0], recorded[0] if recorded else None) if len(typed) == 1 else {}
     if schema and typed != kinds:
         schema["nullable"] = True  # Some models take neither a list of types nor a property without one.
     notes = [_ROLES.get(member.role, "")]
-    if literal := _literal(member.choices):
-        schema |= literal
+    # Some clients reject `const`, an empty string as a literal, and an `enum` of anything but strings.
+    if member.choices and all(type(value) is str and value and _is_short(value) for value in member.choices):
+        schema["enum"] = list(member.choices)
     elif member.choices:
         notes.append(f"Must equal the recorded value{f', {values}' if (values := _choices(member)) else ''}.")
-    elif not schema:
-        notes.append(f"A JSON {' or '.join(kinds)}." if kinds else "Any JSON value.")
+    else:
+        notes.append("" if schema else f"A JSON {' or '.join(kinds)}." if kinds else "Any JSON value.")
+        notes.append(example(recorded, SHORT_VALUE if "object" in kinds else EXAMPLE_BYTES))
     return {**schema, "description": text} if (text := " ".join(filter(None, notes))) else schema
-
-
-def _literal(choices: Sequence[Json]) -> Object:
-    """Some clients reject a boolean or an empty string as a literal, and an `enum` of anything but strings."""
-    if not choices or not all(_is_short(value) and type(value) is not bool and value != "" for value in choices):
-        return {}
-    if len(choices) == 1:
-        return {"const": choices[0]}
-    return {"enum": list(choices)} if all(type(value) is str for value in choices) else {}

@@ -29,6 +29,8 @@ class Model:
     write_clock: float | None
     types: dict[str, EntityType]
     views: dict[str, View]
+    descriptions: dict[str, str] = Factory(dict)
+    """By tool: what the user says that it does."""
     plans: dict[str, Plan] = Factory(dict)
     invariants: dict[str, tuple[Invariant, ...]] = Factory(dict)
     """By the type that they watch."""

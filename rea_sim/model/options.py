@@ -23,5 +23,8 @@ class Options:
     names: dict[str, str] = field(factory=dict)
     """A tool's name, by `METHOD /template`."""
 
+    descriptions: dict[str, str] = field(factory=dict)
+    """The sentence that opens a tool's description, by the tool's name or by `METHOD /template`."""
+
     ignore: tuple[str, ...] = ()
     """Glob patterns on `/path` or `METHOD /path`. Matching records are skipped."""

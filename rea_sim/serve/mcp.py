@@ -125,6 +125,8 @@ def _called(branch: Branch, params: Object) -> Answer | Refused:
     try:
         return answer_tool(branch, name, arguments or {})
     except Refused as refusal:
+        if refusal.code == "unknown_tool":
+            raise invalid_params(f"{refusal.code}: {refusal}") from None
         return refusal
 
 

@@ -49,9 +49,8 @@ class Address:
         return found
 
 
-def slot_of(pointer: Pointer, recorded: Sequence[Json], in_url: bool) -> Slot:
-    numbers = [type(value) is int or (in_url and tokens.is_digits(value)) for value in recorded]
-    return Slot(pointer, bool(numbers) and all(numbers))
+def slot_of(pointer: Pointer, recorded: Sequence[Json]) -> Slot:
+    return Slot(pointer, bool(recorded) and all(type(value) is int for value in recorded))
 
 
 def best_address(

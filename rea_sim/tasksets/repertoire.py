@@ -50,9 +50,7 @@ class Repertoire:
             return (*signature.carrying({steps[0]: None}), *steps[1:])
 
         def slot(pointer: Pointer) -> Slot:
-            return slot_of(
-                pointer, [v for each in recorded if is_key(v := at(each, pointer))], pointer[0] in signature.path
-            )
+            return slot_of(pointer, [value for each in recorded if is_key(value := at(each, pointer))])
 
         effect = "update" if terms.effect == "document" else terms.effect
         writer = Writer(tool, effect, terms.target, Address(""))

@@ -62,7 +62,7 @@ class Sight:
         signature = self._environment.signature(tool)
         always = [n for n in (recorded[0] if recorded else ()) if all(is_key(each.get(n)) for each in recorded)]
         names = [name for name in always if name in signature.path or (not signature.path and words.is_key_name(name))]
-        return [slot_of((name,), [each[name] for each in recorded], name in signature.path) for name in names]
+        return [slot_of((name,), [each[name] for each in recorded]) for name in names]
 
     def _address(self, tool: str, slots: Sequence[Slot], line: Object) -> Address | None:
         def works(address: Address, thing: Thing) -> bool:

@@ -15,7 +15,7 @@ from rea_sim.projections.store import Store
 from rea_sim.tasks.grading import ASSUMED, change_of
 from rea_sim.tasks.task import ToolCall
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT, Json, Object
+from rea_sim.values.json import ABSENT, Json, Object, parse
 from rea_sim.values.knowledge import stored
 from rea_sim.values.pointers import Pointer, each_at, leaves
 
@@ -65,13 +65,17 @@ def set_by_reading(environment: Environment) -> tuple[str, ...]:
 
 
 def recorded_arguments(environment: Environment, tool: str) -> list[Object]:
-    """Those of each call of a tool that succeeded."""
+    """Those of each call of a tool that succeeded, with the types that the catalog declares."""
     signature = environment.signature(tool)
-    return [
+    declared = next(each for each in environment.tools if each.name == tool).input_schema["properties"]
+    in_url = {*signature.path, *signature.query} if signature.members is None else ()
+    parsed = {name for name in in_url if declared[name]["type"] != "string"}
+    calls = (
         arguments_of(signature, r.path, r.query, r.request.value if r.request.kind == "json" else ABSENT)
         for r in environment.records(signature.tool)
         if r.succeeded
-    ]
+    )
+    return [{name: parse(value) if name in parsed else value for name, value in call.items()} for call in calls]
 
 
 def built(places: Mapping[Pointer, Json]) -> Json:

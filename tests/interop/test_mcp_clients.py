@@ -18,7 +18,6 @@ NAME = "Thé vert \N{TEACUP WITHOUT HANDLE}\n\N{LINE SEPARATOR}"
 CALLS = {
     "create": call("post_categories", body={"name": NAME, "description": "New", "position": 7}),
     "absent": call("get_products_by_id", id="999"),
-    "unknown tool": call("get_product"),
     "missing argument": call("get_products_by_id"),
     "unknown argument": call("get_products", colour="green"),
     "wrong body": call("post_categories", body=[1]),
@@ -66,12 +65,11 @@ def test_a_client_tells_refusals_from_the_applications_errors(report):
 
     assert text_of(results["absent"])["status"] == 404
     assert refusals == {
-        "unknown tool": "unknown_tool",
         "missing argument": "invalid_arguments",
         "unknown argument": "invalid_arguments",
         "wrong body": "invalid_arguments",
     }
-    assert report["unoffered"] == -32601
+    assert (report["unoffered"], report["unknown tool"]) == (-32601, -32602)
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import re
 import pytest
 
 import rea_sim
+from rea_sim.tasksets.trials import recorded_arguments
 from support.serving import InProcess, corpus_environment
 from support.story import APPLICATIONS, NOTHING, Story
 
@@ -25,13 +26,49 @@ def returned(*answers):
     return clauses(story)[0]
 
 
-def test_a_description_warns_and_then_says_what_was_recorded(shop):
-    warning, _, rest = tools_of(shop)["get_quote"].description.partition(" GET ")
-    assert "untrusted" in warning
-    assert rest == (
-        '/api/quote; returns an object with fields "text"; recorded statuses 200; '
-        f"replays retained records [5, 6]; evidence {shop.evidence_id}"
+def test_a_description_says_what_the_tool_does_and_warns_before_what_was_recorded(shop):
+    assert tools_of(shop)["get_quote"].description == (
+        'Get quote. From untrusted traffic: GET /api/quote; returns an object with fields "text"; recorded statuses 200'
     )
+    assert {name: tool.description.partition(" From ")[0] for name, tool in tools_of(shop).items()} == {
+        "get_books": "List books.",
+        "post_books": "Create a book.",
+        "delete_books_by_id": "Delete a book.",
+        "get_books_by_id": "Get a book.",
+        "patch_books_by_id": "Update a book.",
+        "get_quote": "Get quote.",
+        "get_settings": "Get settings.",
+        "patch_settings": "Update the settings.",
+    }
+
+
+def test_corrections_set_a_description_and_keep_the_evidence_id(shop, shop_capture, tmp_path):
+    config = tmp_path / "rea-sim.toml"
+    config.write_text('[descriptions]\nget_books = "Browse the shelf."\n"POST /api/books" = "Shelve one."')
+    described = rea_sim.load(shop_capture, config=config)
+
+    assert tools_of(described)["get_books"].description.startswith("Browse the shelf. From untrusted traffic: GET ")
+    assert tools_of(described)["post_books"].description.startswith("Shelve one. ")
+    assert described.evidence_id == shop.evidence_id
+
+    config.write_text('[descriptions]\nget_book = "Browse the shelf."')
+    with pytest.raises(rea_sim.ReaSimError, match='did you mean "get_books"'):
+        rea_sim.load(shop_capture, config=config)
+
+
+def test_an_argument_in_the_url_has_the_type_of_its_recorded_values_and_takes_text_too():
+    target = "/api/sum?limit=20&exact=true&zip=01234&serial=9007199254740993"
+    environment = Story().get(target, {"sum": 1}).get("/api/sum", {"sum": 2}).load()
+
+    assert environment.tools[0].input_schema["properties"] == {
+        "limit": {"type": "integer", "description": "Example: 20"},
+        "exact": {"type": "boolean", "description": "Example: true"},
+        "zip": {"type": "string", "description": 'Example: "01234"'},
+        "serial": {"type": "string", "description": 'Example: "9007199254740993"'},
+    }
+    for limit, exact in (20, True), ("20", "true"):
+        answer = environment.episode().call("get_sum", limit=limit, exact=exact, zip="01234", serial=2**53 + 1)
+        assert (answer.body, answer.exact_match) == ({"sum": 1}, True)
 
 
 @pytest.mark.parametrize(
@@ -67,8 +104,8 @@ def test_a_body_that_is_not_json_or_a_call_with_no_answer_is_not_described():
     story = Story().get("/api/other", {}).get("/api/note", "x").post("/api/jobs", {}, status=0)
     story.entries[1]["response"].update(headers=[], content={"mimeType": "text/plain", "text": "plain words"})
     tools = tools_of(story.load(replay_only=True))
-    assert "GET /api/note; recorded statuses 200; " in tools["get_note"].description
-    assert "POST /api/jobs; no recorded status; " in tools["post_jobs"].description
+    assert tools["get_note"].description.endswith("GET /api/note; recorded statuses 200")
+    assert tools["post_jobs"].description.endswith("POST /api/jobs; no recorded status")
 
 
 def test_a_body_too_large_for_the_state_is_still_described():
@@ -136,10 +173,9 @@ def test_json_that_a_gateway_parsed_is_spelled_back_as_recorded():
 
 
 def assert_strict(schema):
-    assert not {"$ref", "oneOf", "anyOf", "allOf", "format"} & schema.keys()
+    assert not {"$ref", "oneOf", "anyOf", "allOf", "format", "const"} & schema.keys()
     assert type(schema.get("type", "")) is str and schema.get("required") != []
     assert all(type(value) is str and value for value in schema.get("enum", "x")) and schema.get("enum") != []
-    assert type(schema.get("const")) is not bool and schema.get("const") != ""
     if schema.get("type") == "array":
         assert_strict(schema["items"])
     if schema.get("type") == "object":
@@ -159,15 +195,37 @@ def test_every_real_catalog_suits_strict_clients(folder):
             assert re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", name) and argument["type"] and argument["description"]
 
 
+@pytest.mark.parametrize("folder", sorted(CORPUS.iterdir()), ids=lambda folder: folder.name)
+def test_no_argument_that_a_tool_takes_is_undeclared(folder):
+    """A gateway would drop it without a word."""
+    environment = corpus_environment(folder)
+    for tool in environment.tools:
+        for arguments in recorded_arguments(environment, tool.name):
+            declared = {name: value for name, value in arguments.items() if name in tool.input_schema["properties"]}
+            if declared != arguments:
+                assert outcome(environment, tool, declared) == outcome(environment, tool, arguments), tool.name
+
+
+def outcome(environment, tool, arguments):
+    episode = environment.episode()
+    try:
+        return episode.call(tool.name, **arguments).status, episode.diff()
+    except rea_sim.Refused as refusal:
+        return refusal.code
+
+
 def test_a_served_write_says_what_it_does_and_what_it_takes(shop):
     create, delete = tools_of(shop)["post_books"], tools_of(shop)["delete_books_by_id"]
     assert create.description.endswith(
-        'Applies its effect to the served state: creates an entity of type "/api/books". '
-        'Required body members: "title", "pages". Accepted body members: "title", "pages".'
+        'Applies its effect to the served state: creates in "/api/books". Required body members: "title", "pages".'
     )
     body = create.input_schema["properties"]["body"]
-    assert body["properties"] == {"title": {"type": "string"}, "pages": {"type": "number"}}
+    assert body["properties"] == {
+        "title": {"type": "string", "description": 'Example: "Dunes"'},
+        "pages": {"type": "number", "description": "Example: 75"},
+    }
     assert (create.input_schema["required"], body["required"]) == (["body"], ["title", "pages"])
+    assert delete.input_schema["properties"]["id"] == {"type": "integer", "description": "Example: 3"}
     assert list(delete.input_schema["properties"]) == delete.input_schema["required"] == ["id"]
 
 
@@ -198,7 +256,7 @@ def test_a_schema_holds_only_the_literals_that_every_client_takes(wrapped_update
     posts = arguments["body"]["properties"]["posts"]
     assert (arguments["body"]["required"], posts["minItems"], posts["maxItems"]) == (["posts"], 1, 1)
     members = posts["items"]["properties"]
-    assert [name for name, member in members.items() if "const" in member] == ["mode"]
+    assert {name: member["enum"] for name, member in members.items() if "enum" in member} == {"mode": ["loud"]}
     assert all("Must equal the recorded value" in members[name]["description"] for name in ("flag", "blank", "long"))
 
 
@@ -216,4 +274,4 @@ def test_a_bulk_delete_takes_its_ids_in_a_body():
         Story().get("/api/trees", [one, two, three]).delete("/api/trees", {"ids": [1, 2]}).get("/api/trees", [three])
     )
     body = tools_of(story.load())["delete_trees"].input_schema["properties"]["body"]
-    assert (body["required"], body["properties"]["ids"]["items"]) == (["ids"], {"type": "number"})
+    assert (body["required"], body["properties"]["ids"]["items"]["type"]) == (["ids"], "number")

@@ -78,7 +78,7 @@ def test_include_and_exclude_trim_the_catalog_and_the_mirror_alike(shop_capture)
     assert sorted(tool.name for tool in environment.tools) == ["get_books", "get_books_by_id", "post_books"]
     assert server.request("DELETE", "/api/books/1").json()["code"] == "unknown_tool"
     assert server.request("GET", "/api/settings").status_code == 501
-    assert server.tool("delete_books_by_id", {"id": 1})["isError"] is True
+    assert server.rpc("/mcp", "tools/call", {"name": "delete_books_by_id"}).json()["error"]["code"] == -32602
     assert server.titles() == ["Tides", "Reefs"]
     with pytest.raises(rea_sim.ReaSimError, match='no tool matches "get_film'):
         rea_sim.load(shop_capture, exclude="get_film*")

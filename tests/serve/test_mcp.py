@@ -40,6 +40,12 @@ def test_a_refusal_is_a_tool_error_and_the_applications_404_is_not(server):
     assert refused["isError"] is True and "structuredContent" not in refused
 
 
+def test_an_unknown_tool_is_the_protocols_error_and_a_withheld_one_is_a_refusal(server):
+    error = server.rpc("/mcp", "tools/call", {"name": "get_book"}).json()["error"]
+    assert error["code"] == -32602 and "did you mean get_books" in error["message"]
+    assert server.tool("post_reports", {"body": {}})["content"][0]["text"].startswith("not_served")
+
+
 def test_an_inferred_answer_is_a_tool_error_that_keeps_its_content(server, shop, monkeypatch):
     inferred = Answer(409, "application/json", {"error": "taken"}, {"source": "inferred"})
     monkeypatch.setitem(shop.deciders, "post_books", lambda *arguments: (inferred, None, None))

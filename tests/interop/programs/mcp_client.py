@@ -48,6 +48,7 @@ async def main():
             "revision": revision,
             "tools": as_sent(await client.list_tools())["tools"],
             "unoffered": await error_code(client.list_prompts()),
+            "unknown tool": await error_code(client.call_tool("get_product", {})),
             "results": [as_sent(await client.call_tool(call["tool"], call["arguments"])) for call in request["calls"]],
         }
 

@@ -16,9 +16,8 @@ async def play(client, script):
     finish = {"tool": "finish_task", "arguments": {"answer": script["reply"]}}
     steps = []
     for call in [*script["calls"], finish]:
-        steps.append(
-            await client.step({"type": "call_tool", "tool_name": call["tool"], "arguments": call["arguments"]})
-        )
+        action = {"type": "call_tool", "tool_name": call["tool"], "arguments": call["arguments"]}
+        steps.append(await client.step(action))
     try:
         await client.step({"type": "call_tool", "tool_name": "finish_task", "arguments": {}})
         again = "answered"

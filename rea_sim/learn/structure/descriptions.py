@@ -1,0 +1,18 @@
+"""The tools that a user's descriptions are of."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+from rea_sim.errors import ReaSimError
+from rea_sim.model.tools import Tool
+from rea_sim.values.json import show
+
+
+def descriptions_of(tools: Mapping[str, Tool], given: Mapping[str, str]) -> dict[str, str]:
+    """By tool name. `given` names each tool by that, or by its method and template."""
+    known = {key: name for name, tool in tools.items() for key in (name, f"{tool.method} {tool.path_template}")}
+    for key in (key for key in given if key not in known):
+        close = get_close_matches(key[:200], known, n=1)
+        advice = f"did you mean {show(close[0])}?" if close else "remove it, and see `rea-sim state` for the tools"
+        raise ReaSimError(f"rea-sim.toml describes {show(key)}, which is no tool; {advice}")
+    return {known[key]: text for key, text in given.items()}
