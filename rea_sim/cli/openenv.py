@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from rea_sim.cli.loading import capture_options, load_environment, trimming_options
+from rea_sim.cli.loading import capture_options, handlers_option, load_environment, trimming_options
 from rea_sim.errors import ReaSimError
 
 
 @click.command()
 @capture_options
+@handlers_option
 @click.argument("tasks", type=Path)
 @click.option("--split", help="Only the tasks of this split.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
@@ -21,6 +22,7 @@ def openenv(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    handlers: Path | None,
     tasks: Path,
     split: str | None,
     host: str,
@@ -43,7 +45,9 @@ def openenv(
     chosen = load_tasks(tasks, split=split)
     with transports.bind(host, port) as bound:
         assume = any(task.assume for task in chosen)
-        environment = load_environment(capture, origin, config, keep, assume=assume, include=include, exclude=exclude)
+        environment = load_environment(
+            capture, origin, config, keep, assume=assume, handlers=handlers, include=include, exclude=exclude
+        )
         app = create_app(environment, chosen, max_sessions=max_sessions)
         transports.listen(bound)
         address = f"[{host}]" if ":" in host else host

@@ -21,10 +21,13 @@ _CALLS: Final = "rea_sim:calls"
 
 
 @inspect_ai.task
-def taskset(capture: str, tasks: str, split: str | None = None, config: str | None = None) -> inspect_ai.Task:
+def taskset(
+    capture: str, tasks: str, split: str | None = None, config: str | None = None, handlers: str | None = None
+) -> inspect_ai.Task:
     """`inspect eval rea_sim/taskset -T capture=FILE -T tasks=FILE`."""
     chosen = load_tasks(tasks, split=split)
-    return create_task(load(capture, config=config, assume=any(task.assume for task in chosen)), chosen)
+    environment = load(capture, config=config, assume=any(task.assume for task in chosen), handlers=handlers)
+    return create_task(environment, chosen)
 
 
 def create_task(environment: Environment, tasks: Sequence[Task], **options: Any) -> inspect_ai.Task:
