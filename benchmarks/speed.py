@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 import episodes
 import processes
+import queries
 import rollouts
 import serving
 
@@ -18,6 +19,7 @@ ROWS = {
     "lone": serving.lone,
     "real": serving.real,
     "scale": episodes.scale,
+    "queries": queries.scale,
     "episodes": episodes.memory,
     "reward": rollouts.reward,
     "rollouts": rollouts.rollouts,

@@ -8,14 +8,17 @@ from attrs import asdict
 
 from rea_sim.events.effects import Progress, StateLoaded
 from rea_sim.model.order import Order
-from rea_sim.model.state import Entity
+from rea_sim.model.places import reach
+from rea_sim.model.state import Entity, Sieve
 from rea_sim.values.json import Json, Object, as_text, dumps
 from rea_sim.values.knowledge import stored
 from rea_sim.values.paths import plainest
-from rea_sim.values.pointers import Pointer, each_at
+from rea_sim.values.pointers import EACH, Pointer, each_at
 from rea_sim.values.tokens import sequence_value
 
 STATE_VERSION = 1
+_SIEVES = 128
+"""How many answers a base keeps. There is no bound on how many filters and sorts clients can ask for."""
 
 
 def state_document(
@@ -42,13 +45,20 @@ def index_terms(entity: Entity, pointer: Pointer) -> list[str]:
     return [as_text(value) for value in each_at(entity.fields, pointer) if type(value) not in (dict, list)]
 
 
+def _is_plain(entity: Entity, pointer: Pointer) -> bool:
+    held = reach(entity.fields, pointer)
+    return bool(held or EACH in pointer) and all(value is None or type(value) in (str, int, bool) for value in held)
+
+
 class Base:
     """Indexes are built on first use. Two threads may both build one; they build the same."""
 
     __slots__ = (
         "__weakref__",
+        "_odd",
         "_orders",
         "_sequences",
+        "_sifted",
         "_size",
         "_values",
         "entities",
@@ -76,6 +86,8 @@ class Base:
         self._size = 0
         self._orders: dict[tuple[str, str | None, Order], list[tuple[Any, Entity]]] = {}
         self._values: dict[tuple[str, Pointer], dict[str, list[Entity]]] = {}
+        self._odd: dict[tuple[str, Pointer], list[Entity]] = {}
+        self._sifted: dict[Sieve, list[Entity]] = {}
         self._sequences: dict[tuple[str, str | None, str], list[tuple[int, Entity]]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[StateLoaded, Progress]]:
@@ -102,6 +114,27 @@ class Base:
                 for term in dict.fromkeys(index_terms(entity, pointer)):
                     index[term].append(entity)
             found = self._values[type, pointer] = dict(index)
+        return found
+
+    def sifted(self, sieve: Sieve) -> list[Entity]:
+        if (found := self._sifted.get(sieve)) is None:
+            if len(self._sifted) >= _SIEVES:
+                self._sifted = {}
+            found = self._sifted[sieve] = sieve.of(self._candidates(sieve))
+        return found
+
+    def _candidates(self, sieve: Sieve) -> Iterable[Entity]:
+        if not sieve.hint:
+            return self.groups.get((sieve.type, sieve.collection), ())
+        found = [entity for pointer, text in sieve.hint for entity in self.by_value(sieve.type, pointer).get(text, ())]
+        found += [entity for pointer in dict(sieve.hint) for entity in self._without_scalars(sieve.type, pointer)]
+        return {entity.key: entity for entity in found if sieve.collection in (None, entity.collection)}.values()
+
+    def _without_scalars(self, type: str, pointer: Pointer) -> list[Entity]:
+        """The entities of which the index of values does not say all: their value is missing, unknown or no key."""
+        if (found := self._odd.get((type, pointer))) is None:
+            group = self.groups.get((type, None), ())
+            found = self._odd[type, pointer] = [entity for entity in group if not _is_plain(entity, pointer)]
         return found
 
     def by_sequence(self, type: str, collection: str | None, field: str) -> list[tuple[int, Entity]]:

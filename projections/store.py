@@ -7,6 +7,7 @@ import heapq
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, Final, TypeVar
 
+from rea_sim.errors import Refused
 from rea_sim.events.effects import (
     Commit,
     DocumentWritten,
@@ -18,7 +19,7 @@ from rea_sim.events.effects import (
 )
 from rea_sim.model.generators import mark_name
 from rea_sim.model.order import STATE_ORDER, Order
-from rea_sim.model.state import Entity, Key
+from rea_sim.model.state import Entity, Key, Sieve, Sifted, all_of
 from rea_sim.projections.base import Base, state_document
 from rea_sim.projections.indexes import Index, OrderIndex, SequenceIndex, ValueIndex
 from rea_sim.values.json import ABSENT, BACKSLASH, Json, Object, as_text, dumps
@@ -203,6 +204,23 @@ class Store:
             index = self._index(type, None, pointer, ValueIndex(pointer, self.base.by_value(type, pointer)))
         found: list[Entity] = index.holders(as_text(value), self.changes)
         return found
+
+    def sifted(self, sieve: Sieve) -> Sifted:
+        """The base's answer, which episodes share, mended by this store's own changes."""
+        try:
+            loaded = self.base.sifted(sieve)
+        except Refused:  # The entity that it cannot judge may have changed since.
+            return all_of(sieve.of(self.entities(sieve.type, sieve.collection)))
+        changes, before = self.changes, self.base.entities
+        keys = [key for key in changes if key[0] == sieve.type and sieve.collection in (None, key[1])]
+        own = sieve.of(filter(None, map(changes.get, keys)))
+        count = len(loaded) + len(own) - sum(sieve.admits(before[key]) for key in keys if key in before)
+
+        def entities() -> Iterator[Entity]:
+            kept = (entity for entity in loaded if entity.key not in changes)
+            return iter(heapq.merge(kept, own, key=sieve.order.key)) if own else kept
+
+        return count, entities
 
     def spellings(self, type: str, collection: str) -> Sequence[str]:
         name = type, plainest(collection)

@@ -6,7 +6,7 @@ from itertools import starmap
 from rea_sim.errors import Refused
 from rea_sim.events.effects import DocumentWritten, Effect, EntityCreated, EntityDeleted, EntityUpdated
 from rea_sim.model.order import STATE_ORDER, Order
-from rea_sim.model.state import Entity, Key, State
+from rea_sim.model.state import Entity, Key, Sieve, Sifted, State, all_of
 from rea_sim.model.types import EntityType
 from rea_sim.projections.base import index_terms
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key, show
@@ -83,6 +83,9 @@ class Draft:
     def _also_having(self, found: list[Entity], type: str, pointer: Pointer, value: Json) -> list[Entity]:
         own = [entity for entity in self._own(type, None) if as_text(value) in index_terms(entity, pointer)]
         return [entity for entity in found if entity.key not in self.changes] + own
+
+    def sifted(self, sieve: Sieve) -> Sifted:
+        return all_of(sieve.of(self.entities(sieve.type, sieve.collection)))
 
     def spellings(self, type: str, collection: str) -> Sequence[str]:
         return self.state.spellings(type, collection)

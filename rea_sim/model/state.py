@@ -1,6 +1,6 @@
 """Entities, and the protocol through which the model reads any state."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Final, Protocol, TypeAlias
 
 from attrs import frozen
@@ -65,6 +65,36 @@ def path_of(key: Key) -> str:
     return f"{key[1].rstrip('/')}/{key[2]}"
 
 
+Condition: TypeAlias = Callable[[Object], bool]
+"""On an entity's fields. It is hashable, and equal to another that selects alike. It may raise Refused."""
+
+
+@frozen(cache_hash=True)
+class Sieve:
+    """The entities of a collection that meet some conditions, in an order."""
+
+    type: str
+    collection: str | None
+    conditions: tuple[Condition, ...]
+    order: Order
+    hint: tuple[tuple[Pointer, str], ...] = ()
+    """If not empty: an entity that holds plain scalars at these pointers passes only if it holds one of the texts."""
+
+    def admits(self, entity: Entity) -> bool:
+        return all(holds(entity.fields) for holds in self.conditions)
+
+    def of(self, entities: Iterable[Entity]) -> list[Entity]:
+        return sorted(filter(self.admits, entities), key=self.order.key)
+
+
+Sifted: TypeAlias = tuple[int, Callable[[], Iterable[Entity]]]
+"""How many entities pass a sieve, and a way to go through them."""
+
+
+def all_of(entities: list[Entity]) -> Sifted:
+    return len(entities), lambda: entities
+
+
 class State(Protocol):
     """A `collection` of None means every collection of the type."""
 
@@ -76,6 +106,8 @@ class State(Protocol):
 
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
         """The entities that hold a scalar at a pointer, compared as text."""
+
+    def sifted(self, sieve: Sieve) -> Sifted: ...
 
     def spellings(self, type: str, collection: str) -> Sequence[str]:
         """The known collections that may be other spellings of this one, earliest known first."""

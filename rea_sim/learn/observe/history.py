@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from rea_sim.model.order import STATE_ORDER, Order
-from rea_sim.model.state import Entity, Key
+from rea_sim.model.state import Entity, Key, Sieve, Sifted, all_of
 from rea_sim.projections.base import index_terms
 from rea_sim.values.json import ABSENT, Json, Object, as_text
 from rea_sim.values.paths import plainest
@@ -114,6 +114,9 @@ class Moment:
     def having(self, type: str, pointer: Pointer, value: Json) -> list[Entity]:
         held = filter(None, map(self.entity, self.history.holders(type, pointer, value)))
         return [entity for entity in held if as_text(value) in index_terms(entity, pointer)]
+
+    def sifted(self, sieve: Sieve) -> Sifted:
+        return all_of(sieve.of(self.entities(sieve.type, sieve.collection)))
 
     def spellings(self, type: str, collection: str) -> Sequence[str]:
         return self.history.spellings(type, collection)

@@ -26,6 +26,8 @@ _FIRST_FEW = 16
 class Frozen(Source):
     """A source at one moment of the survey, read once, with created entities ranked as the store would rank them."""
 
+    is_live = False
+
     def __init__(self, source: Source, initial: int, first: bool) -> None:
         super().__init__(source.state, source.type, source.collection, source.conditions)
         self.held = [

@@ -5,18 +5,17 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from rea_sim.errors import Refused
 from rea_sim.model.order import comparable
-from rea_sim.model.places import Lookup, Place, dotted, reach
+from rea_sim.model.places import Lookup, Place, Referent, dotted, reach
 from rea_sim.model.state import ASIDE
 from rea_sim.values.clocks import instant_of
-from rea_sim.values.json import ABSENT, Json, Object, as_text, is_empty, show
+from rea_sim.values.json import ABSENT, Json, Object, as_text, dumps, is_empty, show
 from rea_sim.values.knowledge import need_known, plausible
 from rea_sim.values.pointers import EACH, Pointer, generalised, leaves
 
-Condition: TypeAlias = Callable[[Object], bool]
 _Operator: TypeAlias = Callable[[list[Json], Json], bool]
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
@@ -137,14 +136,49 @@ class Test:
         )
 
 
-def unanimous(tests: tuple[Test, ...], value: Json, lookup: Lookup | None = None) -> Condition:
-    def condition(fields: Object) -> bool:
-        verdict = tests[0].passes(fields, value, lookup)
-        if any(test.passes(fields, value, lookup) != verdict for test in tests[1:]):
-            raise Undecided(f"the capture does not show which of {'; '.join(map(str, tests))} this filter tests")
+@frozen
+class Unanimous:
+    """The condition that rival tests agree on."""
+
+    tests: tuple[Test, ...]
+    value: Json = field(eq=dumps)
+    lookup: Lookup | None = field(default=None, eq=False)
+
+    def __call__(self, fields: Object) -> bool:
+        verdict = self.tests[0].passes(fields, self.value, self.lookup)
+        if any(test.passes(fields, self.value, self.lookup) != verdict for test in self.tests[1:]):
+            rivals = "; ".join(map(str, self.tests))
+            raise Undecided(f"the capture does not show which of {rivals} this filter tests")
         return verdict
 
-    return condition
+    @property
+    def looks_up(self) -> bool:
+        """Whether it reads other entities."""
+        return any(isinstance(step, Referent) for test in self.tests for step in test.place)
+
+    @property
+    def hint(self) -> tuple[tuple[Pointer, str], ...]:
+        """Where every test is an equality: each place, with each text that could pass there."""
+        found = []
+        for test in self.tests:
+            value = self.value if test.constant is ABSENT else test.constant
+            pointer = tuple(step for step in test.place if isinstance(step, str | int))
+            is_equality = test.operator in ("in", "all") or (test.operator == "eq" and type(value) is not list)
+            if not is_equality or pointer != test.place:
+                return ()
+            found += [(pointer, text) for text in (as_text(value), *listed(value))]
+        return tuple(dict.fromkeys(found))
+
+
+@frozen
+class Known:
+    """The condition of a sort, which no mode bases on a guess."""
+
+    places: tuple[Place, ...]
+
+    def __call__(self, fields: Object) -> bool:
+        need_known([reach(fields, place) for place in self.places], "this sort")
+        return True
 
 
 def places_holding(fields: Object, text: str) -> frozenset[Pointer]:

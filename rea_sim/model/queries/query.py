@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, product
+from typing import ClassVar
 
 from attrs import Factory, define, evolve, frozen
 
 from rea_sim.model.order import STATE_ORDER, Order, SortKey
 from rea_sim.model.places import Place, Referent, reach
-from rea_sim.model.queries.conditions import Test, Undecided, unanimous
+from rea_sim.model.queries.conditions import Known, Test, Unanimous, Undecided
 from rea_sim.model.queries.fields import Fields, Manner, licensed
 from rea_sim.model.queries.roles import Direction, Filter, Request, Role
 from rea_sim.model.queries.syntax import Arguments, Name
-from rea_sim.model.state import Entity, State
+from rea_sim.model.state import Condition, Entity, Sieve, Sifted, State, all_of
 from rea_sim.model.tools import Call
 from rea_sim.values.json import Json, Object, as_text
-from rea_sim.values.knowledge import need_known
 from rea_sim.values.pointers import EACH, replace_at
 
 
@@ -26,6 +26,8 @@ class Source:
     type: str
     collection: str
     conditions: dict[str, str] = Factory(dict)
+    is_live: ClassVar[bool] = True
+    """Whether its entities are the state's own, so that the state's indexes can select among them."""
 
     @property
     def spans(self) -> bool:
@@ -43,6 +45,14 @@ class Source:
         if self.conditions or self.spans:
             return sum(1 for _ in self.entities())
         return self.state.count(self.type, self.collection)
+
+    def sifted(self, conditions: Sequence[Condition], order: Order) -> Sifted:
+        filters = [each for each in conditions if isinstance(each, Unanimous)]
+        hint = next(filter(None, (each.hint for each in filters)), ())
+        sieve = Sieve(self.type, self.collection, tuple(conditions), order, hint)
+        if self.conditions or not self.is_live or any(each.looks_up for each in filters):
+            return all_of(sieve.of(self.entities()))
+        return self.state.sifted(sieve)
 
     def lookup(self, referent: Referent, value: Json) -> list[Object]:
         return [entity.fields for entity in self.state.having(referent.type, (referent.field,), value)]
@@ -135,7 +145,7 @@ class Query:
             elif value is not None:
                 raise Undecided(f"the capture does not show what {'.'.join(name)!r} selects")
         if self.default and not request.lifted:
-            request.conditions.append(unanimous(self.default, None))
+            request.conditions.append(Unanimous(self.default, None))
         if request.end is not None:
             request.limit = max(request.end - request.offset, 0)
         if request.page and request.limit is None:
@@ -177,12 +187,15 @@ class Query:
         keys = tuple(dict.fromkeys([*(key.place for key in own), (self.id_field,)]))
         page = Page((), 0, lambda: source.entities(order), source, request, keys=keys)
         page.start = request.offset + (request.page or 0) * (request.limit or 0)
-        if request.conditions or request.sort or request.descending or request.anchor:
-            matches = _matches(source, request, order)
-            page.total, page.matches = len(matches), lambda: matches
-            page.start += _anchored(matches, *request.anchor, order, keys) if request.anchor else 0
+        if request.conditions or request.sort:
+            sorted_on = tuple(place for term in request.sort for place in term.places)
+            page.total, page.matches = source.sifted([*request.conditions, Known(sorted_on)], order)
         else:
             page.total = source.count()
+        if request.descending and not request.sort:
+            page.total, page.matches = all_of([*page.matches()][::-1])
+        if request.anchor:
+            page.start += _anchored([*page.matches()], *request.anchor, order, keys)
         stop = None if request.limit is None else page.start + request.limit
         page.entities = list(islice(page.matches(), page.start, stop))
         return page
@@ -202,17 +215,6 @@ class Query:
             "order": str(self.orders[0]),
             "record_ordinals": list(self.ordinals),
         }
-
-
-def _matches(source: Source, request: Request, order: Order) -> list[Entity]:
-    # A call's own sort gets no index: there is no bound on how many a client can ask for.
-    found = source.entities(STATE_ORDER if request.sort else order)
-    matches = [entity for entity in found if all(holds(entity.fields) for holds in request.conditions)]
-    if not request.sort:
-        return matches[::-1] if request.descending else matches
-    sorted_on = [place for term in request.sort for place in term.places]
-    need_known([reach(entity.fields, place) for entity in matches for place in sorted_on], "this sort")
-    return sorted(matches, key=order.key)
 
 
 def _anchored(matches: list[Entity], values: list[Json], inclusive: bool, order: Order, keys: tuple[Place, ...]) -> int:

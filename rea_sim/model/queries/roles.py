@@ -1,15 +1,15 @@
 """Roles: what one argument of a list does. A new kind of parameter is one class here, and one proposer."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from attrs import Factory, define, frozen
 
 from rea_sim.model.places import Lookup, Place, dotted, reach
-from rea_sim.model.queries.conditions import Condition, Test, Undecided, listed, places_holding, unanimous
+from rea_sim.model.queries.conditions import Test, Unanimous, Undecided, listed, places_holding
 from rea_sim.model.queries.fields import Fields, Manner, licensed
 from rea_sim.model.queries.syntax import DIRECTIONS, Arguments, opened, sort_terms
+from rea_sim.model.state import Condition
 from rea_sim.values import words
 from rea_sim.values.json import Json, Object, as_text, show
 from rea_sim.values.knowledge import need_known
@@ -226,7 +226,7 @@ class Filter(Role):
         if tests is None:
             raise Undecided(f"the capture does not show what {show(value)} selects")
         if tests:
-            request.conditions.append(unanimous(tests, value, request.lookup))
+            request.conditions.append(Unanimous(tests, value, request.lookup))
 
     @property
     def is_inert(self) -> bool:
@@ -249,23 +249,27 @@ class Search(Role):
         if type(value) is list:
             raise Undecided(f"the capture shows a search for one text, not for {show(value)}")
         if value != "":
-            request.conditions.append(self._finding(as_text(value)))
-
-    def _finding(self, text: str) -> Callable[[Object], bool]:
-        def condition(fields: Object) -> bool:
-            need_known([reach(fields, place) for searched in self.searched for place in searched], "this search")
-            places = places_holding(fields, text) - self.passed_over
-            if places and not any(searched <= places for searched in self.searched):
-                raise Undecided(f"the capture does not show whether the search reads `{dotted(min(places, key=str))}`")
-            if not places and " " in text and all(places_holding(fields, w) - self.passed_over for w in text.split()):
-                raise Undecided("the capture does not show whether the search looks for a phrase or for its words")
-            return bool(places)
-
-        return condition
+            request.conditions.append(_Finding(self, as_text(value)))
 
     def describe(self) -> str:
         places = sorted({f"`{dotted(place)}`" for searched in self.searched for place in searched})
         return f"searches {', '.join(places) or 'all text'}"
+
+
+@frozen
+class _Finding:
+    search: Search
+    text: str
+
+    def __call__(self, fields: Object) -> bool:
+        searched, passed_over, text = self.search.searched, self.search.passed_over, self.text
+        need_known([reach(fields, place) for each in searched for place in each], "this search")
+        places = places_holding(fields, text) - passed_over
+        if places and not any(each <= places for each in searched):
+            raise Undecided(f"the capture does not show whether the search reads `{dotted(min(places, key=str))}`")
+        if not places and " " in text and all(places_holding(fields, word) - passed_over for word in text.split()):
+            raise Undecided("the capture does not show whether the search looks for a phrase or for its words")
+        return bool(places)
 
 
 @frozen
