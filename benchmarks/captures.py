@@ -12,7 +12,8 @@ from typing import Any
 
 from sortedcontainers import SortedKeyList
 
-GITEA = Path(__file__).parents[1] / "examples" / "corpus" / "gitea" / "capture.har.gz"
+CORPUS = Path(__file__).parents[1] / "examples" / "corpus"
+GITEA = CORPUS / "gitea" / "capture.har.gz"
 ORIGIN = "https://tracker.example"
 START = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
 TICKETS = "/api/tickets"
@@ -31,7 +32,8 @@ def new_values(chance: random.Random) -> Object:
 class Tracker:
     """The application, and the recorder in front of it. It lists tickets by title, so a new one lands anywhere."""
 
-    def __init__(self, tickets: int) -> None:
+    def __init__(self, tickets: int, log_lines: int = 0) -> None:
+        self.log_lines = log_lines
         self.chance = random.Random(0)
         self.now = START - 86_400
         self.entries: list[Object] = []
@@ -48,6 +50,8 @@ class Tracker:
     def _add(self, sent: Object) -> Object:
         id, token = next(self._ids), str(uuid.UUID(int=self.chance.getrandbits(128), version=4))
         self.tickets[id] = {"id": id, "uuid": token, **sent, "created_at": self._clock(), "updated_at": self._clock()}
+        if self.log_lines:
+            self.tickets[id]["log"] = f"A step of ticket {id} is done.\n" * self.log_lines
         self._listed.add(self.tickets[id])
         return self.tickets[id]
 
@@ -126,4 +130,15 @@ def large_capture(path: Path, records: int) -> Path:
             tracker.read(next(known()))
         tracker.page(1, 20)
     del tracker.entries[records:]
+    return tracker.write(path)
+
+
+def long_texts(path: Path, lines: int) -> Path:
+    """Each ticket has a log, every line of which repeats the ticket's id."""
+    tracker = Tracker(5, log_lines=lines)
+    tracker.every_page(20)
+    for _ in range(3):
+        tracker.read(tracker.create())
+        tracker.read(tracker.update(tracker.anyone()))
+        tracker.page(1, 20)
     return tracker.write(path)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 import episodes
+import growth
 import processes
 import queries
 import rollouts
@@ -23,7 +24,11 @@ ROWS = {
     "episodes": episodes.memory,
     "reward": rollouts.reward,
     "rollouts": rollouts.rollouts,
-    "build": processes.build,
+    "build": growth.records,
+    "routes": growth.routes,
+    "fields": growth.fields,
+    "text": growth.text,
+    "corpus": growth.corpus,
     "state": processes.state,
 }
 
