@@ -21,6 +21,8 @@ from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import EACH, Pointer, at, each_at, replace_at
 from rea_sim.values.unknown import Cause, Unknown
 
+_DECIMALS = 9
+
 Consequence: TypeAlias = tuple[Entity, Object]
 """An entity, and the fields that change in it."""
 
@@ -70,8 +72,8 @@ class Embedding:
     """The members that a copy takes from its original."""
     complete: bool
     """False when a copy also has members that the original lacks."""
-    renamed: tuple[tuple[str, Pointer], ...] = ()
-    """Members that a copy takes from deeper within its original."""
+    renamed: tuple[tuple[str, Rule], ...] = ()
+    """Members that a copy makes from its original's other fields."""
     order: SortKey | None = None
     null_if_empty: bool = False
     ordinals: tuple[int, ...] = ()
@@ -104,10 +106,9 @@ class Embedding:
         return [self._taken(originals[0])] if self.link.is_many else self._taken(originals[0])
 
     def _taken(self, original: Entity) -> Object:
-        deeper = {
-            name: value for name, pointer in self.renamed if (value := at(original.fields, pointer)) is not ABSENT
-        }
-        return {**narrowed(original.fields, self.outline), **deeper}
+        scope = Scope(original.fields)
+        made = {name: value for name, rule in self.renamed if (value := rule.result(scope)) is not ABSENT}
+        return {**narrowed(original.fields, self.outline), **made}
 
     def arranged(self, copies: list[Json]) -> Json:
         if (order := self.order) is not None:
@@ -136,22 +137,29 @@ class Embedding:
 
 
 def is_number(value: Json) -> bool:
-    """Whether a value may be a count. Some applications spell every number as a string."""
-    return type(value) is int or (type(value) is str and value.isascii() and value.isdigit() and len(value) < 10)
+    """Whether a value may be a count or a sum. Some applications spell every number as a string."""
+    return type(value) in (int, float) or (
+        type(value) is str and value.isascii() and value.isdigit() and len(value) < 10
+    )
 
 
 @frozen
 class Tally:
-    """A count of children. It moves by differences, so it stays true where the capture did not list them all."""
+    """A count of children, or the sum of one of their fields.
+
+    It moves by differences, so it stays true where the capture did not list them all.
+    """
 
     link: Link
     pointer: Pointer
     where: tuple[str, Json] | None = None
     ordinals: tuple[int, ...] = ()
-    zero: int | str = 0
+    zero: float | str = 0
     """No children, as the application spells it. A flag only says whether there are any."""
     whole: bool = False
     """Whether the state holds every child of every parent."""
+    amount: str = ""
+    """The field that is summed."""
 
     @property
     def watches(self) -> str:
@@ -167,31 +175,41 @@ class Tally:
         return self.of(self.link.children(state, entity))
 
     def of(self, children: Iterable[Entity]) -> Json:
-        count = sum(map(self.counts, children))
-        return self.zero != bool(count) if type(self.zero) is bool else type(self.zero)(count)
+        total = sum(map(self.share, children))
+        return self.zero != bool(total) if type(self.zero) is bool else self._plus(self.zero, total)
 
-    def counts(self, child: Entity) -> bool:
-        return self.where is None or equal(child.fields.get(self.where[0], ABSENT), self.where[1])
+    def share(self, child: Entity) -> float:
+        """What a child adds."""
+        if self.where and not equal(child.fields.get(self.where[0], ABSENT), self.where[1]):
+            return 0
+        amount = plausible(child.fields.get(self.amount)) if self.amount else 1
+        return amount if type(amount) in (int, float) else 0
+
+    def _plus(self, held: Json, step: float) -> Json:
+        return str(int(held) + int(step)) if type(held) is str else round(held + step, _DECIMALS)
 
     def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]:
-        moves: dict[tuple[str, str, str], int] = {}
-        for child, step in (before, -1), (after, 1):
-            for parent in self.link.parents(state, child) if child and self.counts(child) else ():
-                moves[parent.key] = moves.get(parent.key, 0) + step
+        moves: dict[tuple[str, str, str], float] = {}
+        for child, sign in (before, -1), (after, 1):
+            for parent in self.link.parents(state, child) if child and (share := self.share(child)) else ():
+                moves[parent.key] = moves.get(parent.key, 0) + sign * share
+        doubt = after.fields.get(self.amount) if after else None
         for key, step in moves.items():
             if not step or (held := state.entity(key)) is None:
                 continue
             if type(count := at(held.fields, self.pointer)) is bool:
                 yield held, {self.keeps[1]: self.of(self.link.children(state, held))}
             elif is_number(count):
-                moved = type(count)(int(count) + step)
+                moved = self._plus(count, step)
+                moved = Unknown(doubt.cause, moved) if type(doubt) is Unknown else moved
                 yield held, {self.keeps[1]: replace_at(held.fields[self.keeps[1]], self.pointer[1:], moved)}
 
     def describe(self) -> str:
         condition = f" whose `{self.where[0]}` is {show(self.where[1])}" if self.where else ""
         if type(self.zero) is bool:
             return f"{named(self.pointer)} is {show(not self.zero)} while it has {self.link.child} entities{condition}"
-        return f"{named(self.pointer)} counts its {self.link.child} entities{condition}"
+        verb = f"sums `{self.amount}` of" if self.amount else "counts"
+        return f"{named(self.pointer)} {verb} its {self.link.child} entities{condition}"
 
 
 @frozen

@@ -90,11 +90,12 @@ CHOICE_WORDS = _set("unsupported unknown unrecognized unrecognised enum choice c
 MESSAGE_NAMES = _set("title description detail message error name type code status")
 LENGTH_WORDS = _set("length long longer short shorter characters chars size")
 UNIQUE_NAMES = _set("name slug email mail login username key code")
-STATE_WORDS = _set("status state stage phase priority severity visibility role permission level mode")
+STATE_WORDS = _set("status state stage phase priority severity visibility role")
 IN_USE_WORDS = _set("active enabled")
 SECRET_WORDS = _set("password passphrase secret token")
 CREATION_WORDS = _set("created creation create inserted added")
 MODIFICATION_WORDS = _set("modified updated edited changed")
+CREATION_TWINS = dict.fromkeys(MODIFICATION_WORDS, "created") | dict.fromkeys(("updater", "modifier"), "creator")
 
 WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _BASE = re.compile(r"api|rest|v[0-9]+([._][0-9]+)*((alpha|beta)[0-9]*)?|[0-9]+(\.[0-9]+)+")

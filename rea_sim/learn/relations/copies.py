@@ -7,16 +7,19 @@ from attrs import evolve
 from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.relations.links import SAMPLE, copy_places, noun_of
+from rea_sim.learn.rules.templates import templates
 from rea_sim.learn.structure.outlets import is_usual
 from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link
 from rea_sim.model.order import SortKey
+from rea_sim.model.rules.base import Rule, Scope
+from rea_sim.model.rules.sources import Field
 from rea_sim.model.rules.transforms import narrowed, outline_of
 from rea_sim.model.selections import TYPE_NAME
 from rea_sim.model.state import Entity
 from rea_sim.values import paths, words
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key
-from rea_sim.values.pointers import EACH, Pointer, at, each_at
+from rea_sim.values.pointers import EACH, at, each_at
 
 _COPIES_COMPARED = 50
 _VERSIONS_COMPARED = 20
@@ -73,14 +76,21 @@ def _resembles(link: Link, copy: Object, known: list[Object]) -> bool:
     if len(copy) == 1 and words.stems(str(link.pointer[0])) == noun_of(link.parent):
         return True
     texts = [name for name, value in copy.items() if type(value) is str and value and name != link.field]
-    return any(3 * sum(copy[name] == fields.get(name) for name in texts) > len(texts) for fields in known)
+    return any(3 * sum(_shows(copy[name], name, fields) for name in texts) > len(texts) for fields in known)
+
+
+def _shows(text: str, name: str, original: Object) -> bool:
+    """A copy's name or title may be one that the original has under another name, or in parts."""
+    if name in original or name.lower() not in words.TITLE_NAMES:
+        return text == original.get(name)
+    return any(_text_rules(text, original))
 
 
 def _embedding(link: Link, copies: list[Object], pairs: Pairs, held: Sequence[Entity]) -> Embedding:
     outline: Object = outline_of(list(copies))
     taken = {name: inner for name, inner in outline.items() if _is_copied(name, inner, pairs)}
     values = [entity.fields.get(str(link.pointer[0]), ABSENT) for entity in held]
-    renamed = tuple((name, place) for name in outline if name not in taken and (place := _within(name, pairs)))
+    renamed = tuple((name, rule) for name in outline if name not in taken and (rule := _made(name, pairs)))
     return Embedding(
         link,
         taken,
@@ -114,16 +124,30 @@ def _is_copied(name: str, outline: Json, pairs: Pairs) -> bool:
     )
 
 
-def _within(name: str, pairs: Pairs) -> Pointer | None:
-    """Where a copy has a key in place of the object that its original nests."""
-    _, originals = pairs[0]
-    nested = originals[0].get(name)
-    if type(nested) is not dict:
+def _made(name: str, pairs: Pairs) -> Rule | None:
+    """A member that is the key of an object which the original nests, another of its fields, or a text around some."""
+    showing = [(copy[name], known) for copy, known in pairs if name in copy]
+    if not showing:
         return None
-    for inner in filter(words.is_key_name, nested):
-        if all(equal(at(known[0], (name, inner)), copy.get(name)) for copy, known in pairs):
-            return name, inner
-    return None
+    value, originals = showing[0]
+    nested = originals[0].get(name)
+    rules: list[Rule] = [Field((name, key)) for key in nested if words.is_key_name(key)] if type(nested) is dict else []
+    if len({as_text(value) for value, _ in showing}) > 1:
+        rules += [rule for original in originals[:2] for rule in _text_rules(value, original)]
+
+    def holds(rule: Rule) -> bool:
+        return all(any(equal(rule.value(Scope(each)), value) for each in known) for value, known in showing)
+
+    return next(filter(holds, rules), None)
+
+
+def _text_rules(text: Json, original: Object) -> Iterator[Rule]:
+    """The fields that hold a text, then the ways of joining fields to give it."""
+    texts = [(value, Field((name,))) for name, value in original.items() if type(value) is str and value]
+    yield from (rule for value, rule in texts if value == text)
+    for rule in templates(text, texts):
+        if not any(type(part) is str and any(map(str.isalnum, part)) for part in getattr(rule, "parts", ())):
+            yield rule
 
 
 def _with_order(survey: Survey, embedding: Embedding, held: Sequence[Entity]) -> Embedding:

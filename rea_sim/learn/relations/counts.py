@@ -1,4 +1,4 @@
-"""Fields that count an entity's children, or list them."""
+"""Fields that count an entity's children, or sum one of their numbers."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -115,14 +115,24 @@ def _tally(link: Link, pointer: Pointer, found: Sequence[Family], children: Sequ
     if len({str(value) for value, _ in shown}) < 2:
         return None
     moved, first = tuple(moves(found, pointer)), shown[0][0]
-    if type(first) is bool and len(moved) < 2:  # Two values are too few to fit by anything but chance.
+    is_flag = type(first) is bool
+    if is_flag and len(moved) < 2:  # Two values are too few to fit by anything but chance.
         return None
-    zeros = (False, True) if type(first) is bool else ("0" if type(first) is str else 0,)
-    for where, zero in product(_conditions(children), zeros):
-        tally = Tally(link, pointer, where, moved, zero)
-        if all(str(value) == str(tally.of(own)) for value, own in shown):
+    if not is_flag and not all(is_number(value) for value, _ in shown):
+        return None
+    amounts = ("",) if is_flag else ("", *_amounts(link, children, shown))
+    for amount, where, zero in product(amounts, _conditions(children), (False, True) if is_flag else (type(first)(0),)):
+        tally = Tally(link, pointer, where, moved, zero, amount=amount)
+        if all(equal(value, tally.of(own)) for value, own in shown):
             return tally
     return None
+
+
+def _amounts(link: Link, children: Sequence[Entity], shown: Sequence[tuple[Json, list[Entity]]]) -> Iterator[str]:
+    """The numbers that a parent might sum. With one child each, it might as well copy one."""
+    if any(len(own) > 1 and value for value, own in shown):
+        numbers = (name for name, value in children[0].fields.items() if type(value) in (int, float))
+        yield from (name for name in numbers if not (words.is_key_name(name) or (name,) == link.pointer))
 
 
 def _grown(found: Sequence[Family], pointer: Pointer) -> int:

@@ -15,6 +15,7 @@ from rea_sim.model.rules.generated import Clock
 from rea_sim.model.rules.sources import Constant, Field
 from rea_sim.model.rules.transforms import TRANSFORMS, Transform
 from rea_sim.model.state import ASIDE, Key
+from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_empty, is_key
 
@@ -36,6 +37,7 @@ class Derivation:
         self.observations = survey.by_type[type][:SAMPLE]
         self.rows = _rows(survey, type)
         self.sent = {name for found in self.observations for name in found.members}
+        self.sent |= set(map(words.referent, self.sent))
         self.moves = _moves(self.rows)
         names = dict.fromkeys(name for _, fields in self.rows for name in fields)
         self.names = [name for name in names if name[:1] != ASIDE]
@@ -89,12 +91,18 @@ class Derivation:
         return [*candidates, *templates(sample.target, tokens)]
 
     def _subjects(self, name: str) -> Iterator[Rule]:
+        """The sent fields that have few values, the flags and keys of those that are objects, and those often empty."""
         for other in self.inputs:
             if other == name or other not in self.sent:
                 continue
             values = [fields[other] for _, fields in self.rows if other in fields]
-            if all(type(value) in (bool, str) and value != "" for value in values) and len(set(values)) <= _FEW:
+            is_state = words.STATE_WORDS.intersection(words.words(other))
+            if _are_few(values, (bool, str, int) if is_state else (bool, str)):
                 yield Field((other,))
+            elif is_state and all(type(value) is dict for value in values):
+                inner = sorted(values[0], key=lambda member: type(values[0][member]) is not bool)
+                few = (each for each in inner if _are_few([value.get(each) for value in values], (bool, str)))
+                yield from (Field((other, each)) for each in few)
             elif any(map(is_empty, values)):
                 yield IsSet(Field((other,)))
 
@@ -135,6 +143,10 @@ class Derivation:
         inputs = _inputs(rule, name)
         moves = self.moves.get(name, ())
         return all(any(not equal(old.get(other), new.get(other)) for other in inputs) for old, new in moves)
+
+
+def _are_few(values: Sequence[Json], types: tuple[type, ...]) -> bool:
+    return all(type(value) in types and value != "" for value in values) and len(set(values)) <= _FEW
 
 
 def _moves(rows: Sequence[Row]) -> dict[str, list[Move]]:

@@ -63,19 +63,22 @@ def _may_follow_body(goal: Goal) -> bool:
 
 
 def creator_field(name: str, fields: Object) -> str | None:
-    """For `modifiedByName`, `createdByName`."""
+    """For `modifiedByName`, `createdByName`; for `user_updated`, `user_created`; for `updater`, `creator`."""
     named = words.words(name)
-    if "by" not in named or not (named[0] in words.MODIFICATION_WORDS or named[0] == "last"):
-        return None
-    wanted = ("created", *named[named.index("by") :])
-    return next((other for other in fields if words.words(other) == wanted), None)
+    if "by" in named and (named[0] in words.MODIFICATION_WORDS or named[0] == "last"):
+        wanted = ("created", *named[named.index("by") :])
+    else:
+        wanted = tuple(words.CREATION_TWINS.get(word, word) for word in named if word != "last")
+        if "user" not in wanted and "creator" not in wanted:
+            return None
+    return next((other for other in fields if other != name and words.words(other) == wanted), None)
 
 
 def stamp(goal: Goal) -> Iterator[Rule]:
     before, named = goal.scope.before, words.words(goal.name)
     creator = creator_field(goal.name, before) if goal.is_field else None
     if creator and goal.target is not None and equal(before[creator], goal.target):
-        subject = named[: named.index("by") + 1]
+        subject = named[: named.index("by") + 1] if "by" in named else named
         if not any(words.words(member)[: len(subject)] == subject for member in goal.scope.members):
             yield Constant(goal.target)
 

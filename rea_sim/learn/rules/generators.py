@@ -22,6 +22,8 @@ from rea_sim.values.pointers import Pointer, generalised, leaves, replace_at
 
 _SHORTEST_GENERATED = 12
 _DIGEST = re.compile(r"[0-9a-f]{32,128}")
+_LONG_DIGEST = re.compile(r"[0-9a-f]{40}")
+"""Thirty-two digits are as often a UUID without its dashes."""
 _PEERS = 200
 """How many of a type's other entities are compared with the written one."""
 
@@ -135,8 +137,9 @@ def _is_time_of_call(sample: Sample) -> bool:
 
 
 def holds_where_moved(goal: Goal, rule: Rule) -> bool:
-    """A call that leaves a clock alone is for a later read to contradict."""
-    return all(predicts(rule, sample) for sample in goal.samples if goal.moved(sample) or not sample.scope.before)
+    """A call that leaves a clock alone is for a later read to contradict. One that leaves it null refutes it now."""
+    telling = (each for each in goal.samples if goal.moved(each) or not each.scope.before or each.target is None)
+    return all(predicts(rule, sample) for sample in telling)
 
 
 def _own_clocks(goal: Goal) -> list[tuple[Pointer, Rule]]:
@@ -284,7 +287,12 @@ def token(goal: Goal) -> Iterator[Rule]:
 
 
 def is_digest(goal: Goal) -> bool:
-    """Whether a new entity's token is made from its content: two entities share one, or one entity's has changed."""
+    """Whether a token is made from content that a call decides, so that the same call gives it again.
+
+    For a new entity: two entities share one, or one entity's has changed. For a held one: no clock moves with it.
+    """
+    if (scope := goal.scope).before and goal.is_field and _LONG_DIGEST.search(goal.target):
+        return not any(timestamp(value) and value != scope.before.get(name) for name, value in scope.fields.items())
     history, owners = goal.subject.history, dict[str, Key]()
     for key in history.keys(goal.scope.type)[:_PEERS] if goal.is_field and not goal.scope.before else ():
         texts = (entity.fields.get(goal.name) for _, entity in history.versions[key] if entity)

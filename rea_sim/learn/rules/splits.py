@@ -18,7 +18,8 @@ from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Case, Declined, Patched, Template
 from rea_sim.model.rules.sources import Before, Changes, ChangesOnly, Constant, Element, Sends, Sent, changed_members
 from rea_sim.model.rules.unknowns import Assumed, assumed
-from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, show
+from rea_sim.values import words
+from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, show
 
 _TELLING_LENGTH = 10
 """A value whose JSON is this long does not match by chance."""
@@ -229,7 +230,18 @@ def _when_changed(goal: Goal) -> Survivor | None:
     # A value that one call drew is plainly that call's. Any other change needs a second call.
     if len(moved) < 2 and not survivor.rule.generates:
         return None
-    return Survivor("case", Case(Changes(causes), ((True, survivor.rule), (False, Before(goal.pointer)))))
+    rule = survivor.rule
+    # What follows a change to one state need not follow a change to another.
+    if state := next((name for name in causes if _is_state(name, moved)), None):
+        values = dict.fromkeys(sample.scope.members[state] for sample in moved)
+        causes, rule = (state,), Case(Sent((state,)), tuple((value, rule) for value in values))
+    return Survivor("case", Case(Changes(causes), ((True, rule), (False, Before(goal.pointer)))))
+
+
+def _is_state(member: str, samples: Sequence[Sample]) -> bool:
+    values = [sample.scope.members[member] for sample in samples]
+    is_named = not words.STATE_WORDS.isdisjoint(words.words(member))
+    return all(type(value) is bool or (is_named and is_key(value)) for value in values)
 
 
 # What is left

@@ -114,6 +114,8 @@ TABLE: tuple[Proposer, ...] = (
              meaning="a held time or that of the write, plus a sent or constant span"),
     Proposer("template", texts.templated, ANYWHERE, TWO,
              meaning="a text around any values"),
+    Proposer("piece", texts.cut, CREATED | CHANGED | ANSWER, TWO,
+             meaning="what stands before or after a separator in a sent text, or a text around such pieces"),
     Proposer("keyed", keyed_arrays.keyed, CREATED | CHANGED | SENT | FED, REPEATED,
              meaning="the held array, or one that the application adds, with the elements of some key set or removed"),
     Proposer("combined", changes.combined, CHANGED | SENT | FED, TWO,

@@ -1,19 +1,20 @@
 """Proposers of texts: templates around other values, and encodings of them."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from attrs import evolve
 
 from rea_sim.learn.rules.fit import best
 from rea_sim.learn.rules.generators import is_digest
 from rea_sim.learn.rules.goals import Goal, Place, predicts_all
-from rea_sim.learn.rules.samples import Sample, predicts
+from rea_sim.learn.rules.samples import Sample, predicts, value_of
 from rea_sim.learn.rules.templates import Source, templates
 from rea_sim.model.queries.syntax import opened
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.generated import Unique
 from rea_sim.model.rules.sources import Constant, Field, Position
-from rea_sim.model.rules.transforms import CODECS, TRANSFORMS, Encoded, Transform
+from rea_sim.model.rules.transforms import CODECS, TRANSFORMS, Encoded, Piece, Transform
 from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.values import tokens
 from rea_sim.values.json import ABSENT, as_text, is_key
@@ -21,6 +22,8 @@ from rea_sim.values.json import ABSENT, as_text, is_key
 SHORTEST_DISTINCTIVE = 4
 _GENERATED = ("identity", "sequence", "unique")
 _MOST_FRESH_PARTS = 3
+_SEPARATORS = "@/:. "
+_LONGEST_CUT = 200
 
 
 def around_fields(goal: Goal) -> Iterator[Rule]:
@@ -74,6 +77,25 @@ def encoded_key(goal: Goal) -> Iterator[Rule]:
     is_id = goal.is_field and goal.name == goal.subject.id_field
     if is_id and type(opened(goal.target)) is list and tokens.sequence_value(goal.target) is None:
         yield from encoded(goal)
+
+
+def cut(goal: Goal) -> Iterator[Rule]:
+    """A piece of a text that the call holds, or a text around such pieces."""
+    if not goal.all_are(str) or goal.is_steady:
+        return
+    pieces = {(text, piece.operand): piece for piece, text in reversed(list(_pieces(goal)))}
+    yield from (piece for (text, _), piece in pieces.items() if text == goal.target)
+    if pieces:
+        yield from templates(goal.target, [*_sources(goal), *((text, piece) for (text, _), piece in pieces.items())])
+
+
+def _pieces(goal: Goal) -> Iterator[tuple[Piece, str]]:
+    """Those that the place holds in every call, each with its text in the first. The narrowest rules come first."""
+    texts = (rule for rule, value in goal.arguments if type(value) is str and len(value) <= _LONGEST_CUT)
+    for way in product(texts, _SEPARATORS, ("only", "first", "last"), ("before", "after")):
+        found = ((value_of(Piece(*way), sample.scope), sample.target) for sample in goal.samples)
+        if all(type(text) is str and len(text) > 1 and text in target for text, target in found):
+            yield Piece(*way), value_of(Piece(*way), goal.scope)
 
 
 def encoded(goal: Goal) -> Iterator[Rule]:

@@ -284,6 +284,12 @@ def _unstored(
     if len(texts) > 1 and all(each.before and as_text(each.members[member.name]) == each.key[2] for each in senders):
         return evolve(member, role="identity")
     is_secret = not words.SECRET_WORDS.isdisjoint(words.words(f"{member.name} {min(texts)}"))
-    if (len(texts) == 1 and not (is_secret and evidence.repeated)) or (own and own.label == "unknown"):
+    # One value of a member may be a switch, but a secret or a sentence is not.
+    is_free = is_secret or all(_is_prose(sender.members[member.name]) for sender in senders)
+    if (len(texts) == 1 and not (is_free and evidence.repeated)) or (own and own.label == "unknown"):
         return _as_recorded(member, senders)
     return evolve(member, role="ignored" if evidence.is_shown(member.name) else "write-only")
+
+
+def _is_prose(value: Json) -> bool:
+    return type(value) is str and sum(word.strip(".,!?").isalpha() for word in value.split()) > 2

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
+from rea_sim.errors import Refused
 from rea_sim.model.order import SortKey, comparable
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.values.clocks import ClockFormat, instant_of
-from rea_sim.values.json import ABSENT, Json, Object, as_text, parse
+from rea_sim.values.json import ABSENT, Json, Object, as_text, parse, show
 from rea_sim.values.knowledge import plausible, unknowns
 from rea_sim.values.tokens import is_digits, slug
 
@@ -48,6 +49,7 @@ TRANSFORMS: dict[str, Function] = {
     "lower": Function((str,), str.lower, "{} in lower case"),
     "slug": Function((str,), slug, "the slug of {}"),
     "upper": Function((str,), str.upper, "{} in upper case"),
+    "capitalised": Function((str,), str.capitalize, "{} with a capital first letter"),
     "unprefixed": Function((str,), lambda text: text.lstrip("#@+/"), "{} without a leading sign"),
     "string": Function((int, float, bool, str), as_text, "{} as a string"),
     "integer": Function((str, int), _number, "{} as a number"),
@@ -82,6 +84,30 @@ class Transform(Rule):
 
     def describe(self) -> str:
         return TRANSFORMS[self.function].phrase.format(self.operand.describe())
+
+
+@frozen
+class Piece(Rule):
+    """What stands on one side of a separator in a text, as the domain does in an address."""
+
+    operand: Rule
+    separator: str
+    which: str
+    """`only`, `first` or `last`: the separator at which the text is cut."""
+    side: str
+    """`before` or `after`."""
+    name = "piece"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        if type(text := self.operand.value(scope)) is not str:
+            return ABSENT
+        if not (count := text.count(self.separator)) or (count > 1 and self.which == "only"):
+            raise Refused(f"the capture does not show how a text with {count} of {show(self.separator)} is cut")
+        before, _, after = text.rpartition(self.separator) if self.which == "last" else text.partition(self.separator)
+        return before if self.side == "before" else after
+
+    def describe(self) -> str:
+        return f"what stands {self.side} the {self.which} {show(self.separator)} in {self.operand.describe()}"
 
 
 class Codec(NamedTuple):
