@@ -12,6 +12,8 @@ from rea_sim.model.plans import ChildrenEffect, EntityPlan, FirstChild, ParentEf
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import Entity
 from rea_sim.values import paths
+from rea_sim.values.knowledge import unknown
+from rea_sim.values.unknown import Cause
 
 
 def follow(
@@ -38,6 +40,9 @@ def remove(model: Model, draft: Draft, draws: Draws, entity: Entity, plan: Entit
                 continue
             if effect.action == "delete":
                 remove(model, draft, draws, current)
+            elif effect.action == "doubt":
+                lost = {str(effect.link.pointer[0]): unknown(Cause.SIDE_EFFECT, None)}
+                settle(model, draft, draws, current, draft.replace(current, current.fields | lost))
             else:
                 cleared = draft.replace(current, effect.link.cleared(current.fields, entity))
                 settle(model, draft, draws, current, cleared)

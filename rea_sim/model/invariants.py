@@ -138,9 +138,8 @@ class Embedding:
 
 def is_number(value: Json) -> bool:
     """Whether a value may be a count or a sum. Some applications spell every number as a string."""
-    return type(value) in (int, float) or (
-        type(value) is str and value.isascii() and value.isdigit() and len(value) < 10
-    )
+    is_spelled = type(value) is str and value.isascii() and value.isdigit() and len(value) < 10
+    return is_spelled or type(value) in (int, float)
 
 
 @frozen

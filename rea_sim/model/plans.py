@@ -72,11 +72,12 @@ class ChildrenEffect:
 
     link: Link
     action: str
-    """`delete`, `clear`, `follow`, or `decline` when the capture leaves it open."""
+    """`delete`, `clear` or `follow`; `doubt` if what becomes of them is unknown; `decline` if the write may fail."""
     ordinals: tuple[int, ...] = ()
 
     def describe(self) -> str:
         phrases = {"delete": "go with it", "clear": "lose their reference", "follow": "follow its new key"}
+        phrases["doubt"] = "are left with an unknown reference"
         return f"its {self.link.child} entities {phrases.get(self.action, 'make it decline')}"
 
 

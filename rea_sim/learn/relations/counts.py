@@ -129,8 +129,8 @@ def _tally(link: Link, pointer: Pointer, found: Sequence[Family], children: Sequ
 
 
 def _amounts(link: Link, children: Sequence[Entity], shown: Sequence[tuple[Json, list[Entity]]]) -> Iterator[str]:
-    """The numbers that a parent might sum. With one child each, it might as well copy one."""
-    if any(len(own) > 1 and value for value, own in shown):
+    """The numbers that a parent might sum. With one child each, it might as well copy one, or agree by chance."""
+    if any(len(own) != 1 for _, own in shown) and len({str(value) for value, own in shown if own}) > 2:
         numbers = (name for name, value in children[0].fields.items() if type(value) in (int, float))
         yield from (name for name in numbers if not (words.is_key_name(name) or (name,) == link.pointer))
 

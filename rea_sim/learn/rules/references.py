@@ -84,6 +84,9 @@ def _named(goal: Goal, lead: Sample, shown: list[Object], lookup: Lookup) -> Ite
     for pointer, value in sorted(walk(lead.scope.members), key=lambda found: not goal.is_named_like(Sent(found[0]))):
         if not pointer or any(isinstance(step, int) for step in pointer):
             continue
+        # Nor does a member that is named after another field give this one, on the word of one value.
+        if goal.is_steady and words.referent(str(pointer[0])) in lead.scope.fields.keys() - {goal.name}:
+            continue
         if type(value) is list and value:
             for inner, key in walk(value[0]):
                 yield from (Each(Sent(pointer), lookup(by, Element(inner))) for by in members(key))

@@ -15,7 +15,6 @@ from rea_sim.learn.writes.creates import created_fields
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, Unplannable
 from rea_sim.learn.writes.stamping import ParentStamps
 from rea_sim.model.addresses import ByKey, Part
-from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link
 from rea_sim.model.plans import ChildrenEffect, FirstChild, SideEffect
 from rea_sim.model.state import Entity
@@ -87,7 +86,7 @@ class SideEffects:
     def _is_optional(self, link: Link) -> bool:
         """A reference that some entity does without can be emptied. One that all have may well forbid the delete."""
         children = (entity for entity in self.survey.extraction.entities if entity.type == link.child)
-        return any(child.fields.get(str(link.pointer[0]), "") is None for child in children)
+        return any(child.fields.get(str(link.pointer[0])) is None for child in children)
 
     def _children(self, type: str, tool: str) -> Iterator[ChildrenEffect]:
         for link in self.relations.links:
@@ -95,32 +94,27 @@ class SideEffects:
                 continue
             if link.pointer and not link.field:
                 yield ChildrenEffect(link, "delete")
-            elif self._may_forbid_delete(link) and self.survey.manifest.is_repeated(tool):
-                yield ChildrenEffect(link, "decline")
-            elif effect := self._effect_by_fate(link):
-                yield effect
+            elif link not in self._fates or self._nests(link.child, type) or self._nests(type, link.child):
+                continue
+            elif fate := self._fates[link]:
+                # A copy is emptied by its own invariant.
+                is_needed = fate.action != "keep" and not (fate.action == "clear" and link in self._embedded)
+                yield from [fate] if is_needed else ()
+            elif self.survey.manifest.is_repeated(tool) and (action := self._likely_fate(link)):
+                yield ChildrenEffect(link, action)
 
-    def _may_forbid_delete(self, link: Link) -> bool:
-        """Whether a nested reference might make the application refuse, for all that the capture shows."""
-        if not link.field or len(link.pointer) != 2 or link.is_many:
-            return False
-        embedded = any(isinstance(found, Embedding) and found.link == link for found in self.relations.invariants)
-        return not (embedded and self._is_optional(link)) and not self._referred_ones_go
-
-    def _effect_by_fate(self, link: Link) -> ChildrenEffect | None:
-        """A link whose fate is unknown declines the delete, in an application where some other link cascades."""
-        if link not in self._fates or self._nests(link.child, link.parent) or self._nests(link.parent, link.child):
+    def _likely_fate(self, link: Link) -> str | None:
+        """For a link that no recorded delete shows. Few applications leave a reference to nothing, as a store does."""
+        seen = {fate.action for fate in self._fates.values() if fate}
+        if seen == {"keep"} or (link.is_many and link.pointer[-1] != EACH):
             return None
-        fate = self._fates[link]
-        if link in self._embedded:  # An embedded copy is emptied by its own invariant.
-            return fate if fate and fate.action in ("delete", "decline") else None
-        if fate:
-            return None if fate.action == "keep" else fate
-        cascades = any(other and other.action != "keep" for other in self._fates.values())
-        if link.pointer[-1] == EACH:  # An array of keys is a table of pairs, whose rows go with either end.
-            return ChildrenEffect(link, "clear") if cascades or self.relations.invariants else None
-        action = "delete" if self._shows_only_within(link) else "decline"
-        return ChildrenEffect(link, action) if cascades and not link.is_many else None
+        if link.is_many:  # An array of keys is a table of pairs, whose rows go with either end.
+            return "clear" if seen or self.relations.invariants else None
+        if self._is_optional(link):
+            return None if link in self._embedded else "clear"
+        if self._shows_only_within(link):
+            return "delete"
+        return "doubt" if self._referred_ones_go else "decline"
 
     def _shows_only_within(self, link: Link) -> bool:
         """Children that only their parent's answers show cannot be seen again once it is gone."""
