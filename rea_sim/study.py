@@ -23,9 +23,11 @@ from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.noise import without_noise
 from rea_sim.learn.structure.selectors import selecting_manifest
+from rea_sim.learn.writes.declared import with_declarations
 from rea_sim.learn.writes.openness import open_types
 from rea_sim.learn.writes.planner import Planner
 from rea_sim.learn.writes.side_effects import brings_children
+from rea_sim.model.declarations import by_tool
 from rea_sim.model.handlers import HandlerFile
 from rea_sim.model.links import Link
 from rea_sim.model.lists import ListView
@@ -76,9 +78,11 @@ def study(capture: Capture, assume: bool = False, handlers: HandlerFile | None =
     model = bound(model, handlers) if handlers else model
     types = [type.document() for type in model.types.values()]
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
-    log = gated(relations, evolve(model, assumes=assume), initial, calls.timeline, planner.events())
+    declared = by_tool(capture.options.declarations, model.tools.values())
+    planned = with_declarations(planner.events(), declared, survey, assume)
+    log = gated(relations, evolve(model, assumes=assume), initial, calls.timeline, planned)
     found = verdicts_of(log).all()
-    repertoire = repertoire_of(survey, relations.links)
+    repertoire = repertoire_of(survey, relations.links, declared)
     questions = {name: withholding(repertoire, found[name]) for name in survey.targets if not found[name].served}
     hints = {name: hint(repertoire, question, found[name].assumable) for name, question in questions.items()}
     verdicts = {name: evolve(found[name], hint=hints.get(name, "")) for name in survey.targets}

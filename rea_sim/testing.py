@@ -52,7 +52,7 @@ def rea_environment(request: pytest.FixtureRequest, _rea_environments: dict[str,
     path = marker.args[0] if marker and marker.args else options.pop("path", None) or request.config.getini(_MARKER)
     if not path:
         pytest.fail(f"no capture is named; set {_MARKER} in pytest's settings, or mark the test with it", pytrace=False)
-    options |= {name: root / options[name] for name in ("config", "handlers") if options.get(name)}
+    options |= {name: root / options[name] for name in ("config", "handlers", "openapi") if options.get(name)}
     key = repr((root / path, sorted(options.items())))
     try:
         if key not in _rea_environments:

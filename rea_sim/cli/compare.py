@@ -52,6 +52,7 @@ def compare(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     assume: bool,
     handlers: Path | None,
     paths: tuple[Path, ...],
@@ -75,7 +76,7 @@ def compare(
         raise ReaSimError("there are no calls to compare; name another recording of the application with --probe")
     if headers and not application:
         raise ReaSimError("--header is sent to a running application only; add --live URL, or leave it out")
-    environment = load_environment(capture, origin, config, keep, assume=assume, handlers=handlers)
+    environment = load_environment(capture, origin, config, keep, openapi, assume=assume, handlers=handlers)
     probes = [read_probe(path, environment.capture) for path in paths]
     for warning in (f"{probe.name}: {warning}" for probe in probes for warning in probe.warnings):
         click.echo(f"Warning: {printable(warning)}", err=True)

@@ -18,6 +18,7 @@ def explain(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     assume: bool,
     handlers: Path | None,
     starting: bool,
@@ -32,7 +33,7 @@ def explain(
     from rea_sim.inspect.handlers import starting_file
     from rea_sim.inspect.lookup import tool_named
 
-    environment = load_environment(capture, origin, config, keep, assume=assume, handlers=handlers)
+    environment = load_environment(capture, origin, config, keep, openapi, assume=assume, handlers=handlers)
     found = tool_named(environment.model, tool)
     if starting:
         verdict = environment.study.verdicts.get(found.name)

@@ -47,6 +47,7 @@ def explore(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     live: str | None,
     yes: bool,
     output: Path | None,
@@ -72,7 +73,7 @@ def explore(
         raise ReaSimError(f"exploring creates and deletes entities in {application.origin}; add --yes to go ahead")
     if output and output.exists() and not dry_run:
         raise ReaSimError(f"{output} exists; name another file")
-    environment, choice = load_environment(capture, origin, config, keep), Choice(include, exclude)
+    environment, choice = load_environment(capture, origin, config, keep, openapi), Choice(include, exclude)
     questions = open_questions(environment, choice)
     if dry_run or application is None or output is None:
         _say_all(summary.first_round(environment, questions))

@@ -24,6 +24,7 @@ def export(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     assume: bool,
     handlers: Path | None,
     folder: Path,
@@ -49,7 +50,7 @@ def export(
     manifest = Manifest(name, include, exclude, assume, handlers is not None)
     require_vacant(folder)  # Nobody should wait for a large capture only to hear this.
     environment = load_environment(
-        capture, origin, config, keep, assume=assume, handlers=handlers, include=include, exclude=exclude
+        capture, origin, config, keep, openapi, assume=assume, handlers=handlers, include=include, exclude=exclude
     )
     create_folder(folder, bundle_files(environment, manifest) | taskset_files(environment, chosen, name))
 

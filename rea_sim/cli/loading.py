@@ -21,8 +21,9 @@ QUIET_SECONDS = 1.0
 
 
 def capture_options(command: Command) -> Command:
-    """Adds the parameters `capture`, `origin`, `config` and `keep`."""
+    """Adds the parameters `capture`, `origin`, `config`, `keep` and `openapi`."""
     for decorate in (
+        click.option("--openapi", type=Path, metavar="FILE", help="An OpenAPI document, for paths, names and members."),
         click.option("--keep", multiple=True, metavar="NAME", help="Keep a member that only looks like a secret."),
         click.option("--config", type=Path, metavar="FILE", help="Corrections, if not in a rea-sim.toml beside it."),
         click.option("--origin", metavar="URL", help="The origin to simulate, if not the one with the most JSON."),
@@ -60,6 +61,7 @@ def load_environment(
     origin: str | None = None,
     config: Path | None = None,
     keep: Sequence[str] = (),
+    openapi: Path | None = None,
     *,
     assume: bool = False,
     handlers: Path | None = None,
@@ -78,6 +80,10 @@ def load_environment(
     options = options_for(capture, config=config, origin=origin, keep=tuple(keep))
     with _progress("Reading the capture") as say:
         read = read_capture(capture, options, lambda share: say(f"Reading the capture: {share:.0%}"), site=site)
+        if openapi:
+            from rea_sim.capture.openapi.fitting import with_openapi
+
+            read = with_openapi(read, openapi)
         say(f"Learning from {len(read.timeline):,} records")
         environment = Environment.learned_from(
             read, assume=assume, handlers=file, replay_only=replay_only, include=include, exclude=exclude

@@ -29,6 +29,7 @@ def replay(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     handlers: Path | None,
     until: int | None,
     tool: str | None,
@@ -47,7 +48,7 @@ def replay(
     elif episode:
         raise ReaSimError(f"--episode is for a journal, and {capture} is none; leave it out")
     else:
-        environment = load_environment(capture, origin, config, keep, handlers=handlers)
+        environment = load_environment(capture, origin, config, keep, openapi, handlers=handlers)
         found = steps.replay(environment)
     for warning in found.warnings:
         click.echo(f"Warning: {printable(warning)}", err=True)

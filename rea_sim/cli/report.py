@@ -21,6 +21,7 @@ def report(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     assume: bool,
     handlers: Path | None,
     output: Path,
@@ -31,7 +32,7 @@ def report(
     from rea_sim.inspect import page
 
     _spare(output)
-    environment = load_environment(capture, origin, config, keep, assume=assume, handlers=handlers)
+    environment = load_environment(capture, origin, config, keep, openapi, assume=assume, handlers=handlers)
     text = page.report(environment)
     for warning in suspects.warnings(environment.capture):
         click.echo(f"Warning: {printable(warning)}", err=True)

@@ -25,6 +25,7 @@ def state(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     assume: bool,
     handlers: Path | None,
     as_json: bool,
@@ -39,7 +40,7 @@ def state(
     if as_json and check:
         raise ReaSimError("--json and --check print different things; give one of them")
     expected = _expected(check, update) if check else None
-    environment = load_environment(capture, origin, config, keep, assume=assume, handlers=handlers)
+    environment = load_environment(capture, origin, config, keep, openapi, assume=assume, handlers=handlers)
     if check:
         _check(environment, check, expected, update)
     elif as_json:

@@ -34,6 +34,7 @@ def taskset(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     assume: bool,
     handlers: Path | None,
     count: int,
@@ -56,7 +57,7 @@ def taskset(
         raise TaskError(f"{output} is one of the inputs; name another file to write")
     own = read_templates(templates) if templates else []
     environment = load_environment(
-        capture, origin, config, keep, assume=assume, handlers=handlers, include=include, exclude=exclude
+        capture, origin, config, keep, openapi, assume=assume, handlers=handlers, include=include, exclude=exclude
     )
     tasks = generate(environment, count, seed=seed, test_share=test_share, kinds=kinds, templates=own)
     for template in own:

@@ -41,6 +41,7 @@ def load(
     origin: str | None = None,
     config: str | os.PathLike[str] | None = None,
     keep: Sequence[str] = (),
+    openapi: str | os.PathLike[str] | None = None,
     assume: bool = False,
     handlers: str | os.PathLike[str] | None = None,
     replay_only: bool = False,
@@ -54,6 +55,10 @@ def load(
     options = options_for(Path(path), config=Path(config) if config else None, origin=origin, keep=several(keep))
     file = HandlerFile.read(Path(handlers)) if handlers else None
     capture = read_capture(Path(path), options)
+    if openapi:
+        from rea_sim.capture.openapi.fitting import with_openapi
+
+        capture = with_openapi(capture, Path(openapi))
     return Environment.learned_from(
         capture, assume=assume, handlers=file, replay_only=replay_only, include=include, exclude=exclude
     )

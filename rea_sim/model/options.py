@@ -2,6 +2,8 @@
 
 from attrs import field, frozen
 
+from rea_sim.model.declarations import Declaration
+
 
 @frozen
 class Options:
@@ -28,3 +30,6 @@ class Options:
 
     ignore: tuple[str, ...] = ()
     """Glob patterns on `/path` or `METHOD /path`. Matching records are skipped."""
+
+    declarations: tuple[Declaration, ...] = ()
+    """What an OpenAPI document says of the recorded routes."""

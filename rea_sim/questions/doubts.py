@@ -70,6 +70,7 @@ def untried(repertoire: Repertoire, tool: str) -> Iterator[Question]:
     if example.effect != "delete":
         yield from _of_members(repertoire, example, sent)
         yield from _of_siblings(repertoire, example, sent)
+        yield from _of_declared(repertoire, example, sent)
     refused = len(repertoire.successes(repertoire.tools[tool])) < len(bodies)
     if example.effect != "create" and not refused:
         yield Question(tool, Doubt.MISSING_TARGET)
@@ -111,6 +112,21 @@ def _of_siblings(repertoire: Repertoire, example: WriteExample, sent: list[dict[
     for name, value in offered.items():
         if name != repertoire.id_fields[example.type] and not any(name in body for body in sent):
             yield Question(example.call.tool.name, Doubt.SIBLING, name, value)
+
+
+def _of_declared(repertoire: Repertoire, example: WriteExample, sent: list[dict[str, Json]]) -> Iterator[Question]:
+    """Members that no call sent, and words of an enum that none did."""
+    tool = example.call.tool.name
+    declared = repertoire.declared[tool].members if tool in repertoire.declared and example.holder is not None else ()
+    for member in (
+        each for each in declared if each.name not in (repertoire.id_fields[example.type], *(example.holder or ()))
+    ):
+        recorded = [body[member.name] for body in sent if member.name in body]
+        held = (entity.fields.get(member.name) for entity in repertoire.held[example.type])
+        values = [value for value in (*member.samples, *held) if value not in (*recorded, *member.default, None, "")]
+        if member.enum or not recorded:
+            for value in [value for value in values if value in member.enum][:_ENOUGH] or values[:1]:
+                yield Question(tool, Doubt.DECLARED, member.name, value)
 
 
 def _sends_a_version(example: WriteExample) -> bool:

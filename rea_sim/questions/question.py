@@ -22,6 +22,7 @@ class Doubt(Enum):
     # These leave some calls of a served tool declined, or a refusal of the application unknown.
     LEFT_OUT = "what {call} does without {member}"
     SIBLING = "whether {call} takes {member}, which another tool sent"
+    DECLARED = "what {call} does with {member}, which its OpenAPI document declares"
     WRONG_TYPE = "what {call} does when {member} has another JSON type"
     BLANK = "what {call} does when {member} is empty"
     DUPLICATE = "what {call} does when another entity has the same {member}"

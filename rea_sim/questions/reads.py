@@ -70,6 +70,11 @@ def _by_argument(repertoire: Repertoire, type: str, plainest: Example) -> dict[s
                     variants = _variants(asked, repertoire.held[asked_type], repertoire.held[type])
                     name = ", ".join(dict(call.query)) or "its body"
                     found.setdefault(name, []).extend(Example(each, like) for each in variants)
+    for parameter in repertoire.declared[tool.name].parameters if tool.name in repertoire.declared else ():
+        held = _columns(repertoire.held[type]).get(parameter.name, [])[:2]
+        for text in (*map(as_text, parameter.samples), *held):
+            query = tuple((dict(plainest.call.query) | {parameter.name: text}).items())
+            found.setdefault(parameter.name, []).append(evolve(plainest, call=evolve(plainest.call, query=query)))
     return {name: list({_line(each.call): each for each in reads}.values()) for name, reads in found.items()}
 
 

@@ -10,6 +10,7 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.observe.targets import Target
 from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.model.addresses import ByKey
+from rea_sim.model.declarations import Declaration
 from rea_sim.model.links import Link
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import Entity, Key
@@ -80,6 +81,8 @@ class Repertoire:
     calls: dict[int, Call]
     outcomes: dict[int, Operation]
     """In timeline order."""
+    declared: dict[str, Declaration]
+    """By tool: what an OpenAPI document says."""
 
     def calls_of(self, tool: str) -> list[Call]:
         return [self.calls[ordinal] for ordinal in self.tools[tool].ordinals]
@@ -95,7 +98,7 @@ class Repertoire:
         )
 
 
-def repertoire_of(survey: Survey, links: Sequence[Link]) -> Repertoire:
+def repertoire_of(survey: Survey, links: Sequence[Link], declared: dict[str, Declaration]) -> Repertoire:
     schema, history = survey.extraction.schema, survey.history
     targets = [target for found in survey.targets.values() for target in found]
     writes: dict[str, list[WriteExample]] = defaultdict(list)
@@ -117,6 +120,7 @@ def repertoire_of(survey: Survey, links: Sequence[Link]) -> Repertoire:
         tools=survey.manifest.tools,
         calls=survey.manifest.calls,
         outcomes={record.ordinal: record for record in survey.manifest.records},
+        declared=declared,
     )
 
 

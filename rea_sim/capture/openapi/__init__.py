@@ -1,0 +1,1 @@
+"""An OpenAPI document, as corrections and declarations for one capture."""
