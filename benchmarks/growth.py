@@ -36,7 +36,9 @@ print(time.process_time() - start, peak() - held, len(environment.model.plans))
 
 def _learned(capture: Path, source: Path = ROOT) -> list[float]:
     """Seconds, MiB and served writes, in a new process that imports the package from the folder `source`."""
-    return [float(word) for word in subprocess.check_output([sys.executable, "-c", _LEARN, capture], cwd=source).split()]
+    return [
+        float(word) for word in subprocess.check_output([sys.executable, "-c", _LEARN, capture], cwd=source).split()
+    ]
 
 
 def _prefect() -> list[Any]:
