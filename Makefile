@@ -8,7 +8,7 @@ serve: .venv/.installed
 	$(BIN)/rea-sim serve $(CAPTURE)
 
 test: .venv/.dev-installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

@@ -4,7 +4,6 @@ import gzip
 import json
 import subprocess
 import sys
-import tarfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -103,8 +102,8 @@ text = partial(_growth, "lines in each entity's text", 2_000, long_texts)
 
 def corpus(folder: Path) -> Iterator[str]:
     """Each example capture, against the source of the first release, which git gives."""
-    with subprocess.Popen(["git", "archive", RELEASE, "rea_sim"], cwd=ROOT, stdout=subprocess.PIPE) as git:
-        tarfile.open(fileobj=git.stdout, mode="r|").extractall(folder, filter="data")
+    archive = subprocess.check_output(["git", "archive", RELEASE, "rea_sim", "events", "projections"], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
 
     def milliseconds(capture: Path, source: Path) -> float:
         return _learned(capture, source)[0] * 1000

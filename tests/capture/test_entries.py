@@ -24,7 +24,7 @@ else:
 
 JSON, HTML, FORM = "application/json", "text/html", "application/x-www-form-urlencoded"
 BODY = b'{"id": 1}'
-PACKED = gzip.compress(BODY)
+PACKED = gzip.compress(BODY, mtime=0)
 GZIPPED = {"Content-Encoding": "gzip"}
 
 

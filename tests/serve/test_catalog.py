@@ -195,7 +195,7 @@ def test_every_real_catalog_suits_strict_clients(folder):
             assert re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", name) and argument["type"] and argument["description"]
 
 
-@pytest.mark.parametrize("folder", sorted(CORPUS.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", APPLICATIONS, ids=lambda folder: folder.name)
 def test_no_argument_that_a_tool_takes_is_undeclared(folder):
     """A gateway would drop it without a word."""
     environment = corpus_environment(folder)

@@ -19,7 +19,7 @@ from rea_sim.model.selections import TYPE_NAME
 from rea_sim.model.state import Entity
 from rea_sim.values import paths, words
 from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_key
-from rea_sim.values.pointers import EACH, at, each_at
+from rea_sim.values.pointers import EACH, each_at
 
 _COPIES_COMPARED = 50
 _VERSIONS_COMPARED = 20
