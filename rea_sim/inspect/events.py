@@ -144,6 +144,8 @@ def _effect(effect: Effect) -> Object:
     written = encode_effect(effect)
     for name in written.keys() & {"fields", "changes"}:
         written[name] = fields_of(written[name])
+    if "unknown" in written:
+        written["unknown"] = {"/".join(map(field_name, at.split("/"))): why for at, why in written["unknown"].items()}
     return written | ({"removed": [*map(field_name, written["removed"])]} if "removed" in written else {})
 
 

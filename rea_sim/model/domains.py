@@ -46,5 +46,5 @@ KEYS: Final = (
     Domain("a key in lower case", re.compile(r"[a-z0-9._-]+")),
     Domain("a key without spaces or slashes", re.compile(r"[\w.:@+~-]+", re.ASCII)),
 )
-FILLED: Final = Domain("a text of 1 to 255 characters", re.compile(r"(?s)(?=.*\S).{1,255}"))
+FILLED: Final = Domain("a text that is not blank", re.compile(r"(?s)\s*\S.*"))
 UNSIGNED: Final = Domain("a number that is not negative", re.compile(r"(?s)(?!-).*"))

@@ -1,5 +1,6 @@
 """The server answers each example's own calls as the gate found them answered."""
 
+import json
 from unittest import mock
 
 import pytest
@@ -49,8 +50,19 @@ def served(name, record, store):
         return episode.request(record.method, *same.request(record), same.headers(record))
 
 
+def sorting(names, value, name=None):
+    if type(value) is dict:
+        return {name: sorting(names, member, name) for name, member in value.items()}
+    if type(value) is list:
+        elements = [sorting(names, element) for element in value]
+        return sorted(elements, key=lambda each: json.dumps(each, sort_keys=True)) if name in names else elements
+    return value
+
+
 def faults(name):
     volatile = {field for type in learned(name).model.types.values() for field in type.volatile}
+    # The application itself lists these copies now in one order and now in another.
+    unordered = {embedding.keeps[1] for embedding in relations(name).unordered}
     for record, store in counted_calls(learned(name)):
         answer, recorded = served(name, record, store), record.response.value
         if answer.state["source"] == "refusal":
@@ -60,7 +72,7 @@ def faults(name):
         elif answer.status != record.status:
             yield record.ordinal, answer.status
         elif answer.kind == "json" and not call_of(record).failed(record.status, recorded):
-            found = differences(answer.body, recorded)
+            found = differences(*(sorting(unordered, body) for body in (answer.body, recorded)))
             yield from ((record.ordinal, each) for each in found if volatile.isdisjoint(each[0]))
 
 

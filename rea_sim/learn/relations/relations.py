@@ -30,7 +30,7 @@ class Relations:
         self.held = {type: links.versions(survey, type) for type in types}
         self.nesting = {type: link for type in types if (link := links.nesting_link(survey, type))}
         self.embeddings = [found for type in types for found in copies.embeddings(survey, type, self.held[type])]
-        self._unordered = [
+        self.unordered = [
             each for each in self.embeddings if not each.order and copies.keeps_no_order(survey, each.link)
         ]
         self.links: list[Link] = [
@@ -54,7 +54,7 @@ class Relations:
 
     def in_shown_order(self, type: str, held: Object, shown: Object) -> Object:
         """An entity, with the copies whose order the application does not keep arranged as a read shows them."""
-        for link in (each.link for each in self._unordered if each.link.child == type):
+        for link in (each.link for each in self.unordered if each.link.child == type):
             ours, theirs = (each_at(fields, link.pointer) for fields in (held, shown))
             if ours and sorted(map(as_text, plausible(ours))) == sorted(map(as_text, theirs)):
                 by_key = dict(zip(map(as_text, plausible(ours)), held[str(link.pointer[0])], strict=False))
