@@ -89,18 +89,23 @@ class SideEffects:
         return any(child.fields.get(str(link.pointer[0])) is None for child in children)
 
     def _children(self, type: str, tool: str) -> Iterator[ChildrenEffect]:
+        repeated = self.survey.manifest.is_repeated(tool)
         for link in self.relations.links:
             if link.parent != type:
                 continue
             if link.pointer and not link.field:
                 yield ChildrenEffect(link, "delete")
-            elif link not in self._fates or self._nests(link.child, type) or self._nests(type, link.child):
+            elif link not in self._fates or self._nests(type, link.child):
                 continue
+            elif self._nests(link.child, type):
+                # Children go with their parent's path, but one that holds its parent may forbid the delete.
+                may_forbid = link in self._embedded and not self._referred_ones_go
+                yield from [ChildrenEffect(link, "decline")] if may_forbid and repeated else ()
             elif fate := self._fates[link]:
                 # A copy is emptied by its own invariant.
                 is_needed = fate.action != "keep" and not (fate.action == "clear" and link in self._embedded)
                 yield from [fate] if is_needed else ()
-            elif self.survey.manifest.is_repeated(tool) and (action := self._likely_fate(link)):
+            elif repeated and (action := self._likely_fate(link)):
                 yield ChildrenEffect(link, action)
 
     def _likely_fate(self, link: Link) -> str | None:
