@@ -28,12 +28,16 @@ def test_new_values_like_the_recorded_ones_are_stored(environment):
 
 @pytest.mark.parametrize(
     "odd",
-    [{"status": "broken"}, {"code": "Vase One"}, {"weight": -2}, {"name": " "}, {"name": "x" * 300}],
-    ids=["state", "key", "negative", "blank", "long"],
+    [{"status": "broken"}, {"code": "Vase One"}, {"weight": -2}, {"name": " "}],
+    ids=["state", "key", "negative", "blank"],
 )
 def test_an_unlike_value_is_declined(environment, odd):
     assert_declined(environment.episode(), "POST", POTS, NEW | odd)
     assert_declined(environment.episode(), "PATCH", f"{POTS}/13", odd)
+
+
+def test_a_longer_text_than_any_recorded_is_stored(environment):
+    assert answered(environment.episode(), "PATCH", f"{POTS}/13", {"name": "x" * 300})["name"] == "x" * 300
 
 
 def test_part_of_an_object_is_declined_until_a_call_shows_whether_it_merges(environment):
