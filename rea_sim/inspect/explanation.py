@@ -14,6 +14,7 @@ from rea_sim.inspect.plans import plan_sections
 from rea_sim.inspect.reads import read_sections
 from rea_sim.inspect.steps import replay
 from rea_sim.inspect.table import call_of
+from rea_sim.inspect.unknowns import fate, unknown_places
 from rea_sim.model.tools import Tool
 from rea_sim.projections.model import verdicts_of
 from rea_sim.projections.verdicts import Verdict
@@ -62,6 +63,7 @@ class Explainer:
             if found.plan:
                 yield from plan_sections(found.plan, self.model, self.index, suffixes[name])
             yield from section(f"Confirming reads{suffixes[name]}", self._confirming(found))
+        yield from section("Assumed values" if self.model.assumes else "Unknown values", self._unknown(tool))
         yield from section("Open questions", self._untried(tool))
         yield from section("Recorded calls", self._calls(tool))
 
@@ -73,6 +75,11 @@ class Explainer:
             new = f", where {NEW} is the key of the entity just made" * any(NEW in call for call in calls)
             yield Text(f"For example, on the application as the capture left it{new}:", "", 1)
             yield Table([(Text(f"{number}.", "faint"), call) for number, call in enumerate(calls, 1)], 2)
+
+    def _unknown(self, tool: Tool) -> Iterator[Block]:
+        if places := unknown_places(tool.name, self.verdicts, self.index):
+            yield Table(places)
+            yield Text(fate(self.model.assumes), "faint", 1)
 
     def _untried(self, tool: Tool) -> Iterator[Block]:
         questions = list(untried(self.study.repertoire, tool.name))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rea_sim.events.findings import CheckFailed, CheckPassed, OutcomeTaken, ScopeTainted, WriteModelled, WriteUnmodelled
+from rea_sim.events.handlers import HandlerChecked
 from rea_sim.events.recorded import RecordSkipped
 from rea_sim.events.subjects import CollectionAt, DocumentAt, EntityAt, Subject, Subtree
 from rea_sim.inspect.deltas import Mark
@@ -57,7 +58,7 @@ class Lanes:
                 case CheckPassed() | CheckFailed():
                     found.append((event.subject, "passed" if isinstance(event, CheckPassed) else "failed"))
         if not found and not isinstance(step.record, RecordSkipped):
-            found.append((self._read(step), "read"))
+            found.append((self._read(step), _by_handlers(step)))
         return ((_lane_of(subject), kind) for subject, kind in found)
 
     def _read(self, step: Step) -> Subject | None:
@@ -91,6 +92,12 @@ class Lanes:
             subjects = (CollectionAt(type, path) for type, found in self._collections.items() for path in found)
             names = {self.name(subject) for subject in subjects if is_under(subject.path, mark.path)}
         return {self._numbers[name] for name in names - {OTHER} if name in self._numbers}
+
+
+def _by_handlers(step: Step) -> str:
+    """The mark of a record that nothing but a handler may have been checked against."""
+    checks = [event for event in step.events if isinstance(event, HandlerChecked)]
+    return "failed" if any(check.contradicts for check in checks) else "passed" if checks else "read"
 
 
 def _lane_of(subject: Subject | None) -> Subject | None:
