@@ -37,6 +37,22 @@ def library(title="Dunes"):
     return story.delete("/api/books/3")  # 10
 
 
+def shelves():
+    """Books refer to shelves, which have UUIDs. A new book's weight follows from nothing."""
+    ids = [f"0b9f6c1e-52a4-4d7b-9c3e-7a1d5e8f204{n}" for n in range(2)]
+    places = [{"id": id, "name": name} for id, name in zip(ids, ("Atlases", "Novels"), strict=True)]
+    held = [
+        {**book(n + 1, title), "shelfId": ids[n], "weight": 310 + 97 * n} for n, title in enumerate(("Tides", "Reefs"))
+    ]
+    story = Story().get("/api/shelves", places).get(f"/api/shelves/{ids[0]}", places[0])  # 0 and 1
+    story.get("/api/books", held).get("/api/books/1", held[0])  # 2 and 3
+    for id, title, weight in (3, "Dunes", 851), (4, "Fjords", 129):  # 4 to 7
+        sent = {"title": title, "shelfId": ids[id % 2]}
+        made = {"id": id, **sent, "weight": weight}
+        story.post("/api/books", sent, made).get(f"/api/books/{id}", made)
+    return story
+
+
 def long_story(records):
     """Books made, changed, read and deleted, until there are this many records. The last read is a surprise."""
     held = [book(1, "Tides"), book(2, "Reefs")]

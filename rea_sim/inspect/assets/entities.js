@@ -40,12 +40,26 @@ function preview(entity, fields) {
 
 const fieldTable = (fields) => table([...fields].map(([name, text]) => [[name, "faint"], [value(text)]]));
 
-// Two long values are each cut so that the first place at which they differ is in view.
-function sides(was = "nothing", now = "nothing") {
+function sharedLength(ours, theirs) {
   let shared = 0;
-  while (shared < was.length && was[shared] === now[shared]) shared++;
-  const skips = shared > 30 && Math.max(was.length, now.length) > BRIEF;
-  return [was, now].map((text) => value(text, cut(skips ? "…" + text.slice(shared - 30) : text, BRIEF)));
+  while (shared < ours.length && ours[shared] === theirs[shared]) shared++;
+  return shared;
+}
+
+// Of two objects or arrays, the members from the first that differs to the last.
+function differing(texts) {
+  const both = texts.map((text) => indented(text).split("\n").map((line) => line.trim().replace(/,$/, "")));
+  const head = sharedLength(...both), rests = both.map((lines) => lines.slice(head));
+  const tail = sharedLength(...rests.map((lines) => [...lines].reverse()));
+  return rests.map((lines) => `${head ? "… " : ""}${lines.slice(0, lines.length - tail).join(" ")}${tail ? " …" : ""}`);
+}
+
+// Two long values are each cut so that the place at which they differ is in view.
+function sides(was = "nothing", now = "nothing") {
+  if (Math.max(was.length, now.length) <= BRIEF) return [was, now];
+  const briefs = was[0] === now[0] && "[{".includes(was[0]) ? differing([was, now]) : [was, now];
+  const skipped = sharedLength(...briefs) - BRIEF / 4, from = (text) => (skipped > 0 ? "…" + text.slice(skipped) : text);
+  return [was, now].map((text, n) => value(text, cut(from(briefs[n]), BRIEF)));
 }
 
 // What the selected record did to an entity: a verb, its latest fields, and a maker of the table that shows it.

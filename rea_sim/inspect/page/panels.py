@@ -35,7 +35,7 @@ class Panels:
                 for write in event.confirms:
                     self._confirming[write.ordinal].append(event.ordinal)
             if isinstance(event, CheckFailed):
-                for write in (*event.contradicts, *event.side_effect_of):
+                for write in dict.fromkeys((*event.contradicts, *event.side_effect_of)):
                     self._contradicting[write.ordinal].append(event.ordinal)
 
     def of(self, step: Step) -> Object:
@@ -61,9 +61,10 @@ class Panels:
         """A verdict in the middle of a capture is not the last word, so the final one stands beside it."""
         final = self._explainer.study.verdicts
         for now in step.judged:
-            yield "verdict", Text(f"{now.tool}: {standing(now).text} as of this record", standing(now).tone)
-            if (last := final.get(now.tool, now)).reason != now.reason:
-                yield "", Text(f"{standing(last).text} by the end of the capture", standing(last).tone)
+            early, last = standing(now), standing(final.get(now.tool, now))
+            yield "verdict", Text(f"{now.tool}: {early.text} as of this record", early.tone if early == last else "")
+            if early != last:
+                yield "", Text(f"{last.text} by the end of the capture", last.tone)
         if step.tool in final and all(now.tool != step.tool for now in step.judged):
             text, tone, _ = standing(final[step.tool])
             yield "verdict", Text(f"{step.tool}: {text} by the end of the capture", tone)
