@@ -49,7 +49,8 @@ def both_modes(path: Path) -> tuple[Environment, Environment]:
 
 def probed(folder: Path) -> Row:
     environments = both_modes(folder / "capture.har.gz")
-    probes = [read_probe(path, environments[0].capture) for path in sorted(folder.glob("probes/*.har.gz")) if ".twin." not in path.name]
+    files = (path for path in sorted(folder.glob("probes/*.har.gz")) if ".twin." not in path.name)
+    probes = [read_probe(path, environments[0].capture) for path in files]
     plain, assuming = (Tally.of(compare(environment, probes).results).counts for environment in environments)
     row = Row({"steps": plain.total(), **{outcome: plain[outcome] for outcome in PLAIN}})
     row["assuming: agree or flagged"] = assuming["agree"] + assuming["flagged"]

@@ -43,7 +43,7 @@ def browser():
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Opens the report of a story or a named example. The page must log no error, raise no dialog and ask for nothing but itself."""
+    """Opens the report of a story or an example. The page must log no error, raise no dialog and load nothing."""
     page, faults, file = browser.new_page(offline=True), [], tmp_path / "report.html"
     for event in "pageerror", "console", "dialog":
         page.on(event, faults.append)
