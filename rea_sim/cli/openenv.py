@@ -22,6 +22,7 @@ def openenv(
     origin: str | None,
     config: Path | None,
     keep: tuple[str, ...],
+    openapi: Path | None,
     handlers: Path | None,
     tasks: Path,
     split: str | None,
@@ -46,7 +47,7 @@ def openenv(
     with transports.bind(host, port) as bound:
         assume = any(task.assume for task in chosen)
         environment = load_environment(
-            capture, origin, config, keep, assume=assume, handlers=handlers, include=include, exclude=exclude
+            capture, origin, config, keep, openapi, assume=assume, handlers=handlers, include=include, exclude=exclude
         )
         app = create_app(environment, chosen, max_sessions=max_sessions)
         transports.listen(bound)

@@ -174,3 +174,14 @@ def test_a_type_listed_only_by_post_has_its_writes_and_filters():
 
 def test_a_posted_query_with_an_unknown_member_is_declined():
     assert_declined(listed_by_post(), "POST", f"{POTS}/search", {"cracked": True})
+
+
+def test_a_filter_that_has_a_word_for_everything_declines_a_word_that_it_was_never_given():
+    story = Pottery({POTS: pots(state=("raw", "fired", "raw", "fired", "raw"))})
+    for query, ids in {"raw": (11, 13, 15), "fired": (12, 14), "all": (11, 12, 13, 14, 15)}.items():
+        story.query(f"state={query}", *ids)
+    episode = two_new_pots(story, state=("raw", "fired")).episode()
+    answered(episode, "POST", POTS, {"name": "Dish", "state": "fired"})
+
+    assert [row["name"] for row in answered(episode, "GET", f"{POTS}?state=fired")][-1] == "Dish"
+    assert_declined(episode, "GET", f"{POTS}?state=molten")

@@ -135,8 +135,16 @@ def _filters(argument: Argument, places: Sequence[Place], tiers: Iterable[tuple[
             tests = tuple(alike[verdicts][:_MOST_TESTS])
             regular = {as_text(value) for _, value in _regular(argument, tests[0])}
             special = {as_text(value) for _, value in argument.samples} - regular
-            values = (text for text, _ in _by_value(argument.uses) if text in special or is_blank(text) or text == "[]")
-            yield Filter(tests, tuple(_case(argument, text) for text in values))
+            values = [text for text, _ in _by_value(argument.uses) if text in special or is_blank(text) or text == "[]"]
+            keywords = _keywords(argument, tests[0].place, regular) if any(map(str.isalpha, values)) else frozenset()
+            yield Filter(tests, tuple(_case(argument, text) for text in values), keywords)
+
+
+def _keywords(argument: Argument, place: Place, sent: set[str]) -> frozenset[str]:
+    """An application that reads `all` beside `open` and `closed` has a list of words, and may refuse any other."""
+    held = list(map(as_text, argument.held_at(place)))
+    recurs = 2 * len(set(held)) <= len(held) and all(text.isidentifier() for text in held)
+    return frozenset({*held, *sent}) if recurs else frozenset()
 
 
 def _verdicts(test: Test, example: Example, value: Json) -> tuple[bool | None, ...]:

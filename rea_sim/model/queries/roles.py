@@ -212,6 +212,8 @@ class Filter(Role):
     """Every test of a value that fits the capture. Empty when only the cases are known."""
     cases: tuple[tuple[str, tuple[Test, ...] | None], ...] = ()
     """Values that are words for tests of their own, as in `is:unread`; for none, as `all` is; or for None, unknown."""
+    keywords: frozenset[str] = frozenset()
+    """The only other values that it is known to take, if it takes just a few words."""
 
     def takes(self, value: Json) -> bool:
         return dict(self.cases).get(as_text(value), self.tests or None) is not None
@@ -221,6 +223,8 @@ class Filter(Role):
             tests = dict(self.cases)[text]
         elif value in ("", [], None) or text.lower() in words.EVERYTHING:
             raise Undecided(f"the capture does not show whether {show(value)} selects nothing or everything")
+        elif self.keywords and not self.keywords.issuperset(listed(value)):
+            tests = None
         else:
             tests = self.tests or None
         if tests is None:
