@@ -21,8 +21,12 @@ RELEASE = "c311922"
 
 # Imports come before the clock starts: a fixed cost on both sides would flatter the ratio.
 _LEARN = """
-import re, sys, time
-import rea_sim.capture, rea_sim.study, rea_sim.episodes.environment
+import importlib, pkgutil, re, sys, time
+import rea_sim
+
+for module in pkgutil.walk_packages(rea_sim.__path__, "rea_sim."):
+    if module.name.split(".")[1] in ("capture", "learn", "study", "episodes"):
+        importlib.import_module(module.name)
 
 def peak():
     return int(re.search(r"VmHWM:\\s*([0-9]+)", open("/proc/self/status").read())[1]) / 1024
@@ -101,16 +105,18 @@ text = partial(_growth, "lines in each entity's text", 2_000, long_texts)
 
 
 def corpus(folder: Path) -> Iterator[str]:
-    """Each example capture, against the source of the first release, which git gives."""
+    """Against the source of the first release, which git gives. That cannot read every capture of the blind trials."""
     archive = subprocess.check_output(["git", "archive", RELEASE, "rea_sim", "events", "projections"], cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
 
     def milliseconds(capture: Path, source: Path) -> float:
         return _learned(capture, source)[0] * 1000
 
+    trials = {trial["application"] for trial in json.loads((CORPUS.parent / "trials.json").read_bytes())}
     costs = {
         capture.parent.name: in_turns({str(at): partial(milliseconds, capture, at) for at in (ROOT, folder)}, ROUNDS)
         for capture in sorted(CORPUS.glob("*/capture.har.gz"))
+        if capture.parent.name not in trials
     }
     for name, sides in costs.items():
         now, then = sides.values()

@@ -142,6 +142,6 @@ def real(folder: Path) -> Iterator[str]:
             "create": partial(_fresh_cost, gitea, create, b'"title"'),
         }
         costs = in_turns(trials, ROUNDS)
-    for work in "read", "create":
-        title = f"For scale: HTTP {work} of a Gitea issue, against the bare function"
-        yield compared(title, costs[work], costs["bare"], "µs", None)
+    for work, target in ("read", None), ("create", 5):
+        title = f"HTTP {work} of a Gitea issue, against the bare function"
+        yield compared(title, costs[work], costs["bare"], "µs", target)
