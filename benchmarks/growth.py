@@ -11,6 +11,7 @@ from statistics import mean
 from typing import Any
 
 from captures import CORPUS, large_capture, long_texts
+from fidelity import GROUPS
 from figures import compared, in_turns
 
 FACTOR = 10
@@ -112,11 +113,10 @@ def corpus(folder: Path) -> Iterator[str]:
     def milliseconds(capture: Path, source: Path) -> float:
         return _learned(capture, source)[0] * 1000
 
-    trials = {trial["application"] for trial in json.loads((CORPUS.parent / "trials.json").read_bytes())}
     costs = {
         capture.parent.name: in_turns({str(at): partial(milliseconds, capture, at) for at in (ROOT, folder)}, ROUNDS)
         for capture in sorted(CORPUS.glob("*/capture.har.gz"))
-        if capture.parent.name not in trials
+        if capture.parent.name not in GROUPS["trials"]
     }
     for name, sides in costs.items():
         now, then = sides.values()

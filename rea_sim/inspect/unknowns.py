@@ -70,7 +70,7 @@ def unseen_fields(initial: StateLoaded) -> dict[str, list[tuple[str, str]]]:
     """By type: the fields that are unknown in some of its initial entities, and why."""
     counts: dict[str, Counter[tuple[str, Cause]]] = defaultdict(Counter)
     for entity in initial.entities:
-        counts[entity.type].update([*{(_place(at[:1]), found.cause): 1 for at, found in unknowns(entity.fields)}])
+        counts[entity.type].update({(_place(at[:1]), found.cause): 1 for at, found in unknowns(entity.fields)})
     return {
         type: [(name, f"in {counted(n, 'entity', 'entities')}: {cause}") for (name, cause), n in found.items()]
         for type, found in counts.items()

@@ -24,7 +24,7 @@ function typeBox({ name, template, depth, size }, row, arrows, fold) {
   const x = 1 + Math.min(depth, 4) * BOX.indent, y = middle(row) + 4, room = Math.floor((BOX.width - x - 50) / CHARACTER);
   const parts = [
     svg("rect", { x, y: row * BOX.pitch + 1, width: BOX.width - x, height: BOX.height, rx: 5 }),
-    svg("text", { x: x + 8, y }, name.length > room ? "…" + name.slice(1 - room) : name),
+    svg("text", { x: x + 8, y }, cutFront(name, room)),
     svg("text", { x: BOX.width - 8, y, "text-anchor": "end" }, number(size)),
     svg("title", {}, template),
   ];

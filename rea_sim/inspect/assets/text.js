@@ -18,6 +18,7 @@ const svg = (tag, attributes = {}, ...children) => filled(document.createElement
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const number = (value) => value.toLocaleString("en");
 const cut = (text, limit) => (text.length > limit ? text.slice(0, limit - 1) + "…" : text);
+const cutFront = (text, limit) => (text.length > limit ? "…" + text.slice(1 - limit) : text);
 const faint = (...children) => html("p", { class: "faint" }, ...children);
 const more = (count, advice) => (count > MOST_ROWS ? [faint(`and ${number(count - MOST_ROWS)} more${advice}`)] : []);
 

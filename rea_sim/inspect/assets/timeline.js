@@ -27,9 +27,8 @@ function layout() {
 }
 
 function laneLabel(name, lane, room) {
-  const shown = name.length > room ? "…" + name.slice(1 - room) : name;
   const current = steps[view.at].marks?.[0][0] === lane;
-  return svg("text", { x: 4, y: lane * ROW + 13, class: current ? "current" : "" }, shown, svg("title", {}, name));
+  return svg("text", { x: 4, y: lane * ROW + 13, class: current ? "current" : "" }, cutFront(name, room), svg("title", {}, name));
 }
 
 function drawLanes({ width, left, pitch, x }) {
