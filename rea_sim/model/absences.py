@@ -15,7 +15,7 @@ class Unread:
     settled: frozenset[tuple[str, str]] = frozenset()
     """Those of the entities that the state starts with, that the capture made, or that it found missing."""
     whole: frozenset[str] = frozenset()
-    """The collections that the capture listed in full."""
+    """The collections that the capture listed in full. The type's template stands for all of them."""
     parents: frozenset[str] | None = None
     """The ids of the initial parents of its collections. Under any other parent, the state holds all that there is."""
     ceiling: int | None = None
@@ -29,7 +29,7 @@ class Unread:
         type, collection, id = key
         if (collection, id) in self.shown or self.is_implicit:
             return True
-        if (collection, id) in self.settled or collection in self.whole:
+        if (collection, id) in self.settled or collection in self.whole or type in self.whole:
             return False
         values = paths.values_in(type, collection)
         if values and self.parents is not None and paths.decoded(values[-1]) not in self.parents:

@@ -105,7 +105,7 @@ class ByKey:
     def values(self, call: Call, indexes: Indexes = ()) -> tuple[str, ...]:
         if not self.route.arguments:
             return call.values
-        return (*call.values, *(slot.key(call, indexes).replace("%", "%25") for slot in self.route.arguments))
+        return (*call.values, *(paths.as_segment(slot.key(call, indexes)) for slot in self.route.arguments))
 
     @property
     def naming(self) -> list[Slot]:

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 from attrs import Factory, evolve, frozen
 
 from rea_sim.errors import Refused
+from rea_sim.model.links import PARENT
 from rea_sim.model.queries.conditions import Undecided, listed
 from rea_sim.model.queries.query import Page, Query, Source
 from rea_sim.model.queries.roles import Request
@@ -153,7 +154,9 @@ class ListView:
         return Source(state, self.route.type, collection, self.route.conditions(values))
 
     def _knows(self, source: Source, call: Call, request: Request) -> bool:
-        if (source.collection, ()) in self.whole or extent_of(source) in self.whole:
+        # Only a list under a parent shows which entities are that parent's.
+        wider = () if PARENT in source.conditions else ((source.collection, ()), (source.type, ()))
+        if extent_of(source) in self.whole or not self.whole.isdisjoint(wider):
             return True
         if any(each.holds(source, request) for each in self.selections):
             return True
@@ -195,7 +198,8 @@ class ListView:
                     continue
                 raise
             if not isinstance(spot, str) and type(value) is Unknown:
-                if listing.exact and line.members == tuple(entity.key for entity in page.entities):
+                is_as_recorded = listing.exact and all(line.ordinal in entity.cited for entity in page.entities)
+                if is_as_recorded and line.members == tuple(entity.key for entity in page.entities):
                     continue
                 value = evolve(value, plausible=at(line.envelope, spot)) if value.plausible is ABSENT else value
             yield spot, value

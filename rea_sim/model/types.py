@@ -43,7 +43,7 @@ class EntityType:
 
 def key_in(slot: Slot, call: Call) -> str:
     """The key in a slot, as a path would spell it. Empty when the call passes none."""
-    return as_text(value).replace("%", "%25") if is_key(value := slot.value(call)) else ""
+    return paths.as_segment(as_text(value)) if is_key(value := slot.value(call)) else ""
 
 
 @frozen
@@ -107,7 +107,7 @@ class Route:
         """The collection of an entity that a read shows."""
         if not self.located_by:
             return self.spelled(values)
-        return paths.fill(self.type, [as_text(at(row, place)).replace("%", "%25") for place in self.located_by])
+        return paths.fill(self.type, [paths.as_segment(as_text(at(row, place))) for place in self.located_by])
 
     def collections(self, state: State, values: Sequence[str], listed: Sequence[str] = ()) -> list[str]:
         """The known spellings that the path fits, best first; failing that, its own."""

@@ -54,6 +54,11 @@ def decoded(segment: str) -> str:
     return unquote(segment) if "%" in segment else segment
 
 
+def as_segment(text: str) -> str:
+    """A text as one segment, from which `decoded` gives it back."""
+    return text.replace("%", "%25").replace("/", "%2F")
+
+
 def plainest(path: str) -> str:
     """The path decoded until nothing changes. All spellings of one path share it."""
     while (plainer := decoded(path)) != path:

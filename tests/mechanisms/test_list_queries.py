@@ -5,6 +5,7 @@ import base64
 import pytest
 
 from support.apps_scripted import POTS, Pottery, answered, assert_declined, names, pots, two_new_pots
+from support.gate import uid
 from support.story import Story
 
 VASE = {"name": "Amphora", "glaze": "tin", "height": 33}
@@ -185,3 +186,11 @@ def test_a_filter_that_has_a_word_for_everything_declines_a_word_that_it_was_nev
 
     assert [row["name"] for row in answered(episode, "GET", f"{POTS}?state=fired")][-1] == "Dish"
     assert_declined(episode, "GET", f"{POTS}?state=molten")
+
+
+def test_a_filter_may_name_what_an_entity_refers_to_by_its_title():
+    kilns = [{"uuid": uid(title), "title": title} for title in ("Anagama", "Bottle", "Clamp")]
+    rows = [{"id": n, "name": f"Pot {n}", "kiln": kilns[n % 3]["uuid"]} for n in range(7)]
+    story = Story().get("/api/kilns", kilns).get(POTS, rows)
+    story.get(f"{POTS}?kiln=Anagama", rows[::3]).get(f"{POTS}?kiln=Bottle", rows[1::3])
+    assert answered(story.load().episode(), "GET", f"{POTS}?kiln=Clamp") == rows[2::3]

@@ -43,6 +43,9 @@ STYLES = {
     "a map whose values lack their keys": Style(
         flat, lambda rows: {row.pop("id"): row for row in rows}, lambda key, fields: fields, keys=NAMES
     ),
+    "a map whose keys only the item read repeats": Style(
+        flat, lambda rows: {row.pop("id"): row for row in rows}, flat, keys=NAMES
+    ),
     "bare keys": Style(flat, lambda rows: [row["id"] for row in rows], keys=NAMES),
     "wrapped rows": Style(lambda key, fields: {"key": key, "doc": flat(key, fields)}, lambda r: {"rows": r}, flat),
     "a nested identity": Style(
@@ -238,3 +241,44 @@ def test_an_id_that_was_forbidden_is_answered_so_and_not_with_another_ids_404():
     story = Story().get(NOTES, [note(1)]).get(f"{NOTES}/1", note(1))
     episode = story.get(f"{NOTES}/2", {"error": "not yours"}, 403).get(f"{NOTES}/9", GONE, 404).load().episode()
     assert [episode.request("GET", f"{NOTES}/{id}").status for id in "129"] == [200, 403, 404]
+
+
+QUEUES, ZONES = "/api/queues", ("north", "south", "east/west")
+
+
+def queue(zone, name):
+    return {"name": name, "zone": zone, "kind": "plain", "durable": True}
+
+
+def zoned():
+    """Queues are filed under zones that stand elsewhere, and a name is unique only within its zone."""
+    held = [queue("north", "in"), queue("north", "out"), queue("south", "in"), queue("south", "spare")]
+    held.append(queue("east/west", "in"))
+    story = Story().get("/api/zones", [{"name": name, "size": 3} for name in ZONES]).get(QUEUES, held)
+    story.get("/api/zones/north", {"name": "north", "size": 3}).get("/api/zones/void", GONE, 404)
+    story.get(f"{QUEUES}/north", held[:2]).get(f"{QUEUES}/north/in", held[0]).get(f"{QUEUES}/south/in", held[2])
+    for zone, name in ("north", "late"), ("south", "soon"):
+        held.append(queue(zone, name))
+        story.put(f"{QUEUES}/{zone}/{name}", {"durable": True}, status=201).get(f"{QUEUES}/{zone}/{name}", held[-1])
+        story.get(QUEUES, held)
+    return story.load().episode()
+
+
+def test_a_list_whose_path_ends_in_its_owner_shows_a_collection_that_only_a_wider_list_showed():
+    episode = zoned()
+    assert episode.request("PUT", f"{QUEUES}/south/new", {"durable": True}).status == 201
+    assert {row["name"] for row in episode.request("GET", f"{QUEUES}/south").body} == {"in", "spare", "new"}
+    assert episode.request("GET", f"{QUEUES}/east%2Fwest/in").body == queue("east/west", "in")
+    assert episode.request("GET", f"{QUEUES}/south/absent").status == 404
+
+
+def test_nothing_is_filed_under_an_owner_that_is_not_held():
+    assert zoned().request("PUT", f"{QUEUES}/void/new", {"durable": True}).status == 404
+
+
+def test_an_entity_that_the_capture_only_deleted_is_not_said_to_be_missing_at_first():
+    story = (
+        Story().get(f"{NOTES}/amber", flat("amber", {"done": False})).get(f"{NOTES}/elm", flat("elm", {"done": True}))
+    )
+    story.delete(f"{NOTES}/birch").get(f"{NOTES}/birch", GONE, 404)
+    assert story.load().episode().request("GET", f"{NOTES}/birch").status == 501

@@ -12,6 +12,7 @@ from rea_sim.learn.reads.orders import Listings, Ordering, learn_ordering
 from rea_sim.learn.reads.pages import default_limit, learn_places, with_offered_roles
 from rea_sim.learn.reads.pooling import searching_everywhere
 from rea_sim.learn.reads.queries import learn_query
+from rea_sim.learn.reads.referents import referred_places
 from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
 from rea_sim.learn.structure.outlets import Outlet, path_of
@@ -135,7 +136,9 @@ class ListLearner:
         outlet = self.outlet
         examples = self._examples(ordering)
         start = Query(id_field=outlet.id_field, orders=ordering.orders, limit=self._default_limit())
-        query = learn_query([*examples, *(each for other in self._kin() for each in other._examples(ordering))], start)
+        pooled = [*examples, *(each for other in self._kin() for each in other._examples(ordering))]
+        selects = any(example.selecting for example in pooled)
+        query = learn_query(pooled, start, referred_places(self.survey, outlet.route.type) if selects else ())
         if free is not None:
             query = searching_everywhere(query)
         passed, minted = self._passed(query, examples), self._minted()

@@ -143,7 +143,7 @@ def _worded_sorts(argument: Argument) -> Iterator[Role]:
 
 def _alias(word: str, descending: bool, rows: Sequence[Entity], places: Sequence[Place]) -> Term | None:
     """The places in whose order the rows stand: those that the word suggests, or with enough rows any."""
-    ranks = {place: affinity(word, place) for place in places if EACH not in place}
+    ranks = {place: affinity(word, place) for place in places if all(type(step) is str for step in place)}
     for down in descending, not descending:
         fitting = [place for place in ranks if _is_sorted(rows, SortKey.at(place, down, fold=True), ranks[place])]
         if fitting:

@@ -29,11 +29,12 @@ def summary_views(survey: Survey, views: Mapping[str, View]) -> dict[str, View]:
     """They are served once one of them has been seen to follow a write."""
     lists = [view for view in views.values() if isinstance(view, ListView) and view.whole]
     found: dict[str, View] = {}
+    written = {target.document.tool for targets in survey.targets.values() for target in targets if target.document}
     moved = False
     for name, unlisted in survey.extraction.unlisted.items():
         tool = survey.manifest.tools[name]
         records = _between_writes(survey, tool)[:_SAMPLE]
-        if not (unlisted.initial and records):
+        if not (unlisted.initial and records) or name in written:
             continue
         moves = len({as_text(record.response.value) for record in records}) > 1
         for listed in lists:

@@ -7,7 +7,7 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.views import Views
 from rea_sim.model.absences import Unread
 from rea_sim.model.lists import ListView
-from rea_sim.model.operations import Operation
+from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.state import Key
 from rea_sim.model.tools import Tool
 from rea_sim.model.types import Route
@@ -97,9 +97,9 @@ def parents(survey: Survey, views: Views) -> dict[str, tuple[Route, int | None]]
     """The tools whose every success had its parent held, where the capture shows what a missing parent gets."""
     found = {}
     for tool in survey.manifest.tools.values():
-        route = views.parent_route(tool.template)
         outlet, targets = survey.extraction.sightings.outlets.get(tool.name), survey.targets.get(tool.name)
         own = outlet.route if outlet else targets[0].route if targets and targets[0].address else None
+        route = views.parent_route(tool.template) or (_owner(survey, tool) if own and own.collection_from else None)
         if route is None or (own and (own.filters or own.type == route.type)):
             continue
         orphaned = (
@@ -118,6 +118,15 @@ def parents(survey: Survey, views: Views) -> dict[str, tuple[Route, int | None]]
     return found
 
 
+def _owner(survey: Survey, tool: Tool) -> Route | None:
+    """The type of the entity that a path's first value names, though the path does not begin as that type's does."""
+    values = {survey.manifest.calls[call.ordinal].values[:1] for call in survey.manifest.successes(tool)[:200]}
+    names = {paths.decoded(value) for found in values for value in found}
+    types = (type for type in survey.extraction.schema.types if "{" not in type and not any(map(is_digits, names)))
+    owners = [type for type in types if names and all((type, type, name) in survey.history.versions for name in names)]
+    return Route(owners[0], key_from=0) if len(owners) == 1 else None
+
+
 def unread(survey: Survey, views: Views) -> dict[str, Unread]:
     """By type."""
     initial: dict[str, set[Key]] = defaultdict(set)
@@ -130,7 +139,10 @@ def _unread(survey: Survey, views: Views, type: str, initial: dict[str, set[Key]
     extraction, manifest = survey.extraction, survey.manifest
     made = {found.key for found in survey.by_type.get(type, ()) if found.target.effect == "create"}
     asked = list(_asked(survey, type))
-    missing = {key for key, record in asked if manifest.is_absence(record) and record.status != 400}
+    absent = [(key, record) for key, record in asked if manifest.is_absence(record) and record.status != 400]
+    # An entity that is missing because the capture deleted it was there at first.
+    removed = {write.path for write in manifest.writes if write.intent is Intent.REMOVE}
+    missing = {key for key, record in absent if record.path not in removed}
     lists = [views.by_tool[outlet.tool.name] for outlet in extraction.schema.types[type]]
     extents = {*survey.whole.extents[type], *(e for view in lists if isinstance(view, ListView) for e in view.whole)}
     whole = {collection for collection, conditions in extents if not conditions}
@@ -138,6 +150,7 @@ def _unread(survey: Survey, views: Views, type: str, initial: dict[str, set[Key]
     listed = {seen[0].key[1] for n in survey.whole.ordinals if (seen := extraction.sightings.by_record.get(n))}
     sighted = {sighting.key for sighting in extraction.sightings.by_type[type]}
     named = {key for key, record in asked if record.succeeded and not manifest.is_absence(record)}
+    named |= {key for key, record in absent if record.path in removed}
     shown = {key for key in (sighted | named) - initial[type] - made if key[1] not in listed & whole}
     refused = {
         (manifest.calls[record.ordinal].tool.name, *key[1:]): record.ordinal

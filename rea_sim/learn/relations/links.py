@@ -76,19 +76,20 @@ def _suggested_links(survey: Survey, type: str, place: Pointer, values: set[str]
     for parent, outlets in survey.extraction.schema.types.items():
         if parent != type and place == (outlets[0].id_field,) and not is_usual(outlets[0].id_field):
             yield Link(type, parent, place, outlets[0].id_field)
-    if not (stems := _key_stems(names_of(place)[-1], values, in_array=place[-1] == EACH)):
+    if not (stems := _key_stems(names_of(place)[-1], values)):
         return
     referent, key_word = stems[:-1], stems[-1]
-    long = min(map(len, values)) >= _LONG_KEY
+    long = min(map(len, values)) >= _LONG_KEY and (bool(key_word) or place[-1] == EACH)
     for parent, outlets in survey.extraction.schema.types.items():
         noun, identity = noun_of(parent), outlets[0].id_field
         named = bool(noun) and referent[-len(noun) :] == noun
-        field = identity if not key_word or words.stems(identity)[-1:] == (key_word,) else key_word
+        is_other_field = key_word in survey.fields[parent] and words.stems(identity)[-1:] != (key_word,)
+        field = key_word if is_other_field else identity
         if (named or long) and (parent, (field,)) != (type, place):
             yield Link(type, parent, place, field)
 
 
-def _key_stems(name: str | int, values: set[str], in_array: bool) -> tuple[str, ...]:
+def _key_stems(name: str | int, values: set[str]) -> tuple[str, ...]:
     """A field's name as the words for a thing and then a word for a key, if any. Empty when it cannot be read so."""
     stems = words.stems(str(name))
     if not stems:
@@ -98,7 +99,7 @@ def _key_stems(name: str | int, values: set[str], in_array: bool) -> tuple[str, 
     # A number or a UUID under another type's name is its id.
     if all(tokens.is_digits(value) or tokens.is_uuid(value) for value in values):
         return *stems, "id"
-    return (*stems, "") if in_array else ()
+    return *stems, ""
 
 
 def _mostly_resolves(survey: Survey, link: Link, values: set[str]) -> bool:

@@ -51,7 +51,8 @@ def identity(goal: Goal) -> Iterator[Rule]:
         runs_on = len(numbers) > 1 and not per_collection and numbers[1] == numbers[0] + 1
         example = goal.target.removeprefix(prefix) if prefix else goal.target
         yield NextInSequence(example, per_collection, True, numbers[0] - 1 if runs_on or prefix else 0, prefix)
-    yield unique_for(goal.samples)
+    if goal.all_are(str):
+        yield unique_for(goal.samples)
 
 
 def _counted_prefix(ids: Sequence[str]) -> str:

@@ -49,7 +49,7 @@ def _may_hold_known_objects(goal: Goal, lead: Sample) -> bool:
     # A call that sends several of an object's values is making it.
     texts = {value for _, value in leaves(lead.scope.members) if type(value) is str and not value.isdigit()}
     new = (found for found in _objects(lead.target) if found not in _objects(goal.held(lead)))
-    contents |= any(len(texts.intersection(v for v in found.values() if type(v) is str)) > 1 for found in new)
+    contents |= any(len(texts.intersection(v for _, v in leaves(found) if type(v) is str)) > 1 for found in new)
     return not contents and any(len(found) > 1 for found in _objects(lead.target))
 
 

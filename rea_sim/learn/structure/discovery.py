@@ -15,7 +15,7 @@ from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.nouns import name_by_nouns
 from rea_sim.learn.structure.occurrences import Occurrences, flow
 from rea_sim.learn.structure.outlets import Outlet, readable
-from rea_sim.learn.structure.places import is_named_id
+from rea_sim.learn.structure.places import array_places, is_named_id
 from rea_sim.learn.structure.schema import Schema
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.options import Options
@@ -60,6 +60,11 @@ def _ends_in_key(tool: Tool) -> bool:
     return bool(tool.segments) and paths.is_parameter(tool.segments[-1])
 
 
+def _is_page(body: Json) -> bool:
+    """Whether an answer is an array, or has one under a name that lists usually have."""
+    return any(not pointer or pointer[-1] in words.LIST_MEMBERS for pointer in array_places(body))
+
+
 class _Candidates:
     def __init__(self, manifest: Manifest, options: Options) -> None:
         self.manifest, self.occurrences = manifest, Occurrences(manifest)
@@ -87,9 +92,9 @@ class _Candidates:
 
     def _may_list(self, tool: Tool) -> bool:
         """An object whose own members are written at its path is a document, though it holds an array."""
-        if _ends_in_key(tool):
-            return False
         held: Json = next((record.response.value for record in readable(self.manifest, tool)), None)
+        if _ends_in_key(tool) and (tool.name in self.items or not _is_page(held)):
+            return False
         for write in self.occurrences.below(tool.template) if type(held) is dict else ():
             if write.intent in (Intent.REPLACE, Intent.CHANGE) and write.segments == tool.segments:
                 sent = next((record.request.value for record in self.manifest.successes(write)), None)
@@ -253,7 +258,15 @@ class _Candidates:
         settled = set(self.identities.values())
         names = (name for name in listings.distinct_fields(outlet) if name in settled)
         field = next((name for name in names if self._is_shown_elsewhere(outlet, name)), None)
-        return listings.identity_of(outlet, field, []) if field else None
+        return listings.identity_of(outlet, field, []) if field else self._identity_within_collections(outlet)
+
+    def _identity_within_collections(self, outlet: Outlet) -> tuple[str, listings.Support] | None:
+        """A list of all the collections below its path may repeat an id, since each is unique only in its own."""
+        below = (self.items.get(tool.name) for tool in self.occurrences.below(outlet.path + "/{}/{}"))
+        for item in (item for item in below if item and not outlet.tool.parameters):
+            if twins(outlet.rows, item.rows, item.id_field):
+                return item.id_field, listings.KNOWN
+        return None
 
 
 def _drop_idle_posts(manifest: Manifest, schema: Schema) -> None:

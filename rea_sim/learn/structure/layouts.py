@@ -165,17 +165,17 @@ class _Finder:
         longer text."""
         ends_in_key = bool(tool.segments) and paths.is_parameter(tool.segments[-1])
         collection = paths.join(tool.segments[:-1] if ends_in_key else tool.segments)
-        if paths.pattern(collection) in self.items:
-            return
+        item = self.items.get(paths.pattern(collection))
+        identity = item.id_field if item else _IMPLIED
         asked = {key for place in self.occurrences.around(collection) if place.side == "path" for key in place.steps}
         bodies = self._bodies(tool, _FIRST_FEW) if asked else []
         objects = [(pointer, found) for body in bodies for pointer, found in answer_places(body)]
         if not (ends_in_key or tool.writes):
             for pointer, found in objects:
-                is_map = all(type(row) is dict and _IMPLIED not in row for row in found.values())
+                is_map = all(type(row) is dict and identity not in row for row in found.values())
                 if is_map and not asked.isdisjoint(found):
-                    yield Layout(pointer, "map", _IMPLIED, hides_key=True)
-        if bodies and (field := self._field_ending_in_key(collection)):
+                    yield Layout(pointer, "map", identity, hides_key=True)
+        if bodies and not item and (field := self._field_ending_in_key(collection)):
             rows = [(pointer, pages[0][0]) for pointer, pages in self._arrays(tool).items() if pages]
             for holder, places in ("array", rows), ("one", objects):
                 for pointer, found in places:

@@ -77,7 +77,9 @@ class _Judge(NamedTuple):
         telling = [name for name in shared if self._tells(name, left) and self._tells(name, right)]
         # An embedded object is often another entity, so it speaks only where no text does.
         telling = [name for name in telling if type(left[name]) is str] or telling
-        told = len(same.intersection(telling)) + (len(as_text(left[self.identity])) >= _LONG_ID and bool(same))
+        id = as_text(left[self.identity])
+        is_named_alike = not id.isdigit() and len(same) == len(left) - 1 == len(right) - 1 > 1
+        told = len(same.intersection(telling)) + (is_named_alike or (len(id) >= _LONG_ID and bool(same)))
         overlapping = 2 * (len(shared) + 1) >= min(len(left), len(right))
         return overlapping and 2 * told > len(telling) and _is_two_thirds(len(same), of=len(shared))
 

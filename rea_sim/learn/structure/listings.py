@@ -8,11 +8,12 @@ from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.occurrences import SAMPLE, Place, flow
 from rea_sim.learn.structure.outlets import Outlet, own_route, path_of, readable
 from rea_sim.learn.structure.places import array_places, is_named_id, is_usual
+from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Tool
 from rea_sim.values import paths, words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import Object, as_text, is_key
-from rea_sim.values.pointers import at
+from rea_sim.values.pointers import Pointer, at
 
 _FIRST_FEW = 8
 """How many of a tool's recordings are searched for arrays."""
@@ -24,10 +25,15 @@ def arrays_of(manifest: Manifest, tool: Tool) -> list[Outlet]:
     bodies = [record.response.value for record in records[:SAMPLE]]
     searched = [*bodies[:_FIRST_FEW], *bodies[_FIRST_FEW:][-_FIRST_FEW:]]
     return [
-        Outlet(manifest, tool, "list", pointer, "", own_route(template, False), records, path=template)
+        Outlet(manifest, tool, "list", pointer, "", own_route(template, False), _with(pointer, records), path=template)
         for pointer in dict.fromkeys(place for body in searched for place in array_places(body))
         if all(type(row) is dict for body in bodies if type(rows := at(body, pointer)) is list for row in rows)
     ]
+
+
+def _with(pointer: Pointer, records: list[Operation]) -> list[Operation]:
+    """A list may be a bare array for some calls and a page for others. A view has one of the two forms."""
+    return [record for record in records if (type(record.response.value) is list) == (not pointer or pointer[0] == 0)]
 
 
 def _pages(outlet: Outlet) -> list[list[Object]]:
@@ -59,6 +65,9 @@ class Support(NamedTuple):
     @property
     def is_sure(self) -> bool:
         return any(self[:-1])
+
+
+KNOWN = Support(True, 0, False, False, 0, False, False)
 
 
 def _support(outlet: Outlet, name: str, known: str | None, around: list[Place]) -> Support:
@@ -105,7 +114,7 @@ def identity_of(
 ) -> tuple[str, Support] | None:
     """`peers` are the other lists of its collection, which must show the identity too."""
     if not _pages(outlet):
-        return (known, Support(True, 0, False, False, 0, False, False)) if known else None
+        return (known, KNOWN) if known else None
     names = sorted(distinct_fields(outlet), key=lambda name: preference(name)[0])
     common = [name for name in names if name == known or all(name in peer.rows[0].fields for peer in peers)]
     supported = [(name, support) for name in common or names if any(support := _support(outlet, name, known, around))]

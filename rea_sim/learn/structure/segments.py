@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from rea_sim.learn.structure.places import answer_places, array_places, keyed_maps
+from rea_sim.learn.structure.places import answer_places, array_places, is_usual, keyed_maps
 from rea_sim.model.layouts import tail_of
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.values import paths, tokens, words
@@ -59,11 +59,26 @@ def _tells_apart(name: str, texts: list[str]) -> bool:
     return words.is_key_name(name) or len(set(texts)) == len(texts)
 
 
+def listed_keys(group: Iterable[Path]) -> frozenset[str]:
+    """The names and ids that any list shows."""
+    columns = (column for path in group for record in path.answers() for column in _columns(record.response.value))
+    return frozenset(text for name, texts in columns if name and is_usual(name) for text in texts)
+
+
+def _is_in_every_row(name: str, body: Json) -> bool | None:
+    """Whether all that an answer shows holds a text in one field. None when it shows nothing."""
+    arrays = [rows for pointer in array_places(body) if len(pointer) < 2 and (rows := at(body, pointer))]
+    rows = max((rows for rows in arrays if type(rows[0]) is dict), key=len, default=[body] if body else [])
+    own = [{field for field, text in _keys(row) if text == name} if type(row) is dict else set() for row in rows]
+    return bool(set.intersection(*own)) if own else None
+
+
 class Siblings:
     """The paths that share a prefix, by their next segment."""
 
-    def __init__(self, group: list[Path], prefix: tuple[str, ...]) -> None:
-        self.prefix, self.depth = prefix, len(prefix)
+    def __init__(self, group: list[Path], prefix: tuple[str, ...], keys: frozenset[str]) -> None:
+        """`keys` are the names and ids that lists show, anywhere in the capture."""
+        self.prefix, self.depth, self.keys = prefix, len(prefix), keys
         self.ended = [path for path in group if len(path.segments) == self.depth]
         self.below: dict[str, list[Path]] = defaultdict(list)
         for path in group:
@@ -78,6 +93,7 @@ class Siblings:
         formed |= self._restated(rest)
         at_root = all(map(words.is_base, self.prefix))
         named = {name for name in self._named(rest, at_root) if not self._is_collection(name)}
+        named |= set() if at_root else set(filter(self._is_owner, rest))
         if at_root and not named:
             return formed
         unexplained = [name for name in rest if name not in named and not self._is_fixed(name, named)]
@@ -92,6 +108,12 @@ class Siblings:
         earlier = [index for index, segment in enumerate(self.prefix) if segment == PARAMETER]
         found = {n for n in names if all(any(p.segments[i] == n for i in earlier) for p in self.below[n])}
         return found if len(found) > 1 else set()
+
+    def _is_owner(self, name: str) -> bool:
+        """Whether a segment is some entity's key, and all that is read under it says that it belongs there."""
+        reads = (r for path in self.below[name] for r in path.answers() if r.intent is Intent.READ)
+        shown = {_is_in_every_row(name, read.response.value) for read in reads} if name in self.keys else set()
+        return shown - {None} == {True}
 
     def _rest(self, path: Path) -> tuple[str, ...]:
         return path.segments[self.depth + 1 :]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from rea_sim.learn.structure.segments import PARAMETER, Path, Siblings
+from rea_sim.learn.structure.segments import PARAMETER, Path, Siblings, listed_keys
 from rea_sim.model.operations import Operation
 from rea_sim.values import paths, words
 
@@ -18,23 +18,23 @@ def templates_of(records: Sequence[Operation], given: Sequence[str]) -> dict[tup
         by_path[paths.split(record.path)].append(record)
     found = {segments: t for segments in by_path for t in reversed(given) if paths.fits(t, paths.join(segments))}
     rest = [Path(segments, group) for segments, group in by_path.items() if segments not in found]
-    for shape, path in _shapes(rest, ()):
+    for shape, path in _shapes(rest, (), listed_keys(rest)):
         found[path.segments] = _named(shape)
     return {segments: paths.join(paths.split(template)) for segments, template in found.items()}
 
 
-def _shapes(group: list[Path], prefix: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Path]]:
+def _shapes(group: list[Path], prefix: tuple[str, ...], keys: frozenset[str]) -> Iterator[tuple[tuple[str, ...], Path]]:
     if len(prefix) >= _DEPTH:
         yield from (((*prefix, *map(_literal, path.segments[_DEPTH:])), path) for path in group)
         return
-    siblings = Siblings(group, prefix)
+    siblings = Siblings(group, prefix, keys)
     yield from ((prefix, path) for path in siblings.ended)
     parameters = siblings.parameters()
     if valued := [path for name, below in siblings.below.items() if name in parameters for path in below]:
-        yield from _shapes(valued, (*prefix, PARAMETER))
+        yield from _shapes(valued, (*prefix, PARAMETER), keys)
     for name, below in siblings.below.items():
         if name not in parameters:
-            yield from _shapes(below, (*prefix, _literal(below[0].segments[len(prefix)])))
+            yield from _shapes(below, (*prefix, _literal(below[0].segments[len(prefix)])), keys)
 
 
 def _literal(segment: str) -> str:
