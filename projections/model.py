@@ -27,8 +27,8 @@ def model_of(log: Log) -> Model:
     for tool, plan in plans.items():
         for each in (plan, *plan.alternatives) if isinstance(plan, EntityPlan) else (plan,):
             for claim in (claim for claim in each.demoted if isinstance(claim, ReadClaim)):
-                if claim.pointer:
-                    unsettled[claim.tool] = (*unsettled.get(claim.tool, ()), (tool, claim.pointer))
+                if claim.pointer or claim.filters:
+                    unsettled[claim.tool] = (*unsettled.get(claim.tool, ()), (tool, claim))
                 else:
                     spoilers[claim.tool] = spoilers.get(claim.tool, frozenset()) | {tool}
     for event in log.events() if log.reads.handlers.all else ():

@@ -1,6 +1,7 @@
 """From a capture to a model, and the log that says why each write is served or withheld."""
 
 import math
+from functools import cache, partial
 
 from attrs import evolve, frozen
 
@@ -17,6 +18,7 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.reads.views import Views
 from rea_sim.learn.refusals.absences import absences, parents, unread
+from rea_sim.learn.relations.referents import referred_places
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.structure.descriptions import descriptions_of
 from rea_sim.learn.structure.extraction import Extraction
@@ -69,7 +71,7 @@ def study(capture: Capture, assume: bool = False, handlers: HandlerFile | None =
     manifest, selectors = selecting_manifest(manifest)
     survey = Survey(Extraction(manifest, capture.options))
     schemaless = open_types(survey)
-    views = Views(survey, capture.origin, schemaless)
+    views = Views(survey, cache(partial(referred_places, survey)), schemaless)
     relations = Relations(survey, views.orderings)
     planner = Planner(survey, relations, views.by_tool, schemaless)
     headers = learn_headers(manifest, views.by_tool, selectors)

@@ -3,7 +3,7 @@
     python3.10 -m venv $APPS/kiwi/venv
     $APPS/kiwi/venv/bin/pip install kiwitcms==12.4 'setuptools<80' gunicorn
 
-Mail is discarded and no bug tracker is set up, so nothing calls out. Parameters go by position, as in Kiwi's own client.
+Mail is discarded and no bug tracker is set up, so nothing calls out. Parameters go by position.
 """
 
 from itertools import count

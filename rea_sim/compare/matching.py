@@ -17,6 +17,8 @@ from rea_sim.values.pointers import Pointer
 
 SKEW_SECONDS: Final = 600
 """How far an application's clock may be from the recorder's."""
+_SHORT_FORM: Final = 4
+"""The fewest characters of an id that may stand for it within a text."""
 _SURELY_SORTED: Final = 4
 """A shorter list is often in the order of its random ids by chance."""
 
@@ -166,6 +168,9 @@ class Matcher:
 
     def _pieces(self, expected: str, got: str) -> bool:
         if self._tokens(expected, got, False) or expected == got or self._clocks(expected, got, ""):
+            return True
+        pairs = self.mapping.tokens.items() if len(expected) == len(got) >= _SHORT_FORM else ()
+        if any(theirs.startswith(expected) and ours.startswith(got) for theirs, ours in pairs):
             return True
         return (
             tokens.is_digits(expected) and tokens.is_digits(got) and self.mapping.pairs_number(int(expected), int(got))

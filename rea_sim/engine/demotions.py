@@ -13,11 +13,13 @@ from rea_sim.model.claims import (
     FieldClaim,
     MemberClaim,
     NeighbourClaim,
+    ReadClaim,
     RefusalClaim,
     call_key,
 )
 from rea_sim.model.generators import Draws
 from rea_sim.model.model import Model
+from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.rules.unknowns import Fresh
 from rea_sim.model.state import Entity
@@ -46,6 +48,15 @@ def doubted(value: Json, pointer: Pointer, cause: Cause, draws: Draws, example: 
             return value
         return {**value, step: doubted(value.get(step, ABSENT), rest, cause, draws, example, at(seen, (step,)))}
     return value if type(value) is Unknown else unknown(cause, value if seen is ABSENT else seen)
+
+
+def unsettled_answer(claim: ReadClaim, call: Call, body: Json, draws: Draws) -> Json:
+    """A read's answer after a write that breaks a claim about it. Raises Refused if its rows are in doubt."""
+    if claim.pointer:
+        return doubted(body, claim.pointer, Cause.SIDE_EFFECT, draws, ABSENT)
+    if {".".join(name) for name in arguments(call.query, call.body)}.issuperset(claim.filters):
+        raise Refused(f"no rule gives what {' and '.join(claim.filters)} selects after the writes made so far")
+    return body
 
 
 def own_places(

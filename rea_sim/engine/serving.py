@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from rea_sim.engine.committing import Decision, committed
-from rea_sim.engine.demotions import doubted
+from rea_sim.engine.demotions import unsettled_answer
 from rea_sim.engine.disclosure import disclosed, laid_out
 from rea_sim.engine.jobs import advanced
 from rea_sim.engine.replay import replay
@@ -19,8 +19,6 @@ from rea_sim.model.tools import Answer, Call, Tool
 from rea_sim.projections.base import Base
 from rea_sim.projections.store import Store
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT
-from rea_sim.values.unknown import Cause
 
 Decider: TypeAlias = Callable[[Store, Call], Decision]
 """Raises Refused. Changes nothing."""
@@ -34,6 +32,7 @@ def decide(model: Model, store: Store, call: Call) -> tuple[Answer, Commit | Non
 def decider(model: Model, initial: Base, tool: Tool) -> Decider:
     """`initial` is the state that the recordings show."""
     behaviour, spoilers = behaviour_of(model, tool), model.spoilers.get(tool.name, ())
+    unsettled = model.unsettled.get(tool.name, ())
     seed, clock = f"{model.evidence_id}\n{tool.name}\n", model.write_clock or 0
 
     def decide(store: Store, call: Call) -> Decision:
@@ -45,9 +44,9 @@ def decider(model: Model, initial: Base, tool: Tool) -> Decider:
             return _recording(model, initial, store, call, replay(model, call, "unmodelled-change"))
         if answer.state["source"] == "recording":
             return _recording(model, initial, store, call, answer)
-        for writer, pointer in model.unsettled.get(tool.name, ()) if answer.status < 400 else ():
+        for writer, claim in unsettled if answer.status < 400 else ():
             if writer in store.tools:
-                answer.body = doubted(answer.body, pointer, Cause.SIDE_EFFECT, values, ABSENT)
+                answer.body = unsettled_answer(claim, call, answer.body, values)
         if answer.state["source"] == "state":
             laid_out(model, call, answer)
         if not tool.procedure:  # Its caller may not select what is unknown, so its resolver does this.

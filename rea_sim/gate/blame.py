@@ -8,9 +8,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from rea_sim.events.findings import Charge, Difference, Fault, OutcomeTaken, Suspect, Touch, Write, WriteModelled
 from rea_sim.events.subjects import DocumentAt, EntityAt, Held, Subject
 from rea_sim.gate.neighbours import embeds_made, is_cleared, linked_claim, names_the_change, nearest
+from rea_sim.learn.observe.affinity import is_neutral
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.model.claims import Claim, FieldClaim, MemberClaim, NeighbourClaim, ReadClaim
 from rea_sim.model.operations import Operation
+from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.shapes import UNSEEN
 from rea_sim.projections.ledger import Pending
 from rea_sim.projections.world import World
@@ -97,7 +99,9 @@ class Blame:
         reached = max(map(self._taint.reached, keys or (subject,)))
         if reached > since or self._is_near_unmodelled(subject, since):
             return None
-        claim = ReadClaim(self._tool, generalised(pointer))
+        claim = ReadClaim(self._tool, generalised(pointer), self._filters() if keys else ())
+        if makers := [write for key in keys for write in self._makers(key)]:
+            return _one_each(Suspect(write, ReadClaim(self._tool), Charge.SIDE_EFFECT) for write in makers)
         touches = [(each.write, touch) for each in self._modelled(since) for touch in each.touches]
         placed = [(write, touch) for write, touch in touches if touch.subject in keys]
         writes = (
@@ -108,6 +112,20 @@ class Blame:
         if not writes:
             return self._elsewhere(subject, since, claim)
         return _one_each(Suspect(write, claim, Charge.CONTRADICTED) for write in writes)
+
+    def _filters(self) -> tuple[str, ...]:
+        """A filter that is misread says nothing against the list's other calls."""
+        call = self._survey.manifest.calls[self._read.ordinal]
+        given = arguments(call.query, call.body)
+        return tuple(sorted(".".join(name) for name, value in given.items() if not is_neutral(name, value)))
+
+    def _makers(self, key: EntityAt) -> Iterator[Write]:
+        """The creates of the parents of a listed entity that no call made."""
+        shown = None if self._world.store.entity(key) else self._survey.after(self._read).entity(key)
+        for link in self._links if shown and key not in self._ledger.touched else ():
+            for parent in link.parents(self._world.store, shown) if shown and link.child == key.type else ():
+                touched = self._ledger.touched.get(EntityAt(*parent.key), ())
+                yield from (each.write for each in touched if each.touch.kind == "create")
 
     def _against(self, own: Sequence[Pending], difference: Difference) -> Fault:
         is_source = any(each.touch.learned_from == self._read.ordinal for each in own)

@@ -11,6 +11,7 @@ from rea_sim.model.state import Entity, Key, State
 from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_key
 from rea_sim.values.pointers import generalised, leaves, walk
+from rea_sim.values.tokens import holds_token, slug
 
 _CALLS_COMPARED = 8
 _SIGHTINGS_COMPARED = 64
@@ -64,7 +65,13 @@ def names_the_change(written: WriteModelled, difference: Difference) -> bool:
     """Whether a text that came or went is one that the write sent, or the id of an entity that it wrote."""
     moved = _texts(difference.expected) ^ _texts(difference.recorded)
     own = (touch for touch in written.touches if touch.primary and moved)
-    return any(not moved.isdisjoint(_texts([touch.members, touch.subject[-1]])) for touch in own)
+    said = {text for touch in own for text in _texts([touch.members, touch.subject[-1]])}
+    if said.isdisjoint(moved) and type(difference.expected) is type(difference.recorded) is str:
+        # A text that is built from others holds them in part, and perhaps as slugs.
+        return any(
+            holds_token(slug(text), difference.recorded) > holds_token(slug(text), difference.expected) for text in said
+        )
+    return not said.isdisjoint(moved)
 
 
 def _texts(value: Json) -> set[str]:

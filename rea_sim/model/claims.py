@@ -57,9 +57,12 @@ class ReadClaim:
 
     tool: str
     pointer: Pointer = ()
+    filters: tuple[str, ...] = ()
+    """It is only about the calls that give all of these arguments."""
 
     def __str__(self) -> str:
-        return f"{spell(self.pointer) or 'the answer'} of {self.tool} is unknown after it"
+        given = f" with {' and '.join(self.filters)}" if self.filters else ""
+        return f"{spell(self.pointer) or 'the answer'} of {self.tool}{given} is unknown after it"
 
 
 @frozen

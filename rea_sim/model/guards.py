@@ -263,6 +263,8 @@ class Reference(Predicate):
     field: str
     """The field by which it names it."""
     state: InState | None = None
+    labels: tuple[str, ...] = ()
+    """The other fields by which a call could be naming it."""
     name = "missing-reference"
     mistake = Mistake.REFERENCE
 
@@ -273,8 +275,13 @@ class Reference(Predicate):
             keys = [key for key in keys if key not in each_at(part.entity.fields, self.link.pointer)]
         found = [self.link.named(state, key, part.collection, self.field) for key in keys]
         if self.state is None:
-            return not all(found)
+            missing = (key for key, parents in zip(keys, found, strict=True) if not parents)
+            return any(not self._may_name_otherwise(state, key, part) for key in missing)
         return any(self.state.holds(state, type, Part("", parent, {})) for parents in found for parent in parents)
+
+    def _may_name_otherwise(self, state: State, key: Json, part: Part) -> bool:
+        """An application may take a name where it was only seen to take an id."""
+        return any(self.link.named(state, key, part.collection, label) for label in self.labels)
 
     def describe(self) -> str:
         which = f"a {self.link.parent} entity, and {self.state.describe()}" if self.state else None

@@ -13,6 +13,8 @@ from rea_sim.errors import Refused
 from rea_sim.model.links import Link
 from rea_sim.model.order import Order, SortKey
 from rea_sim.model.rules.base import Rule, Scope, named
+from rea_sim.model.rules.composite import Case, IsSet
+from rea_sim.model.rules.sources import Constant, Field, Linked
 from rea_sim.model.rules.transforms import narrowed
 from rea_sim.model.selections import merged
 from rea_sim.model.state import Entity, State
@@ -61,6 +63,40 @@ class Computed:
     def describe(self) -> str:
         condition = f" (subject to {self.only_if.describe()})" if self.only_if else ""
         return f"`{self.field}` is {self.rule.describe()}{condition}"
+
+
+@frozen
+class Join:
+    """A field that shows one field of the entity that its own refers to."""
+
+    link: Link
+    field: str
+    source: str
+    ordinals: tuple[int, ...] = ()
+
+    @property
+    def watches(self) -> str:
+        return self.link.parent
+
+    @property
+    def keeps(self) -> tuple[str, str]:
+        return self.link.child, self.field
+
+    @property
+    def computed(self) -> Computed:
+        """How it follows its own entity's reference."""
+        cases = (True, Linked(self.link, (self.source,))), (False, Constant(None))
+        return Computed(self.field, Case(IsSet(Field(self.link.pointer)), cases), (str(self.link.pointer[0]),))
+
+    def follow(self, state: State, before: Entity | None, after: Entity | None) -> Iterator[Consequence]:
+        if before and after and not equal(before.fields.get(self.source), value := after.fields.get(self.source)):
+            yield from ((child, {self.field: value}) for child in self.link.children(state, before))
+
+    def value(self, state: State, entity: Entity) -> Json:
+        return next((parent.fields.get(self.source, ABSENT) for parent in self.link.parents(state, entity)), ABSENT)
+
+    def describe(self) -> str:
+        return f"`{self.field}` shows `{self.source}` of its {self.link.parent} entity"
 
 
 @frozen

@@ -3,6 +3,7 @@
 from attrs import Factory, frozen
 
 from rea_sim.model.absences import Unread
+from rea_sim.model.claims import ReadClaim
 from rea_sim.model.guards import Screen
 from rea_sim.model.handlers import Handlers
 from rea_sim.model.headers import Headers
@@ -17,7 +18,6 @@ from rea_sim.model.tools import Tool
 from rea_sim.model.types import EntityType, Route
 from rea_sim.model.views import View
 from rea_sim.values.json import Object
-from rea_sim.values.pointers import Pointer
 
 
 @frozen(eq=False)
@@ -47,8 +47,8 @@ class Model:
     """By tool: the entity under whose path it lies, and the recording that answers when that is not held."""
     spoilers: dict[str, frozenset[str]] = Factory(dict)
     """By read tool: the write tools that change its answer in a way that is not modelled."""
-    unsettled: dict[str, tuple[tuple[str, Pointer], ...]] = Factory(dict)
-    """By read tool: the write tools that change just one place of its answer that way, each with the place."""
+    unsettled: dict[str, tuple[tuple[str, ReadClaim], ...]] = Factory(dict)
+    """By read tool: the write tools that do so to just one place of its answer, or to just some of its calls."""
     touches: dict[str, Object] = Factory(dict)
     """By item read tool: the fields that reading an entity sets."""
     assumes: bool = False

@@ -54,6 +54,11 @@ def decoded(segment: str) -> str:
     return unquote(segment) if "%" in segment else segment
 
 
+def unversioned(template: str) -> str:
+    """A template's pattern, whichever version of the API it is in."""
+    return re.sub(r"/v[0-9]+(?=/)", "/v", pattern(template))
+
+
 def as_segment(text: str) -> str:
     """A text as one segment, from which `decoded` gives it back."""
     return text.replace("%", "%25").replace("/", "%2F")

@@ -194,3 +194,11 @@ def test_a_filter_may_name_what_an_entity_refers_to_by_its_title():
     story = Story().get("/api/kilns", kilns).get(POTS, rows)
     story.get(f"{POTS}?kiln=Anagama", rows[::3]).get(f"{POTS}?kiln=Bottle", rows[1::3])
     assert answered(story.load().episode(), "GET", f"{POTS}?kiln=Clamp") == rows[2::3]
+
+
+def test_a_filter_that_a_write_belies_is_declined_after_it_and_the_plain_list_is_not():
+    story = shop().query("glaze=ash", 11, 14).query("glaze=salt", 12, 15)
+    episode = two_new_pots(story, **NEW).query("glaze=tin", 13).episode()
+    answered(episode, "POST", POTS, VASE)
+    assert_declined(episode, "GET", f"{POTS}?glaze=tin")
+    assert names(episode)[-1] == "Amphora"

@@ -282,3 +282,22 @@ def test_an_entity_that_the_capture_only_deleted_is_not_said_to_be_missing_at_fi
     )
     story.delete(f"{NOTES}/birch").get(f"{NOTES}/birch", GONE, 404)
     assert story.load().episode().request("GET", f"{NOTES}/birch").status == 501
+
+
+def test_a_key_that_one_list_shows_is_a_value_under_any_path_and_in_any_version():
+    def user(name, admin=False):
+        return {"name": f"@{name}", "admin": admin}
+
+    story = Story().get("/v2/users", [user("ann"), user("bob"), user("cy")]).get("/v2/users/@ann", user("ann"))
+    story.get("/v1/users/@ann/admin", {"admin": False})
+    for name in "ann", "bob":
+        story.put(f"/v1/users/@{name}/admin", {"admin": True}, {}).get(f"/v2/users/@{name}", user(name, True))
+    episode = story.get("/v1/users/@bob/admin", {"admin": True}).load().episode()
+    assert episode.request("PUT", "/v1/users/@cy/admin", {"admin": True}).status == 200
+    assert episode.request("GET", "/v1/users/@cy/admin").body == {"admin": True}
+
+
+def test_a_delete_takes_the_body_that_its_recorded_calls_sent():
+    story = Story().get(NOTES, [note(1), note(2), note(3)])
+    story.delete(f"{NOTES}/1", {"purge": True}).get(NOTES, [note(2), note(3)])
+    assert story.load().episode().request("DELETE", f"{NOTES}/3", {"purge": True}).status == 204

@@ -51,14 +51,22 @@ def read(records: Sequence[Record]) -> tuple[list[Exchange], Habits]:
 
 
 def _exchange(
-    record: Record, invocation: Invocation, answer: Object, habits: Habits, shown: Mapping[str, Json]
+    record: Record, invocation: Invocation, answer: Object, habits: Habits, shown: Mapping[str, Sequence[Shown]]
 ) -> Exchange:
     reads = invocation.name in habits.selectors or is_named_as_read(invocation.name)
+    reads = reads or _only_lists(invocation.name, shown.get(invocation.name, ()))
     envelope, intent = habits.envelope, Intent.READ if reads else Intent.SUBMIT
     result, failure = answer.get(envelope.result, ABSENT), envelope.failure(answer)
     if result is False and invocation.name in shown:  # A method that has better to say says so of a failure.
         failure = {name: value for name, value in answer.items() if name != envelope.id}
     return Exchange(record, invocation, intent, result if failure is ABSENT else ABSENT, failure)
+
+
+def _only_lists(method: str, calls: Sequence[Shown]) -> bool:
+    """Whether a method has no word for writing, and answers with rows, of which there are sometimes none."""
+    results = [call.result for call in calls]
+    has_rows = all(type(rows) is list and all(type(row) is dict for row in rows) for rows in results)
+    return has_rows and any(results) and not all(results) and words.WRITE_WORDS.isdisjoint(words.words(method))
 
 
 @frozen(eq=False)

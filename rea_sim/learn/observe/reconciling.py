@@ -3,24 +3,39 @@
 The answer stands, unless several calls disagree with their read-backs in the same way.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rea_sim.learn.observe.observations import Observation
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.spellings import respellings
 from rea_sim.model.rules.sources import Constant
+from rea_sim.values import words
 from rea_sim.values.clocks import timestamp
-from rea_sim.values.json import ABSENT, Json, differences, equal
+from rea_sim.values.json import ABSENT, Json, Object, differences, equal
 
 _CLOSE = 2.5
+_CALLS_COMPARED = 16
 
 
-def reconcile(extraction: Extraction, observations: Sequence[Observation]) -> None:
-    shown = [found for found in observations if found.after is not None]
-    _unsort(extraction, shown)
-    backed = [found for found in shown if found.read_back]
-    if len({found.record.ordinal for found in backed}) < 2:
-        return
+def reconcile(extraction: Extraction, by_target: Collection[Sequence[Observation]]) -> None:
+    terse = [observations for observations in by_target if any(map(_left_out, observations[:_CALLS_COMPARED]))]
+    for observations in by_target:
+        shown = [found for found in observations if found.after is not None]
+        _unsort(extraction, shown)
+        backed = [found for found in shown if found.read_back]
+        if len({found.record.ordinal for found in backed}) > 1:
+            _take_from_reads(extraction, backed)
+        elif len(terse) > 1:  # Other answers of the application leave out fields too, so one create is enough.
+            for found in (found for found in backed if found.before is None):
+                found.after = {**(found.after or {}), **_left_out(found)}
+
+
+def _left_out(found: Observation) -> Object:
+    """What the reads after a call showed, and its answer did not."""
+    return {name: value for name, value in found.read_back.items() if found.answered and _after(found, name) is ABSENT}
+
+
+def _take_from_reads(extraction: Extraction, backed: Sequence[Observation]) -> None:
     taken, touched = set(), {name for fields in extraction.touches.values() for name in fields}
     for name in dict.fromkeys(name for found in backed for name in found.read_back):
         both = [found for found in backed if name in found.read_back]
@@ -53,7 +68,14 @@ def _is_presentation(name: str, both: list[Observation], differing: list[Observa
         and rule == Constant(None)
         and all(found.read_back[name] is not None for found in both)
     )
-    return rule is not None and (kept or left_out or not isinstance(rule, Constant))
+    return rule is not None and (kept or left_out or _starts_alike(name, both) or not isinstance(rule, Constant))
+
+
+def _starts_alike(name: str, both: list[Observation]) -> bool:
+    """Whether every create left one value, unsent. A status may have moved on by the time of the read."""
+    is_made = not any(found.before or name in found.members for found in both)
+    is_alike = all(equal(found.read_back[name], both[0].read_back[name]) for found in both)
+    return is_made and is_alike and words.STATE_WORDS.isdisjoint(words.words(name))
 
 
 def _same_elements(left: Json, right: Json) -> bool:

@@ -34,6 +34,7 @@ class Routes:
             self.collections.setdefault(paths.pattern(template), own_route(template, keyed=False))
         for pattern, route in self.collections.items():
             self.items.setdefault(pattern.rstrip("/") + "/{}", evolve(route, key_from=pattern.count("{}")))
+        self._in_any_version = {paths.unversioned(pattern): route for pattern, route in reversed(self.items.items())}
         self._alike = {_singular(pattern): route for pattern, route in reversed(self.collections.items())}
 
     def collections_along(self, tool: Tool) -> list[Passage]:
@@ -46,7 +47,11 @@ class Routes:
 
     def items_along(self, tool: Tool) -> list[Passage]:
         """The longest first."""
-        return [Passage(self.items[pattern], rest) for pattern, rest in _cuts(tool) if pattern in self.items]
+        found = ((self.item(pattern), rest) for pattern, rest in _cuts(tool))
+        return [Passage(route, rest) for route, rest in found if route]
+
+    def item(self, pattern: str) -> Route | None:
+        return self.items.get(pattern) or self._in_any_version.get(paths.unversioned(pattern))
 
 
 def _cuts(tool: Tool) -> list[tuple[str, tuple[str, ...]]]:

@@ -60,8 +60,7 @@ class Survey:
                 self._write(step, record)
             elif record.ordinal not in extraction.initial:
                 self._read(step, record)
-        for observations in self.by_target.values():
-            reconcile(extraction, observations)
+        reconcile(extraction, self.by_target.values())
 
     def before(self, record: Operation) -> Moment:
         return self.history.before(self.manifest.step[record.ordinal])
@@ -186,17 +185,17 @@ class Survey:
         return {**after, **parent}
 
     def parts(self, target: Target, record: Operation, call: Call) -> list[Part] | None:
-        state, type = self.before(record), self._type(target)
+        state, sort = self.before(record), self._type(target)
         assert target.address is not None
         if record.request.kind not in ("none", "json") and target.effect != "delete":
             return None
-        if target.effect == "delete" and target.named_by_path:
+        if target.effect == "delete" and target.named_by_path and type(call.body) is not dict:
             call = evolve(call, body=ABSENT)
         try:
             if isinstance(target.address, ByQuery):
                 return self._selected(target, target.address, record)
-            call = naming_only_held(target.address, state, type.id_field, call)
-            return target.address.parts(state, type, loose_form(target, call), call)
+            call = naming_only_held(target.address, state, sort.id_field, call)
+            return target.address.parts(state, sort, loose_form(target, call), call)
         except Refused:
             return None
 

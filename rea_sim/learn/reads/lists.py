@@ -1,6 +1,6 @@
 """List views: their lines, their order, their query and their envelope."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from rea_sim.learn.observe.affinity import is_neutral, is_paging, is_sorting
@@ -12,13 +12,13 @@ from rea_sim.learn.reads.orders import Listings, Ordering, learn_ordering
 from rea_sim.learn.reads.pages import default_limit, learn_places, with_offered_roles
 from rea_sim.learn.reads.pooling import searching_everywhere
 from rea_sim.learn.reads.queries import learn_query
-from rea_sim.learn.reads.referents import referred_places
 from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.envelopes import envelope_of, per_response_members
 from rea_sim.learn.structure.outlets import Outlet, path_of
 from rea_sim.learn.structure.sightings import Variant, variant_of
 from rea_sim.model.lists import Line, ListView, Spot, extent_of
 from rea_sim.model.operations import Operation
+from rea_sim.model.places import Place
 from rea_sim.model.queries.query import Page, Query, Source
 from rea_sim.model.queries.syntax import Arguments, arguments
 from rea_sim.model.shapes import Shape
@@ -30,6 +30,8 @@ from rea_sim.values.pointers import Pointer, at
 LATER_EXAMPLES = 24
 """How many recordings after the first write a query is fitted on. The gate checks the rest."""
 _MOST_KIN = 8
+Referred = Callable[[str], Sequence[Place]]
+"""For a type, the places in other entities that its filters may read."""
 
 
 def latest_lines(survey: Survey, records: Sequence[Operation]) -> list[Operation]:
@@ -131,14 +133,14 @@ class ListLearner:
         size = len(self.outlet.objects(longest))
         return {spot for spot, count in counters(longest, self.outlet.pointer) if count == size > 2}
 
-    def view(self, ordering: Ordering, origin: str, free: frozenset[str] | None) -> ListView:
+    def view(self, ordering: Ordering, referred: Referred, free: frozenset[str] | None) -> ListView:
         """`free` holds the members that calls sent, when the type stores any."""
         outlet = self.outlet
         examples = self._examples(ordering)
         start = Query(id_field=outlet.id_field, orders=ordering.orders, limit=self._default_limit())
         pooled = [*examples, *(each for other in self._kin() for each in other._examples(ordering))]
         selects = any(example.selecting for example in pooled)
-        query = learn_query(pooled, start, referred_places(self.survey, outlet.route.type) if selects else ())
+        query = learn_query(pooled, start, referred(outlet.route.type) if selects else ())
         if free is not None:
             query = searching_everywhere(query)
         passed, minted = self._passed(query, examples), self._minted()

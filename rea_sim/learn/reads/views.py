@@ -7,7 +7,7 @@ from attrs import evolve
 from rea_sim.errors import Refused
 from rea_sim.learn.comparing import mismatches
 from rea_sim.learn.observe.survey import Survey
-from rea_sim.learn.reads.lists import ListLearner, latest_lines
+from rea_sim.learn.reads.lists import ListLearner, Referred, latest_lines
 from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.reads.pooling import with_pooled_roles
 from rea_sim.learn.reads.summaries import summary_views
@@ -26,7 +26,7 @@ _SAMPLE = 200
 
 
 class Views:
-    def __init__(self, survey: Survey, origin: str, open_types: Collection[str]) -> None:
+    def __init__(self, survey: Survey, referred: Referred, open_types: Collection[str]) -> None:
         self.survey, self.extraction, self.manifest = survey, survey.extraction, survey.manifest
         self.by_tool: dict[str, View] = {name: found.view for name, found in self.extraction.unlisted.items()}
         self.orderings: dict[str, Ordering] = {}
@@ -34,7 +34,7 @@ class Views:
         for template, outlets in self.extraction.schema.types.items():
             for outlet in outlets:
                 free = self._free(template) if template in open_types else None
-                view = self._list(outlet, origin, free) if outlet.kind == "list" else self._item(outlet, free)
+                view = self._list(outlet, referred, free) if outlet.kind == "list" else self._item(outlet, free)
                 self.by_tool[outlet.tool.name] = self._gated(view, outlet)
         self.by_tool |= summary_views(survey, self.by_tool)
         self.by_tool |= with_pooled_roles(self.by_tool)
@@ -67,7 +67,7 @@ class Views:
                 looks[asked] = Look(spelling.shape(None if asked or outlet.field else free), record.ordinal, envelope)
         return looks
 
-    def _list(self, outlet: Outlet, origin: str, free: frozenset[str] | None) -> View:
+    def _list(self, outlet: Outlet, referred: Referred, free: frozenset[str] | None) -> View:
         learner, type = ListLearner(self.survey, outlet), outlet.route.type
         if not learner.initial:
             return RecordedView(
@@ -78,7 +78,7 @@ class Views:
         if first and not first.orders[0].keys and not ordering.orders[0].keys:
             ordering = first
         self.orderings.setdefault(type, ordering)
-        return learner.view(ordering, origin, free)
+        return learner.view(ordering, referred, free)
 
     def _gated(self, view: View, outlet: Outlet) -> View:
         if isinstance(view, RecordedView):
@@ -111,8 +111,7 @@ class Views:
         """The route of the entity under whose path a template lies."""
         segments = paths.split(template)
         prefixes = (paths.pattern(paths.join(segments[:depth])) for depth in range(len(segments) - 1, 0, -1))
-        items = self.survey.routes.items
-        return next((items[prefix] for prefix in prefixes if prefix in items), None)
+        return next(filter(None, map(self.survey.routes.item, prefixes)), None)
 
     def _cover_new_parents(self) -> None:
         """Once the capture has listed under a parent that it made, a new parent starts with no children."""

@@ -189,7 +189,8 @@ class Accepted:
         for field in (link.field, *(() if numbers else uses[0][1][0])):
             names = (any(as_text(parent.get(field)) == as_text(value) for parent in parents) for value, parents in uses)
             if all(names) and self._identifies(link.parent, field):
-                yield Reference(pointer, link, field)
+                labels = sorted(words.UNIQUE_NAMES & self.survey.fields[link.parent] - {field})
+                yield Reference(pointer, link, field, labels=() if numbers else tuple(labels))
 
     def _identifies(self, type: str, field: str) -> bool:
         latest = {

@@ -188,6 +188,7 @@ class Guarding:
             is_strict = EACH not in reference.pointer or bool(accepted.target.tool.procedure)
             ordinal = self._nearest(Mistake.REFERENCE, accepted) or self._one_status(accepted)
             yield Guard(reference, ordinal if is_missing and is_strict else None)
+            yield Guard(evolve(reference, labels=()), None)
 
     def _retired(self, accepted: Accepted) -> Iterator[Guard]:
         """What a soft delete leaves may take no more writes, and nothing may be put under it."""

@@ -37,7 +37,7 @@ def embeddings(survey: Survey, type: str, held: Sequence[Entity]) -> Iterator[Em
                 continue
             link = Link(type, parent, (*place, key), key)
             below = paths.pattern(parent).startswith(paths.pattern(type) + "/{}/")
-            if _in_scope(type, parent) and not below and (pairs := _originals(survey, link, copies)):
+            if in_scope(type, parent) and not below and (pairs := _originals(survey, link, copies)):
                 yield _with_order(survey, _embedding(link, copies, pairs, held), held)
                 break
 
@@ -47,7 +47,7 @@ def _key_member(copies: list[Object]) -> str | None:
     return next((name for name in usual if all(is_key(copy.get(name)) for copy in copies)), None)
 
 
-def _in_scope(child: str, parent: str) -> bool:
+def in_scope(child: str, parent: str) -> bool:
     """Whether a child's path says in which of the parent's collections to look, or needs not."""
     ours, theirs = paths.split(paths.pattern(parent)), paths.split(paths.pattern(child))
     last = max((index for index, segment in enumerate(ours) if segment == "{}"), default=-1)

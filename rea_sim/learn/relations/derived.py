@@ -7,7 +7,7 @@ from itertools import pairwise
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.relations.links import SAMPLE
 from rea_sim.learn.rules.samples import Sample, predicts
-from rea_sim.learn.rules.templates import templates
+from rea_sim.learn.rules.templates import templates, with_short_forms
 from rea_sim.model.invariants import Computed
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Case, Fallback, IsSet
@@ -88,7 +88,7 @@ class Derivation:
             fitting = (atom for atom, value in held if type(value) in takes and apply(value) == sample.target)
             candidates += [Transform(function, atom) for atom in fitting]
         tokens = [(as_text(value), atom) for atom, value in held if is_key(value)]
-        return [*candidates, *templates(sample.target, tokens)]
+        return [*candidates, *templates(sample.target, with_short_forms(sample.target, tokens))]
 
     def _subjects(self, name: str) -> Iterator[Rule]:
         """The sent fields that have few values, the flags and keys of those that are objects, and those often empty."""

@@ -12,7 +12,8 @@ from rea_sim.learn.reads.orders import Ordering
 from rea_sim.learn.relations import copies, counts, links
 from rea_sim.learn.relations.derived import Derivation
 from rea_sim.learn.relations.gatherings import gatherings
-from rea_sim.model.invariants import Computed, Embedding, Gathering, Invariant, Tally
+from rea_sim.learn.relations.joins import joins
+from rea_sim.model.invariants import Computed, Embedding, Gathering, Invariant, Join, Tally
 from rea_sim.model.links import Link
 from rea_sim.model.state import Entity
 from rea_sim.values.json import Object, as_text, equal
@@ -33,20 +34,24 @@ class Relations:
         self.unordered = [
             each for each in self.embeddings if not each.order and copies.keeps_no_order(survey, each.link)
         ]
+        joined = [join for type in types for join in joins(survey, type)]
+        self._shown_links = {(join.link.child, join.link.pointer): join.link for join in joined}
         self.links: list[Link] = [
             *self.nesting.values(),
             *(link for type in types if (link := links.listing_link(survey, type))),
             *(link for type in types for link in links.key_links(survey, type, self.held[type]) if self._is_bare(link)),
+            *self._shown_links.values(),
             *(embedding.link for embedding in self.embeddings),
         ]
-        self.invariants: list[Invariant] = [*self._followed(), *self._counted(orderings)]
+        self.invariants: list[Invariant] = [*joined, *self._followed(), *self._counted(orderings)]
         self.invariants += list(self._mirrored())
-        self.computed: dict[str, tuple[Computed, ...]] = {
-            type: tuple(Derivation(survey, type, self.kept(type), self._references(type)).computed())
-            if survey.by_type[type]
-            else ()
-            for type in types
-        }
+        self.computed = {type: tuple(self._computed(type, joined)) for type in types}
+
+    def _computed(self, type: str, joined: Sequence[Join]) -> Iterator[Computed]:
+        if self.survey.by_type[type]:
+            sent = {name for found in self.survey.by_type[type][: links.SAMPLE] for name in found.members}
+            yield from (join.computed for join in joined if join.link.child == type and join.field not in sent)
+            yield from Derivation(self.survey, type, self.kept(type), self._references(type)).computed()
 
     def kept(self, type: str) -> set[str]:
         """The fields of a type that follow other entities."""
@@ -80,7 +85,9 @@ class Relations:
         return tuple(counts.stamps(self.survey, tallied))
 
     def _is_bare(self, link: Link) -> bool:
-        """A key inside an embedded copy is the embedding's to follow."""
+        """A key inside an embedded copy is the embedding's to follow, and a join says more than a name does."""
+        if (link.child, link.pointer) in self._shown_links:
+            return False
         return len(link.pointer) == 1 or not self.embedding(link.child, str(link.pointer[0]))
 
     def _references(self, type: str) -> set[str]:

@@ -49,6 +49,9 @@ def identity(goal: Goal) -> Iterator[Rule]:
     numbers = [tokens.sequence_value(target.removeprefix(prefix) if prefix else target) for target in goal.targets]
     if numbers[0] is not None:
         runs_on = len(numbers) > 1 and not per_collection and numbers[1] == numbers[0] + 1
+        # An entity that appeared with a lower id shows that the capture itself used up the ids between.
+        later = (key for key in keys if goal.subject.history.versions[key][0][0] >= 0)
+        runs_on = runs_on and all((tokens.sequence_value(key[2]) or numbers[0]) >= numbers[0] for key in later)
         example = goal.target.removeprefix(prefix) if prefix else goal.target
         yield NextInSequence(example, per_collection, True, numbers[0] - 1 if runs_on or prefix else 0, prefix)
     if goal.all_are(str):

@@ -1,16 +1,20 @@
 """The templates that could have made a text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Template
+from rea_sim.model.rules.transforms import Head, Transform
 from rea_sim.values import tokens
 from rea_sim.values.json import Json, parse
 
 _MOST_TOKENS = 5
 _MOST_RULES_PER_TOKEN = 3
 _MOST_COMBINATIONS = 64
+_RUN = re.compile(r"[0-9A-Za-z]+")
+_SHORTEST_HEAD = 4
 _SCHEME_WITHIN = 12
 """A text is a URL when its `://` lies within this many characters of its start."""
 
@@ -30,6 +34,18 @@ def templates(text: Json, sources: Sequence[Source]) -> Iterator[Rule]:
             for source in chosen:
                 parts = [piece for part in parts for piece in _cut(part, source, only_last)]
             yield Template(tuple(part for part in (origin, *parts) if part != ""), escaped=_is_json(text))
+
+
+def with_short_forms(text: Json, sources: Sequence[Source]) -> list[Source]:
+    """The sources, and then those forms of them that a text may hold in their place: a slug, or the head of an id."""
+    found = list(sources)
+    for token, rule in sources if type(text) is str else ():
+        if tokens.is_uuid(token) or tokens.is_opaque(token):
+            heads = (word for word in _RUN.findall(text) if len(word) >= _SHORTEST_HEAD and token.startswith(word))
+            found += [(head, Head(rule, len(head))) for head in heads if head != token]
+        elif tokens.slug(token) in text:
+            found.append((tokens.slug(token), Transform("slug", rule)))
+    return found
 
 
 def _split_origin(text: str) -> tuple[str, str]:

@@ -8,8 +8,8 @@ from attrs import evolve
 from rea_sim.learn.rules.fit import best
 from rea_sim.learn.rules.generators import is_digest
 from rea_sim.learn.rules.goals import Goal, Place, predicts_all
-from rea_sim.learn.rules.samples import Sample, predicts, value_of
-from rea_sim.learn.rules.templates import Source, templates
+from rea_sim.learn.rules.samples import value_of
+from rea_sim.learn.rules.templates import Source, templates, with_short_forms
 from rea_sim.model.queries.syntax import opened
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.generated import Unique
@@ -62,14 +62,16 @@ def templated(goal: Goal) -> Iterator[Rule]:
 def _sources(goal: Goal) -> list[Source]:
     marked_up = [(rule, value) for rule, value in goal.atoms if type(value) is str and "<" in value]
     stripped = [(Transform("text", rule), TRANSFORMS["text"].apply(value)) for rule, value in marked_up]
-    sources: list[Source] = []
-    for rule, value in (*goal.atoms, *stripped):
-        if not is_key(value) or isinstance(rule, Position) or (text := as_text(value)) not in goal.target:
-            continue
-        # A short value that is the same in every call is as likely to be part of the text.
-        if len(text) >= SHORTEST_DISTINCTIVE or not all(predicts(rule, Sample(s.scope, value)) for s in goal.samples):
-            sources.append((text, rule))
-    return sources
+    keys = (
+        (rule, value) for rule, value in (*goal.atoms, *stripped) if is_key(value) and not isinstance(rule, Position)
+    )
+    sources = with_short_forms(goal.target, [(as_text(value), rule) for rule, value in keys])
+
+    def is_telling(text: str, rule: Rule) -> bool:
+        """A short value that is the same in every call is as likely to be part of the text."""
+        return len(text) >= SHORTEST_DISTINCTIVE or any(as_text(value_of(rule, s.scope)) != text for s in goal.samples)
+
+    return [(text, rule) for text, rule in sources if text and text in goal.target and is_telling(text, rule)]
 
 
 def encoded_key(goal: Goal) -> Iterator[Rule]:

@@ -17,14 +17,14 @@ from rea_sim.values.pointers import at
 
 def add_field_outlets(manifest: Manifest, schema: Schema) -> None:
     by_path = (outlet for outlet in schema.outlets() if outlet.kind == "item" and not outlet.route.key_field)
-    items = {paths.pattern(outlet.path) + "/{}": outlet for outlet in by_path}
+    items = {paths.unversioned(outlet.path + "/{}"): outlet for outlet in by_path}
     shown = {outlet.tool.name: outlet for outlet in schema.outlets()}
     homes = Homes(schema)
     for template, outlets in schema.types.items():
         homes.add(template, outlets)
     for tool in manifest.tools.values():
         depth = max(paths.parameter_positions(tool.template), default=0) + 1
-        item = items.get(paths.pattern(paths.join(tool.segments[:depth]))) if tool.intent is Intent.READ else None
+        item = items.get(paths.unversioned(paths.join(tool.segments[:depth]))) if tool.intent is Intent.READ else None
         if tool.name in shown and shown[tool.name].kind == "item":
             continue
         if not item or item.route.type not in schema.types or tool.segments[depth:] in ((), item.tool.segments[depth:]):

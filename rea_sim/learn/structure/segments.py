@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from rea_sim.learn.structure.places import answer_places, array_places, is_usual, keyed_maps
+from rea_sim.learn.structure.places import answer_places, array_places, keyed_maps
 from rea_sim.model.layouts import tail_of
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.values import paths, tokens, words
@@ -16,6 +16,7 @@ from rea_sim.values.pointers import at
 PARAMETER = "{}"
 _FORM = re.compile(r"-?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}.*|(?=.*[0-9])[0-9a-fA-F]{12,}|[^/@]+@[^/@]+\.[a-z]+")
 _TOKEN = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])(?![a-z]+[0-9]*([-_][a-z]*[0-9]{0,4})*$)[A-Za-z0-9_-]{12,}")
+_ROUTE_WORD = re.compile(r"[_$]?[A-Za-z][A-Za-z0-9_.-]*")
 _SAMPLE = 12
 """How many records of one path are searched for its own segments."""
 
@@ -62,7 +63,7 @@ def _tells_apart(name: str, texts: list[str]) -> bool:
 def listed_keys(group: Iterable[Path]) -> frozenset[str]:
     """The names and ids that any list shows."""
     columns = (column for path in group for record in path.answers() for column in _columns(record.response.value))
-    return frozenset(text for name, texts in columns if name and is_usual(name) for text in texts)
+    return frozenset(text for name, texts in columns if name and words.is_key_name(name) for text in texts)
 
 
 def _is_in_every_row(name: str, body: Json) -> bool | None:
@@ -93,7 +94,7 @@ class Siblings:
         formed |= self._restated(rest)
         at_root = all(map(words.is_base, self.prefix))
         named = {name for name in self._named(rest, at_root) if not self._is_collection(name)}
-        named |= set() if at_root else set(filter(self._is_owner, rest))
+        named |= set() if at_root else self._keys_elsewhere(rest)
         if at_root and not named:
             return formed
         unexplained = [name for name in rest if name not in named and not self._is_fixed(name, named)]
@@ -109,11 +110,15 @@ class Siblings:
         found = {n for n in names if all(any(p.segments[i] == n for i in earlier) for p in self.below[n])}
         return found if len(found) > 1 else set()
 
+    def _keys_elsewhere(self, names: list[str]) -> set[str]:
+        """The segments that lists under other paths show as keys. A plain word may be both a key and a route."""
+        keys = self.keys.intersection(names)
+        return {name for name in keys if not _ROUTE_WORD.fullmatch(name) or self._is_owner(name)}
+
     def _is_owner(self, name: str) -> bool:
-        """Whether a segment is some entity's key, and all that is read under it says that it belongs there."""
+        """Whether all that is read under a segment says that it belongs there."""
         reads = (r for path in self.below[name] for r in path.answers() if r.intent is Intent.READ)
-        shown = {_is_in_every_row(name, read.response.value) for read in reads} if name in self.keys else set()
-        return shown - {None} == {True}
+        return {_is_in_every_row(name, read.response.value) for read in reads} - {None} == {True}
 
     def _rest(self, path: Path) -> tuple[str, ...]:
         return path.segments[self.depth + 1 :]

@@ -151,6 +151,9 @@ def _disagreements(
     for look in ranked:
         for name in sorted(spellings[look].shown):
             pairs = _pairs(groups, name, owners[name], look) if owners[name] != look else []
+            # A view that never showed an entity beside the winning one is held against those that agree with that.
+            peers = (other for other in ranked[: ranked.index(look)] if (other, name) not in found and not pairs)
+            pairs = pairs or next(filter(None, (_pairs(groups, name, other, look) for other in peers)), [])
             if any(stored != shown for stored, shown in pairs):
                 found[look, name] = pairs
     return found

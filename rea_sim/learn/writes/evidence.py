@@ -164,6 +164,8 @@ class Evidence:
 
     def _held_kinds(self, name: str, senders: Sequence[Observation]) -> set[str]:
         """The JSON types of a field. They say something of its member only when that is stored as sent."""
+        if self.relations.embedding(self.type, name):
+            return {"null" for entity in self.held if entity.fields.get(name, ABSENT) is None}
         if any(not equal(sender.members[name], after_of(sender, name)) for sender in senders):
             return set()
         return {kind(entity.fields[name]) for entity in self.held if name in entity.fields}

@@ -10,12 +10,12 @@ from rea_sim.learn.rules.receipts import readable
 from rea_sim.learn.rules.splits import survivor_for, whole
 from rea_sim.learn.rules.table import TABLE
 from rea_sim.learn.structure.spellings import respellings
-from rea_sim.learn.writes.evidence import Evidence, ordinals
+from rea_sim.learn.writes.evidence import FIRST_CALLS, Evidence, ordinals
 from rea_sim.model.plans import Response
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.sources import Before, Field, Sent
+from rea_sim.model.rules.sources import Before, Constant, Field, Sent
 from rea_sim.model.shapes import Shape, Shown
-from rea_sim.values.json import equal
+from rea_sim.values.json import Json, equal
 
 
 def answer_shape(evidence: Evidence, subject: Subject, parts: Sequence[Observation]) -> Shape:
@@ -48,7 +48,7 @@ def _spelling(evidence: Evidence, subject: Subject, name: str, parts: Sequence[O
     deleting = evidence.target.effect == "delete"
     if not evidence.is_shown(name) and evidence.target.effect != "create":
         if len(ordinals(parts)) < 2:
-            return None
+            return Constant(shown[0][1]) if _is_in_all_answers(evidence, name, shown[0][1]) else None
         stored = []
     elif (
         name in evidence.volatile
@@ -71,6 +71,13 @@ def _spelling(evidence: Evidence, subject: Subject, name: str, parts: Sequence[O
             return rule
     survivor = survivor_for(goal)
     return whole(survivor, goal) if survivor else None
+
+
+def _is_in_all_answers(evidence: Evidence, name: str, value: Json) -> bool:
+    """Whether several of the application's other answers to writes have a member, and all with this value."""
+    writes = (found for of_type in evidence.survey.by_type.values() for found in of_type[:FIRST_CALLS])
+    shown = [found.answered[1][name] for found in writes if found.answered and name in found.answered[1]]
+    return len(shown) > 2 and all(equal(each, value) for each in shown)
 
 
 def fields_initial_entities_lack(evidence: Evidence, response: Response, written: set[str]) -> set[str]:

@@ -87,6 +87,21 @@ class Transform(Rule):
 
 
 @frozen
+class Head(Rule):
+    """The first characters of a text, as a short form of an id has them."""
+
+    operand: Rule
+    length: int
+    name = "piece"
+
+    def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
+        return text[: self.length] if type(text := self.operand.value(scope)) is str else ABSENT
+
+    def describe(self) -> str:
+        return f"the first {self.length} characters of {self.operand.describe()}"
+
+
+@frozen
 class Piece(Rule):
     """What stands on one side of a separator in a text, as the domain does in an address."""
 
