@@ -55,8 +55,8 @@ class Layout:
     """The field that holds an entity's key in the flat form."""
     hides_key: bool = False
     """Whether answers lack that field."""
-    key_within: str = ""
-    """The field that ends in the key, as a URL or a resource's full name does."""
+    key_within: Pointer = ()
+    """The place of a text that ends in the key, as a URL or a resource's full name does."""
     wrapping: Wrapping | None = None
     home_on: tuple[str, str] | bool = True
     """Whether rows have their home, or the query parameter with which they do."""
@@ -74,7 +74,8 @@ class Layout:
         return replace_at(body, self.pointer, self._each(held, self.wrapping.flat if self.wrapping else self._keyed))
 
     def _keyed(self, row: Object) -> Object:
-        return {self.key: tail_of(row[self.key_within]), **row} if self.key_within in row else row
+        name = at(row, self.key_within)
+        return {self.key: tail_of(name), **row} if type(name) is str else row
 
     def _bare(self, row: Object) -> Object:
         return {name: value for name, value in row.items() if name != self.key} if self.hides_key else row

@@ -55,6 +55,10 @@ STYLES = {
     "an envelope that varies with the entity": Style(flat, item=lambda *one: {"data": flat(*one), "by": [one[0] * 2]}),
     "a key at the end of a name": Style(lambda key, fields: {"name": f"notes/{key}", **fields}, keys=NAMES),
     "a key at the end of a URL": Style(lambda key, fields: {"self": f"https://a.example/notes/{key}/", **fields}),
+    "a key at the end of a link to itself": Style(
+        lambda key, fields: {**fields, "_links": {"self": {"href": f"https://a.example/notes/{key}"}}},
+        lambda rows: {"_embedded": {"notes": rows}},
+    ),
     "a list at a verb": Style(flat, lists_at=f"{NOTES}/enumerate"),
 }
 

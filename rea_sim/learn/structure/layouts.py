@@ -54,7 +54,7 @@ def _fits(layout: Layout, records: list[Operation]) -> bool:
 class _Finder:
     def __init__(self, manifest: Manifest) -> None:
         self.manifest, self.occurrences = manifest, Occurrences(manifest)
-        self._within: dict[str, str] = {}
+        self._within: dict[str, Pointer] = {}
         self.records = {
             tool.name: [record for record in manifest.successes(tool) if record.response.usable]
             for tool in manifest.tools.values()
@@ -175,29 +175,31 @@ class _Finder:
                 is_map = all(type(row) is dict and identity not in row for row in found.values())
                 if is_map and not asked.isdisjoint(found):
                     yield Layout(pointer, "map", identity, hides_key=True)
-        if bodies and not item and (field := self._field_ending_in_key(collection)):
+        if bodies and not item and (place := self._place_ending_in_key(collection)):
             rows = [(pointer, pages[0][0]) for pointer, pages in self._arrays(tool).items() if pages]
             for holder, places in ("array", rows), ("one", objects):
                 for pointer, found in places:
-                    if type(found) is dict and type(found.get(field)) is str:
-                        key = _IMPLIED if _IMPLIED not in found else f"{field}_key"
-                        yield Layout(pointer, holder, key, hides_key=True, key_within=field)  # type: ignore[arg-type]
+                    if type(at(found, place)) is str:
+                        key = _IMPLIED if _IMPLIED not in found else f"{place[-1]}_key"
+                        yield Layout(pointer, holder, key, hides_key=True, key_within=place)  # type: ignore[arg-type]
 
-    def _field_ending_in_key(self, collection: str) -> str:
+    def _place_ending_in_key(self, collection: str) -> Pointer:
         pattern, depth = paths.pattern(collection), len(paths.split(collection))
         if pattern not in self._within:
             below = (tool for tool in self.occurrences.below(collection + "/{id}") if len(tool.segments) == depth + 1)
             records = [record for tool in below if not tool.writes for record in self.records[tool.name][:_FIRST_FEW]]
-            ending = [_fields_ending_in(record) for record in records]
-            shared = [name for name in ending[0] if all(name in names for names in ending)] if ending else []
-            self._within[pattern] = min(shared, key=keys.preference, default="")
+            ending = [_places_ending_in(record) for record in records]
+            shared = [place for place in ending[0] if all(place in places for places in ending)] if ending else []
+            self._within[pattern] = min(shared, key=lambda p: (len(p), keys.preference(str(p[-1]))), default=())
         return self._within[pattern]
 
 
-def _fields_ending_in(record: Operation) -> list[str]:
-    fields = (pair for _, found in answer_places(record.response.value) for pair in found.items())
-    key = tail_of(record.path)
-    return [name for name, value in fields if type(value) is str and "/" in value and tail_of(value) == key]
+def _places_ending_in(record: Operation) -> list[Pointer]:
+    """A field, or a link to the entity itself among its links."""
+    key, body = tail_of(record.path), record.response.value
+    texts = (pair for _, found in answer_places(body) if len(found) > 1 for pair in leaves(found))
+    named = (place for place, value in texts if type(value) is str and "/" in value and tail_of(value) == key)
+    return [place for place in named if len(place) == 1 or "self" in place[:2]]
 
 
 def _wraps(wrapping: Wrapping, found: Object) -> bool:
