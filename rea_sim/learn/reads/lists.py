@@ -9,7 +9,7 @@ from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.reads.coverage import coverage
 from rea_sim.learn.reads.examples import Example, Frozen, page_of
 from rea_sim.learn.reads.orders import Listings, Ordering, learn_ordering
-from rea_sim.learn.reads.pages import default_limit, learn_places, with_offered_roles
+from rea_sim.learn.reads.pages import default_limit, echoed_limit, learn_places, with_offered_roles
 from rea_sim.learn.reads.pooling import searching_everywhere
 from rea_sim.learn.reads.queries import learn_query
 from rea_sim.learn.structure.drift import line_of
@@ -176,8 +176,9 @@ class ListLearner:
         ][:_MOST_KIN]
 
     def _default_limit(self) -> int | None:
-        unpaged = [record for record in (*self.initial, *self.later) if not any(map(is_paging, self._given(record)))]
-        return default_limit(unpaged, self.outlet.pointer)
+        records = [*self.initial, *self.later]
+        unpaged = [record for record in records if not any(map(is_paging, self._given(record)))]
+        return default_limit(unpaged, self.outlet.pointer) or echoed_limit(records, self.outlet.pointer)
 
     def _passed(self, query: Query, examples: list[Example]) -> list[tuple[Example, Page]]:
         """The recordings that the query explains, each with its page."""

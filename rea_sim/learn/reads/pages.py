@@ -83,6 +83,24 @@ def default_limit(records: Sequence[Operation], pointer: Pointer) -> int | None:
     return None
 
 
+def echoed_limit(records: Sequence[Operation], pointer: Pointer) -> int | None:
+    """The same, by values alone: what other calls get where a page's envelope repeats the size that it was asked for."""
+    for record in records[:_SAMPLE]:
+        listed = at(record.response.value, pointer)
+        size = len(listed) if type(listed) is list else 0
+        for name in (name for name, value in record.query if size > 1 and value == str(size)):
+            others = [other.response.value for other in records[:_SAMPLE] if name not in dict(other.query)]
+            for place, value in leaves(envelope_of(record.response.value, pointer)):
+                given = {as_text(at(body, place)) for body in others} if value == size else set()
+                if len(given) == 1 and type(limit := at(others[0], place)) is int and limit > _longest(others, pointer):
+                    return limit
+    return None
+
+
+def _longest(bodies: Sequence[Json], pointer: Pointer) -> int:
+    return max((len(rows) for body in bodies if type(rows := at(body, pointer)) is list), default=0)
+
+
 def learn_places(paged: Paged, pointer: Pointer | None, minted: Sequence[Pointer] = ()) -> dict[Spot, Rule]:
     """A rule for each spot that has one. One that moves and has none is unknown, unless it is minted."""
     paged = paged if len(paged) <= _SAMPLE else [*paged[: _SAMPLE // 2], *paged[-_SAMPLE // 2 :]]

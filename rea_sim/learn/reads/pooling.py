@@ -11,10 +11,10 @@ from rea_sim.model.queries.query import Query
 from rea_sim.model.queries.roles import Anchor, Direction, End, Filter, Limit, Offset, PageNumber, Role, Search, Sort
 from rea_sim.model.queries.syntax import Name
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.pages import Agreed, Column, Distinct, Tally
+from rea_sim.model.rules.pages import Agreed, Column, Distinct, Fact, Tally
 from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.model.views import View
-from rea_sim.values.pointers import Pointer, walk
+from rea_sim.values.pointers import Pointer, at, walk
 
 _OUTLINE_DEPTH = 3
 """How deeply two envelopes are compared."""
@@ -86,7 +86,11 @@ def _borrowing(view: ListView, lenders: list[ListView]) -> ListView:
     headed = (each for each in skeletons_of(v.query for v in (view, *lenders)) if "." in each.before + each.after)
     skeletons = sorted(dict.fromkeys([*headed, *query.skeletons]), key=lambda each: -len(each.before + each.after))
     query = evolve(query, roles={**lent, **query.roles}, skeletons=tuple(skeletons))
-    return evolve(view, query=query, places=_places(view, lenders))
+    places = _places(view, lenders)
+    # A borrowed rule may show which number of its own envelope is the size of a page.
+    sizes = (at(view.lines[0].envelope, spot) for spot, rule in places if rule == Fact("limit") and type(spot) is tuple)
+    size = next(sizes, None) if query.limit is None and not view.lines[0].arguments else None
+    return evolve(view, query=evolve(query, limit=size) if type(size) is int else query, places=places)
 
 
 def _is_kin(query: Query, other: Query) -> bool:

@@ -43,8 +43,9 @@ def embeddings(survey: Survey, type: str, held: Sequence[Entity]) -> Iterator[Em
 
 
 def _key_member(copies: list[Object]) -> str | None:
-    usual = (name for name in copies[0] if is_usual(name))
-    return next((name for name in usual if all(is_key(copy.get(name)) for copy in copies)), None)
+    """One with a usual name; else the first, where an id tends to stand."""
+    likely = (*filter(is_usual, copies[0]), *list(copies[0])[:1])
+    return next((name for name in likely if all(is_key(copy.get(name)) for copy in copies)), None)
 
 
 def in_scope(child: str, parent: str) -> bool:

@@ -13,7 +13,7 @@ from rea_sim.model.rules.composite import Combined
 from rea_sim.model.rules.sources import Constant, Document
 from rea_sim.model.rules.transforms import Narrowed
 from rea_sim.model.views import DocumentView, View
-from rea_sim.values.json import Object, equal, is_empty
+from rea_sim.values.json import Object, equal, is_empty, is_key
 from rea_sim.values.pointers import Pointer, at
 
 
@@ -31,7 +31,7 @@ def mirrors(relations: Relations, plan: DocumentPlan, views: Mapping[str, View])
         later = [r for r in manifest.successes(manifest.tools[view.tool]) if manifest.precedes(calls[0], r)]
         sent = {name: value for name, value in at(calls[0].request.value, plan.form.envelope).items() if name in alike}
         if sent and later and all(equal(at(later[0].response.value, (name,)), value) for name, value in sent.items()):
-            key = next(filter(is_usual, held), "")
+            key = min((name for name in held if is_key(held[name])), key=lambda name: not is_usual(name), default="")
             copies = tuple(_copies(relations, held)) if key else ()
             yield Mirror(view.path, (), frozenset(alike), key, copies, (calls[0].ordinal, later[0].ordinal))
 
