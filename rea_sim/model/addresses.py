@@ -143,11 +143,6 @@ class ByKey:
         names = {slot.name for slot in self.route.arguments if slot.name}
         return tuple(pair for pair in query if pair[0] not in names) if names else query
 
-    @property
-    def at_item(self) -> bool:
-        """Whether the call is the plain write of one held entity, whose body says what changes."""
-        return not (self.creates or self.each or self.segment)
-
     def document(self) -> Object:
         if self.creates:
             return {"by": "collection", **({"collection": self.route.pinned} if self.route.pinned else {})}

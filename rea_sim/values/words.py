@@ -29,7 +29,6 @@ QUERY_WORDS = _set(
 READ_FILLERS = READ_OPERATIONS | _set("all one many single filter tell show node connection")
 FILLER_WORDS = _set("data info results")
 SESSION_SEGMENTS = _set("auth-refresh auth-with-password login logout refresh token")
-CREATE_WORDS = _set("create add new insert")
 DELETE_WORDS = _set("delete remove destroy")
 ACTION_WORDS = _set(
     "archive unarchive close reopen open publish unpublish activate deactivate enable disable start stop pause "

@@ -53,10 +53,6 @@ class Outlet:
         scope = max(len(self.route.arguments) - 1, 0)
         return paths.join([*paths.split(self.path), *(paths.split(self.route.type)[-scope:] if scope else ())])
 
-    @property
-    def key_name(self) -> str:
-        return "".join(slot.label for slot in self.route.arguments)
-
     def values(self, call: Call) -> tuple[str, ...]:
         return self.route.values(call)
 
