@@ -1,9 +1,8 @@
 """A capture's records as operations, each by the dialect of its path."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
-from typing import NamedTuple
 
 from attrs import evolve, frozen
 
@@ -13,11 +12,11 @@ from rea_sim.dialects.graphql.requests import messages as graphql_messages
 from rea_sim.dialects.jsonrpc import endpoint as jsonrpc
 from rea_sim.dialects.jsonrpc.messages import is_json_rpc
 from rea_sim.dialects.jsonrpc.messages import messages as jsonrpc_messages
-from rea_sim.dialects.procedures import Exchange, Spelled, procedures_of
+from rea_sim.dialects.procedures import Reading, Spelled, procedures_of
 from rea_sim.dialects.rest import request_of
 from rea_sim.events.recorded import ReadRecorded, Record, Recorded, RecordSkipped, WriteRecorded
 from rea_sim.model.operations import Intent, Operation
-from rea_sim.model.procedures import Endpoint, Procedure, Verb
+from rea_sim.model.procedures import Endpoint
 from rea_sim.values import paths
 
 
@@ -29,14 +28,6 @@ class Decoded:
     operations: list[Operation]
     endpoints: dict[str, Endpoint]
     """By path."""
-
-
-class _Read(NamedTuple):
-    """What a dialect made of the records at one path."""
-
-    records: Sequence[Record]
-    exchanges: Sequence[Exchange]
-    endpoint: Callable[[Mapping[tuple[Verb, str], Procedure]], Endpoint]
 
 
 def decoded(timeline: Iterable[Recorded]) -> Decoded:
@@ -66,7 +57,7 @@ def _endpoints(records: Sequence[Record]) -> tuple[dict[str, Endpoint], dict[Rec
     by_path: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         by_path[paths.join(paths.split(record.path))].append(record)
-    read = {path: found for path, group in by_path.items() if (found := _graphql(group) or _json_rpc(group))}
+    read = {path: found for path, group in by_path.items() if (found := _reading(group))}
     roots = {paths.split(path)[:1] for path in by_path if path not in read}
     endpoints: dict[str, Endpoint] = {}
     spelled: dict[Record, list[Spelled]] = {record: [] for found in read.values() for record in found.records}
@@ -80,7 +71,11 @@ def _endpoints(records: Sequence[Record]) -> tuple[dict[str, Endpoint], dict[Rec
     return endpoints, spelled
 
 
-def _graphql(records: Sequence[Record]) -> _Read | None:
+def _reading(records: Sequence[Record]) -> Reading | None:
+    return next(filter(None, (dialect(records) for dialect in DIALECTS)), None)
+
+
+def _graphql(records: Sequence[Record]) -> Reading | None:
     answered = (record for record in records if _answers_graphql(record.response.value))
     if not any(message.has_document for record in answered for message in graphql_messages(request_of(record))):
         return None
@@ -98,7 +93,7 @@ def _graphql(records: Sequence[Record]) -> _Read | None:
         if (found := graphql_messages(request_of(record))) and all(m.text or m.hash in habits.documents for m in found)
     ]
     kept = set(known)
-    return _Read(known, [e for e in exchanges if e.record in kept], lambda procedures: GraphQL(procedures, habits))
+    return Reading(known, [e for e in exchanges if e.record in kept], lambda procedures: GraphQL(procedures, habits))
 
 
 def _answers_graphql(answer: object) -> bool:
@@ -106,12 +101,16 @@ def _answers_graphql(answer: object) -> bool:
     return type(first) is dict and type(first.get("data")) is dict
 
 
-def _json_rpc(records: Sequence[Record]) -> _Read | None:
+def _json_rpc(records: Sequence[Record]) -> Reading | None:
     calls = [record for record in records if record.method == "POST" and jsonrpc_messages(record.request.value)]
     if not is_json_rpc(calls):
         return None
     exchanges, habits = jsonrpc.read(calls)
-    return _Read(calls, exchanges, lambda procedures: jsonrpc.JsonRpc(procedures, habits))
+    return Reading(calls, exchanges, lambda procedures: jsonrpc.JsonRpc(procedures, habits))
+
+
+DIALECTS: tuple[Callable[[Sequence[Record]], Reading | None], ...] = (_graphql, _json_rpc)
+"""Each is given the records at one path, and the first that can read them does. What none reads is REST."""
 
 
 def _operations(record: Record, calls: Sequence[Spelled], spare: Iterator[int]) -> Iterator[Operation]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final, NamedTuple
 from urllib.parse import quote
 
@@ -12,8 +12,9 @@ from rea_sim.dialects.flattening import home_of, pairs_of, spread, unpaired
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.model.operations import FAILED, Body, Intent
-from rea_sim.model.procedures import Invocation, Procedure, Variant, Verb
+from rea_sim.model.procedures import Endpoint, Invocation, Procedure, Variant, Verb
 from rea_sim.model.selections import TYPE_NAME, Place, Selection, by_key, named, objects, places, within
+from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, Object, dumps, equal, inadmissible
 from rea_sim.values.pointers import EACH, Pointer, generalised, walk
 
@@ -35,6 +36,14 @@ class Exchange:
     """How the application refused the call, in a form that the dialect can answer with again."""
 
 
+class Reading(NamedTuple):
+    """What a dialect made of the records at one path."""
+
+    records: Sequence[Record]
+    exchanges: Sequence[Exchange]
+    endpoint: Callable[[Mapping[tuple[Verb, str], Procedure]], Endpoint]
+
+
 class Spelled(NamedTuple):
     """An exchange as the learner sees it."""
 
@@ -43,6 +52,13 @@ class Spelled(NamedTuple):
     request: Body
     status: int
     response: Body
+
+
+def is_named_as_read(method: str) -> bool:
+    """Whether it begins or ends with a word for reading, and has none for writing. `message.read` may well write."""
+    said = words.words(method.rpartition(".")[2])
+    reading = (words.READ_OPERATIONS | words.QUERY_WORDS | {"tell", "show"}) - {"read"}
+    return not reading.isdisjoint((*said[:1], *said[-1:])) and words.WRITE_WORDS.isdisjoint(said)
 
 
 def need_few(calls: Sequence[object]) -> None:

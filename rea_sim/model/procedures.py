@@ -1,8 +1,9 @@
 """Procedures: the named operations that GraphQL and JSON-RPC carry through one path."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from enum import StrEnum
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from attrs import Factory, frozen
 
@@ -80,17 +81,20 @@ Invoke: TypeAlias = Callable[[Invocation], Outcome]
 """Raises Refused."""
 
 
-class Endpoint(Protocol):
+@frozen(eq=False)
+class Endpoint(ABC):
     """A path that speaks one protocol, with what the capture showed of its habits."""
 
-    @property
-    def procedures(self) -> Mapping[tuple[Verb, str], Procedure]: ...
+    procedures: Mapping[tuple[Verb, str], Procedure]
 
+    @abstractmethod
     def reply(self, request: Request, invoke: Invoke) -> Reply:
         """Invokes each call of a request in order, and answers them all. Raises Refused."""
 
+    @abstractmethod
     def refusal(self, request: Request, refused: Refused) -> Object:
         """The members under which the protocol's clients look for an error."""
 
     def applies(self, condition: str, value: Object) -> bool:
-        """Whether an object is of a type."""
+        """Whether an object is of a type. Only a protocol whose selections depend on types has anything to say."""
+        return True

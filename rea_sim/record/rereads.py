@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Final, NamedTuple
 
 from rea_sim.dialects.graphql.requests import messages as graphql_messages
-from rea_sim.dialects.jsonrpc.messages import is_named_as_read
 from rea_sim.dialects.jsonrpc.messages import messages as jsonrpc_messages
+from rea_sim.dialects.procedures import is_named_as_read
 from rea_sim.errors import Refused
 from rea_sim.model import operations
 from rea_sim.model.procedures import Verb

@@ -1,6 +1,5 @@
 """A GraphQL endpoint at work: it runs the root fields of each document in order, and gathers one answer."""
 
-from collections.abc import Mapping
 from typing import Final
 
 from attrs import frozen
@@ -12,7 +11,7 @@ from rea_sim.dialects.graphql.requests import Message, messages
 from rea_sim.dialects.procedures import need_few
 from rea_sim.errors import Refused
 from rea_sim.model.operations import Request
-from rea_sim.model.procedures import Invoke, Outcome, Procedure, Reply, Verb
+from rea_sim.model.procedures import Endpoint, Invoke, Outcome, Reply, Verb
 from rea_sim.model.selections import TYPE_NAME, Projection
 from rea_sim.values.json import Json, Object, dumps
 
@@ -22,8 +21,7 @@ _UNKNOWN_HASH: Final = {
 
 
 @frozen(eq=False)
-class GraphQL:
-    procedures: Mapping[tuple[Verb, str], Procedure]
+class GraphQL(Endpoint):
     habits: Habits
 
     def reply(self, request: Request, invoke: Invoke) -> Reply:

@@ -6,14 +6,14 @@ from typing import Final
 
 from attrs import frozen
 
-from rea_sim.dialects.jsonrpc.messages import Envelope, answered, envelope_of, is_named_as_read, messages
+from rea_sim.dialects.jsonrpc.messages import Envelope, answered, envelope_of, messages
 from rea_sim.dialects.jsonrpc.parameters import Parameters, parameters_of
 from rea_sim.dialects.jsonrpc.selectors import Selectors, Shown, selectors_of
-from rea_sim.dialects.procedures import Exchange, need_few
+from rea_sim.dialects.procedures import Exchange, is_named_as_read, need_few
 from rea_sim.errors import Refused
 from rea_sim.events.recorded import Record
 from rea_sim.model.operations import Intent, Request
-from rea_sim.model.procedures import Invocation, Invoke, Outcome, Procedure, Reply, Verb
+from rea_sim.model.procedures import Endpoint, Invocation, Invoke, Outcome, Reply, Verb
 from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, Object
 
@@ -70,8 +70,7 @@ def _only_lists(method: str, calls: Sequence[Shown]) -> bool:
 
 
 @frozen(eq=False)
-class JsonRpc:
-    procedures: Mapping[tuple[Verb, str], Procedure]
+class JsonRpc(Endpoint):
     habits: Habits
 
     def reply(self, request: Request, invoke: Invoke) -> Reply:
@@ -89,9 +88,6 @@ class JsonRpc:
         id = request.body.get(self.habits.envelope.id) if type(request.body) is dict else None
         error = {"code": _SERVER_ERROR, "message": f"rea-sim: {refused}", "data": refused.code}
         return {"jsonrpc": "2.0", "error": error, self.habits.envelope.id: id}
-
-    def applies(self, condition: str, value: Object) -> bool:
-        return True
 
     def _is_notification(self, message: Object) -> bool:
         """Version 2.0 leaves the id out, and version 1.0 makes it null."""

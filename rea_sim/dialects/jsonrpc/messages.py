@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rea_sim.events.recorded import Record
-from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Json, Object, equal
 
 
@@ -30,13 +29,6 @@ def messages(body: Json) -> list[Object]:
     """None at all when some part of the body is not a call."""
     parts = body if type(body) is list else [body]
     return parts if all(type(part) is dict and type(part.get("method")) is str for part in parts) else []
-
-
-def is_named_as_read(method: str) -> bool:
-    """Whether it begins or ends with a word for reading, and has none for writing. `message.read` may well write."""
-    said = words.words(method.rpartition(".")[2])
-    reading = (words.READ_OPERATIONS | words.QUERY_WORDS | {"tell", "show"}) - {"read"}
-    return not reading.isdisjoint((*said[:1], *said[-1:])) and words.WRITE_WORDS.isdisjoint(said)
 
 
 def is_json_rpc(records: Sequence[Record]) -> bool:
