@@ -21,6 +21,8 @@ from rea_sim.values.json import ABSENT, equal
 from rea_sim.values.pointers import Pointer, at, generalised
 from rea_sim.values.unknown import Unknown
 
+_CALLS_COMPARED = 32
+
 
 def names_at(subject: Held, pointer: Pointer) -> list[str]:
     """The fields, as touches name them, in which a place of an entity or a document lies."""
@@ -114,10 +116,16 @@ class Blame:
         return _one_each(Suspect(write, claim, Charge.CONTRADICTED) for write in writes)
 
     def _filters(self) -> tuple[str, ...]:
-        """A filter that is misread says nothing against the list's other calls."""
-        call = self._survey.manifest.calls[self._read.ordinal]
+        """An argument that is misread says nothing against the list's other calls. A page or a sort may only have
+        shown what is wrong with all of them, unless some call since the first write did without it."""
+        manifest = self._survey.manifest
+        call = manifest.calls[self._read.ordinal]
         given = arguments(call.query, call.body)
-        return tuple(sorted(".".join(name) for name, value in given.items() if not is_neutral(name, value)))
+        latest = call.tool.ordinals[-_CALLS_COMPARED:]
+        later = (manifest.calls[n] for n in latest if manifest.writes_before(manifest.record(n)))
+        usual = set(given).intersection(*(arguments(other.query, other.body) for other in later))
+        own = (name for name, value in given.items() if name not in usual or not is_neutral(name, value))
+        return tuple(sorted(map(".".join, own)))
 
     def _makers(self, key: EntityAt) -> Iterator[Write]:
         """The creates of the parents of a listed entity that no call made."""

@@ -66,6 +66,27 @@ class Blank(Predicate):
         return f"required member {quoted(self.member)} is blank"
 
 
+def form_of(members: Object, name: str) -> str:
+    """How a body has a member, as words that may follow "is"."""
+    if name not in members:
+        return "left out"
+    return "blank" if members[name] == "" else f"of JSON type {kind(members[name])}"
+
+
+@frozen
+class InForm(Predicate):
+    member: str
+    form: str
+    name = "odd-form"
+    mistake = None
+
+    def holds(self, state: State, type: str, part: Part) -> bool:
+        return form_of(part.members, self.member) == self.form
+
+    def describe(self) -> str:
+        return f"{quoted(self.member)} is {self.form}"
+
+
 @frozen
 class WrongType(Predicate):
     member: str

@@ -6,6 +6,7 @@ import pytest
 
 from support.apps_scripted import POTS, Pottery, answered, assert_declined, names, pots, two_new_pots
 from support.gate import uid
+from support.plans import NOTES, Shelf, send, serving
 from support.story import Story
 
 VASE = {"name": "Amphora", "glaze": "tin", "height": 33}
@@ -202,3 +203,16 @@ def test_a_filter_that_a_write_belies_is_declined_after_it_and_the_plain_list_is
     answered(episode, "POST", POTS, VASE)
     assert_declined(episode, "GET", f"{POTS}?glaze=tin")
     assert names(episode)[-1] == "Amphora"
+
+
+def test_the_size_of_a_page_is_what_its_envelope_says_when_no_size_is_asked_for():
+    def page(rows, size):
+        return {"zeilen": rows, "umfang": size}
+
+    story = Shelf(wrap=lambda body: page(body, 4) if type(body) is list else body)
+    story.get(f"{NOTES}?menge=2", page(list(story.held.values())[:2], 2))
+    story.create({"title": "Figs"}, {"id": 14, "title": "Figs"})
+    episode = serving(story, "POST", NOTES)
+    for title in "Limes", "Plums":
+        send(episode, "POST", NOTES, {"title": title})
+    assert [row["id"] for row in send(episode, "GET", NOTES)["zeilen"]] == [11, 12, 13, 14]

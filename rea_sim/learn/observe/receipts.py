@@ -62,11 +62,17 @@ class Receipts:
             others, is_element = shown.keys() - {identity}, bool(pointer) and isinstance(pointer[-1], int)
             if (many and not is_element) or not others or (many and others.isdisjoint(fields)):
                 continue
-            if 2 * len(others & fields) >= len(fields) - 1:
+            if 2 * len(others & fields) >= len(fields) - 1 or self._shows_as_a_read(key[0], shown):
                 return pointer, shown
             if not target.field and (is_element or target.effect == "delete" or not others.isdisjoint(part.members)):
                 return pointer, shown
         return None
+
+    def _shows_as_a_read(self, type: str, shown: Object) -> bool:
+        """Where empty fields are left out, an entity may show few of them."""
+        extraction = self.arrivals.differences.extraction
+        read = extraction.spellings.get((self._schema.types[type][0].tool.name, ()))
+        return bool(read and read.required and len(read.required) > 2 and read.required <= shown.keys())
 
     def made(self, target: Target, record: Operation, parts: list[Part]) -> list[Key | None]:
         """The key of the entity that each part of a create made."""

@@ -84,7 +84,7 @@ def default_limit(records: Sequence[Operation], pointer: Pointer) -> int | None:
 
 
 def echoed_limit(records: Sequence[Operation], pointer: Pointer) -> int | None:
-    """The same, by values alone: what other calls get where a page's envelope repeats the size that it was asked for."""
+    """The same, by values alone: what other calls get where an envelope repeats the size that was asked for."""
     for record in records[:_SAMPLE]:
         listed = at(record.response.value, pointer)
         size = len(listed) if type(listed) is list else 0
@@ -92,13 +92,15 @@ def echoed_limit(records: Sequence[Operation], pointer: Pointer) -> int | None:
             others = [other.response.value for other in records[:_SAMPLE] if name not in dict(other.query)]
             for place, value in leaves(envelope_of(record.response.value, pointer)):
                 given = {as_text(at(body, place)) for body in others} if value == size else set()
-                if len(given) == 1 and type(limit := at(others[0], place)) is int and limit > _longest(others, pointer):
+                if len(given) == 1 and type(limit := at(others[0], place)) is int and _caps(limit, others, pointer):
                     return limit
     return None
 
 
-def _longest(bodies: Sequence[Json], pointer: Pointer) -> int:
-    return max((len(rows) for body in bodies if type(rows := at(body, pointer)) is list), default=0)
+def _caps(limit: int, bodies: Sequence[Json], pointer: Pointer) -> bool:
+    """A number that equals the length of every page may only count its rows."""
+    lengths = {len(rows) for body in bodies if type(rows := at(body, pointer)) is list}
+    return max(lengths, default=0) <= limit and lengths != {limit}
 
 
 def learn_places(paged: Paged, pointer: Pointer | None, minted: Sequence[Pointer] = ()) -> dict[Spot, Rule]:

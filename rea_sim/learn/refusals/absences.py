@@ -21,7 +21,7 @@ _FAR = 100
 
 def _latest(survey: Survey, tool: Tool, route: Route) -> int | None:
     """A 400 may also be the answer to a bad body, so it counts only where the entity was indeed not held."""
-    for record in reversed(survey.manifest.records_of(tool)):
+    for record in sorted(survey.manifest.records_of(tool), key=lambda record: (record.status == 400, -record.ordinal)):
         if survey.manifest.is_absence(record) and not (tool.writes and record.succeeded):
             values = survey.manifest.calls[record.ordinal].values
             in_path = route.key_from is not None and route.key_from < len(values)

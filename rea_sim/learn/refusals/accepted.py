@@ -89,7 +89,21 @@ class Accepted:
         return loose_form(self.target, self.survey.manifest.calls[record.ordinal])
 
     def spared_by(self, guard: Guard) -> bool:
-        return not any(guard.fires(state, self.type, part) for state, part in self.calls)
+        return not any(guard.fires(state, self.type, part) for state, part in (*self.calls, *self._made_nothing))
+
+    @cached_property
+    def finding(self) -> list[Duplicate]:
+        """The repeats with which a create succeeded and made nothing, as one that finds or creates does."""
+        calls = self._made_nothing
+        return [each for each in self.repeats if any(each.holds(state, self.type, part) for state, part in calls)]
+
+    @cached_property
+    def _made_nothing(self) -> list[tuple[State, Part]]:
+        """The successful calls of a create that no observation is of, such as one that found its entity there."""
+        survey, tool = self.survey, self.target.tool
+        others = (call for call in survey.manifest.successes(tool)[:_CALLS] if not survey.by_record.get(call.ordinal))
+        parts = ((call, self.part(call)) for call in others if self.target.effect == "create")
+        return [(survey.before(call), part) for call, part in parts if part]
 
     @cached_property
     def members(self) -> dict[str, Member]:

@@ -80,7 +80,7 @@ class Guarding:
         first: dict[str, Guard] = {}
         for guard in filter(accepted.spared_by, found):
             first.setdefault(repr(guard.predicate), _in_bulk(accepted, self._worded(guard)))
-        return tuple(first.values())
+        return *first.values(), *(Guard(repeat, None) for repeat in accepted.finding)
 
     def screens(self, survey: Survey) -> dict[str, Screen]:
         """For when a tool is withheld. One that writes in several ways, or in none that is known, has only its path."""

@@ -8,7 +8,7 @@ from itertools import islice
 from attrs import Factory, define, evolve, frozen
 
 from rea_sim.learn.observe.history import History
-from rea_sim.learn.rules.samples import Sample, is_steady, predicts
+from rea_sim.learn.rules.samples import Sample, declines, is_steady, predicts
 from rea_sim.model.invariants import Embedding
 from rea_sim.model.links import Link
 from rea_sim.model.plans import Assignment
@@ -20,6 +20,7 @@ from rea_sim.values.json import ABSENT, Json, Object, equal
 from rea_sim.values.pointers import Pointer, at, walk
 
 _ATOM_DEPTH = 4
+_CALLS_PER_DECLINE = 4
 _MOST_ATOMS = 200
 """How many values are read from one source. The bound keeps learning linear in an entity's fields."""
 
@@ -223,7 +224,12 @@ def _own_fields(fields: Object) -> Iterator[tuple[str, Json]]:
 
 
 def predicts_all(goal: Goal, rule: Rule) -> bool:
-    return all(predicts(rule, sample) for sample in goal.samples)
+    """A rule that declines a few of many calls is not wrong about them: such calls are not served."""
+    spare = len(goal.samples) // _CALLS_PER_DECLINE
+    for sample in goal.samples:
+        if not predicts(rule, sample) and ((spare := spare - 1) < 0 or not declines(rule, sample)):
+            return False
+    return True
 
 
 @frozen

@@ -43,6 +43,14 @@ def predicts(rule: Rule, sample: Sample, same: Same = agrees) -> bool:
         return False
 
 
+def declines(rule: Rule, sample: Sample) -> bool:
+    try:
+        rule.value(sample.scope, sample.target)
+    except Refused:
+        return True
+    return False
+
+
 def value_of(rule: Rule, scope: Scope) -> Json:
     """ABSENT where the rule would decline."""
     try:

@@ -41,7 +41,9 @@ def created_fields(evidence: Evidence, calls: Sequence[Observation]) -> Fields:
 def _showing(evidence: Evidence, name: str, calls: Sequence[Observation]) -> list[Observation]:
     """The calls that say what a field is: those that show it, and those in whose view it would have shown."""
     showing = [found for found in calls if name in (found.after or ())]
-    views = {_view(evidence, found) for found in showing}
+    extraction = evidence.survey.extraction
+    reads = (outlet for outlet in extraction.schema.types[evidence.type] if name in extraction.names(outlet))
+    views = {*(_view(evidence, found) for found in showing), *(outlet.tool.name for outlet in reads)}
     read_only = any(name in found.read_back for found in showing)
     others = (found for found in calls if name not in (found.after or ()) and _view(evidence, found) in views)
     would_have = [found for found in others if found.read_back or not read_only]

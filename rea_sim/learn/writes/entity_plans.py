@@ -1,6 +1,7 @@
 """The plan of one create, update or delete, from its evidence."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from attrs import evolve
 
@@ -10,6 +11,7 @@ from rea_sim.learn.writes.creates import created_fields
 from rea_sim.learn.writes.evidence import Evidence, before_of
 from rea_sim.learn.writes.fields import Fields
 from rea_sim.learn.writes.forms import Defaults, create_form, delete_form, update_form
+from rea_sim.learn.writes.oddities import declining, set_aside
 from rea_sim.learn.writes.pins import tied_values
 from rea_sim.learn.writes.updates import unseen_stamp, updated_fields
 from rea_sim.model.bodies import BodyForm
@@ -25,19 +27,23 @@ Doubt = Callable[[str, str], None]
 
 def create_plan(evidence: Evidence, defaults: Defaults) -> EntityPlan:
     """Adds the defaults that this create shows to `defaults`, for later creates to borrow."""
+    oddities = set_aside(evidence, lambda: created_fields(evidence, evidence.observations))
     form, assignments = create_form(evidence, _fit_create(evidence), defaults)
     defaults.update(_empty_defaults(form, assignments))
-    return evolve(_plan(evidence, form, assignments), tied=tied_values(evidence, assignments))
+    return declining(evolve(_plan(evidence, form, assignments), tied=tied_values(evidence, assignments)), oddities)
 
 
 def update_plan(evidence: Evidence, kin: Sequence[EntityPlan], doubt: Doubt) -> EntityPlan:
     """`kin` holds the plans of the type's other writes."""
     creates = [plan for plan in kin if plan.effect == "create"]
     replaces = replacements.put_replaces(evidence)
-    fields = updated_fields(evidence, [assignment for plan in creates for assignment in plan.assignments], replaces)
+    created = [assignment for plan in creates for assignment in plan.assignments]
+    fit = partial(updated_fields, evidence, created, replaces)
+    oddities, fields = set_aside(evidence, fit), fit()
     if name := unseen_stamp(evidence, fields.assignments):
         doubt("unconfirmed", f"{name!r} already named the second in which the call ran, so a stamp would not show")
     plan = _plan(evidence, update_form(evidence, fields, replaces), tuple(fields.assignments.values()))
+    plan = declining(plan, oddities)
     if evidence.target.is_action:
         return _as_action(evidence, plan, doubt)
     if replaces:
@@ -103,7 +109,7 @@ def _as_action(evidence: Evidence, plan: EntityPlan, doubt: Doubt) -> EntityPlan
         return plan
     flags_first = dict(sorted(constants.items(), key=lambda pair: type(pair[1]) is not bool))
     # A set and a toggle differ only on an entity that is already so.
-    return evolve(plan, guards=(Guard(InState(*next(iter(flags_first.items()))), None),))
+    return evolve(plan, guards=(*plan.guards, Guard(InState(*next(iter(flags_first.items()))), None)))
 
 
 def _constants_set(plan: EntityPlan) -> Object:

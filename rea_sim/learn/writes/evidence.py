@@ -12,6 +12,7 @@ from rea_sim.learn.rules.samples import Sample
 from rea_sim.learn.writes.openness import is_operation
 from rea_sim.model.addresses import Address, ByValue, path_values
 from rea_sim.model.generators import Draws
+from rea_sim.model.guards import form_of
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.state import ASIDE, Entity
 from rea_sim.model.views import query_key
@@ -19,7 +20,7 @@ from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, kind
 
 FIRST_CALLS = 12
 MOST_CALLS = 32
-"""A plan is fitted on a tool's first calls, and on later ones that send other members. The gate checks the rest."""
+"""A plan is fitted on a tool's first calls, and on later ones with bodies of other forms. The gate checks the rest."""
 POOLED_WRITES = 200
 """How many of a type's writes, by any tool, are pooled as evidence. The bound keeps learning linear."""
 
@@ -45,11 +46,7 @@ class Evidence:
         self.arguments = self._arguments()
         """The query parameters that spell a field of the entity, each with that field if it is sent as held."""
         self.query = self._query_of(survey.by_target[target][0]) if survey.by_target[target] else ()
-        self.observations = self._chosen()
-        self.repeated = self._is_repeated()
-        """Whether there is a second call on which to try what the first suggests."""
-        self.varied = len({frozenset(found.members) for found in self.observations}) > 1
-        """Whether the calls differ in the members that they send."""
+        self.keep_to(survey.by_target[target])
 
     @property
     def address(self) -> Address:
@@ -85,14 +82,21 @@ class Evidence:
         """A call's query, less whatever in it names the entities."""
         return query_key(tuple(pair for pair in self.address.unread(found.call.query) if pair[0] not in self.arguments))
 
-    def _chosen(self) -> list[Observation]:
-        everything = self.survey.by_target[self.target]
+    def keep_to(self, calls: Sequence[Observation]) -> None:
+        """From here on, only these calls are evidence."""
+        self.observations = self._chosen(calls)
+        self.repeated = self._is_repeated()
+        """Whether there is a second call on which to try what the first suggests."""
+        self.varied = len({frozenset(found.members) for found in self.observations}) > 1
+        """Whether the calls differ in the members that they send."""
+
+    def _chosen(self, everything: Sequence[Observation]) -> list[Observation]:
         shown = [found for found in everything if self.target.effect == "delete" or found.after is not None]
         usable = [found for found in shown if not found.unknown] or shown[:1]
         chosen: list[Observation] = []
-        member_sets: set[frozenset[str]] = set()
+        member_sets: set[frozenset[tuple[str, str]]] = set()
         for found in usable:
-            members = frozenset(found.members)
+            members = frozenset((name, form_of(found.members, name)) for name in found.members)
             room = FIRST_CALLS if members in member_sets else MOST_CALLS
             if len(chosen) < room and self.needed_query(found) is not None:
                 chosen.append(found)
@@ -153,7 +157,7 @@ class Evidence:
         if not self.repeated:
             return frozenset(map(kind, own_values))
         writes = self.survey.by_type[self.type][:POOLED_WRITES] if self.is_shown(name) else ()
-        pooled_values = [write.members[name] for write in writes if name in write.members]
+        pooled_values = [write.members[name] for write in writes if name in write.members and _keeps_kind(write, name)]
         sent = {kind(value) for value in (*pooled_values, *own_values) if not is_operation(value)}
         if any(map(is_operation, own_values)):
             return frozenset({*sent, "object"})
@@ -169,6 +173,12 @@ class Evidence:
         if any(not equal(sender.members[name], after_of(sender, name)) for sender in senders):
             return set()
         return {kind(entity.fields[name]) for entity in self.held if name in entity.fields}
+
+
+def _keeps_kind(call: Observation, name: str) -> bool:
+    """An application that turned a number into a text has not shown that another write may store a number."""
+    kinds = kind(call.members[name]), kind(after_of(call, name))
+    return kinds[0] == kinds[1] or not {"string", "number", "boolean"}.issuperset(kinds)
 
 
 def _spelled_by(entities: Sequence[Object], texts: Sequence[str | None]) -> str:
