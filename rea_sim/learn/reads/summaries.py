@@ -21,6 +21,8 @@ from rea_sim.values import paths
 from rea_sim.values.json import as_text
 
 _SAMPLE = 32
+_MOST_LISTS = 12
+"""How many lists one read is tried against. The bound keeps learning linear in the routes."""
 _LONGEST_ANSWER = 4096
 """In characters. Anything longer is no summary."""
 
@@ -37,9 +39,7 @@ def summary_views(survey: Survey, views: Mapping[str, View]) -> dict[str, View]:
         if not (unlisted.initial and records) or name in written:
             continue
         moves = len({as_text(record.response.value) for record in records}) > 1
-        for listed in lists:
-            if not _may_sum_up(tool, listed, moves):
-                continue
+        for listed in _nearest(tool, [listed for listed in lists if _may_sum_up(tool, listed, moves)]):
             if view := _summary(survey, tool, listed, records, unlisted.initial):
                 found[name], moved = view, moved or moves
                 break
@@ -58,6 +58,12 @@ def _may_sum_up(tool: Tool, listed: ListView, moves: bool) -> bool:
         return False
     below = paths.pattern(paths.join(tool.segments[:-1])) == paths.pattern(listed.route.type)
     return below or (moves and not tool.parameters and not listed.route.collection_from)
+
+
+def _nearest(tool: Tool, lists: list[ListView]) -> list[ListView]:
+    """By how much of their paths they share with the read."""
+    near = sorted(lists, key=lambda listed: -paths.verbatim_count(tool.segments, paths.split(listed.route.type)))
+    return near[:_MOST_LISTS]
 
 
 def _summary(

@@ -22,6 +22,8 @@ from rea_sim.values.json import ABSENT, Json, Object, as_text, equal, is_empty, 
 _FEW = 5
 """A field with more values than this is no status that another field depends on."""
 _FEWEST_ENTITIES = 3
+_MOST_INPUTS = 80
+"""The bound keeps learning linear in an entity's fields."""
 _ALWAYS_FOLLOW = ("first", "length", "keys")
 """The transforms that nobody applies only once, at creation."""
 
@@ -46,6 +48,7 @@ class Derivation:
         self.inputs += [
             name for name in self.names if name not in self.sent and (name not in self.moves or name in kept)
         ]
+        del self.inputs[_MOST_INPUTS:]
         self.excluded = self.sent | survey.extraction.volatile[type] | {survey.extraction.schema.id_field(type)}
         self.kept = kept
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import cast
 
 from rea_sim.learn.observe.history import Moment
@@ -240,7 +241,7 @@ def _is_new_token(goal: Goal) -> bool:
     value, scope = goal.target, goal.scope
     if not (tokens.is_uuid(value) or tokens.is_opaque(value)) or any(_is_held(goal, each) for each in goal.samples):
         return False
-    repeats = [name for name, held in scope.fields.items() if name != goal.name and held == value]
+    repeats = [name for name, held in scope.fields.items() if held == value and name != goal.name]
     if tokens.is_uuid(value):
         alone = not any(name in goal.decided or name == goal.subject.id_field for name in repeats)
     else:
@@ -254,7 +255,8 @@ def _is_held(goal: Goal, sample: Sample) -> bool:
     new, scope = sample.target, sample.scope
     if type(new) is not str:
         return False
-    peers = [name for name, value in scope.fields.items() if tokens.is_token_like(value, new)][:_SHORTEST_GENERATED]
+    alike = (name for name, value in scope.fields.items() if tokens.is_token_like(value, new))
+    peers = islice(alike, _SHORTEST_GENERATED)
     spellings = dict.fromkeys((new, new.lower(), new.upper()))
     return any(scope.state.having(scope.type, (name,), text) for name in (goal.name, *peers) for text in spellings)
 

@@ -13,7 +13,7 @@ from rea_sim.learn.structure.keyless import add_keyless_outlets
 from rea_sim.learn.structure.likeness import TYPE_NAME, twins
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.nouns import name_by_nouns
-from rea_sim.learn.structure.occurrences import Occurrences, flow
+from rea_sim.learn.structure.occurrences import Flow, Occurrences
 from rea_sim.learn.structure.outlets import Outlet, readable
 from rea_sim.learn.structure.places import array_places, is_named_id
 from rea_sim.learn.structure.schema import Schema
@@ -164,7 +164,8 @@ class _Candidates:
     def _is_written(self, item: Outlet, collection: str, column: dict[str, int]) -> bool:
         around = [place for place in self.occurrences.around(collection) if place.tool.writes]
         if not item.route.arguments:
-            return bool(flow(around, "result", column) or (is_named_id(item.id_field) and flow(around, "path", column)))
+            flow = Flow(around)
+            return bool(flow.of("result", column) or (is_named_id(item.id_field) and flow.of("path", column)))
         names = item.id_field, item.route.arguments[-1].label
         named = [place for place in around if place.pointer and place.pointer[-1] in names]
         return any(not column.keys().isdisjoint(place.steps) for place in named)
@@ -216,12 +217,12 @@ class _Candidates:
             return True
         if not alike and any(other.kind == "list" or self._is_at(other, collection) for other in others):
             return False
-        around = self.occurrences.around(collection)
+        flow = Flow(self.occurrences.around(collection))
         names = [outlet.id_field] if outlet.id_field else listings.distinct_fields(outlet)
         columns = [outlet.column(name) for name in names]
-        if any(flow(around, "path", column) for column in columns):
+        if any(flow.of("path", column) for column in columns):
             return True
-        by_writes = (flow(around, "result", c) + (suggested and flow(around, "argument", c)) for c in columns)
+        by_writes = (flow.of("result", c) + (suggested and flow.of("argument", c)) for c in columns)
         return not paths.is_parameter(noun) and any(by_writes)
 
     def _keyed(self, item: Outlet) -> Outlet:
@@ -229,9 +230,9 @@ class _Candidates:
         pattern = paths.pattern(item.collection)
         if pattern not in self.identities:
             around, own = self.occurrences.around(item.path), item.id_field
-            written = [place for place in around if place.tool.writes]
-            names = [name for name in item.rows[0].fields if flow(written, "path", item.column(name))]
-            is_alias = names and own not in names and not flow(around, "path", item.column(own))
+            written = Flow(place for place in around if place.tool.writes)
+            names = [name for name in item.rows[0].fields if written.of("path", item.column(name))]
+            is_alias = names and own not in names and not Flow(around).of("path", item.column(own))
             self.identities[pattern] = min(names, key=keys.preference) if is_alias else own
         if (identity := self.identities[pattern]) != item.id_field and all(identity in r.fields for r in item.rows):
             item.route, item.id_field = evolve(item.route, key_field=item.id_field, also_by=""), identity
@@ -240,10 +241,10 @@ class _Candidates:
     def _list(self, tool: Tool) -> Outlet | None:
         found, arrays = [], self.arrays[tool.name]
         for outlet in arrays:
-            known, around = self.identities.get(paths.pattern(outlet.path)), self.occurrences.around(outlet.path)
+            known, flow = self.identities.get(paths.pattern(outlet.path)), Flow(self.occurrences.around(outlet.path))
             lists = self._lists[paths.pattern(outlet.path)]
             peers = [peer for peer in lists if peer.rows and peer.pointer == outlet.pointer and peer is not outlet]
-            identified = listings.identity_of(outlet, known, around, peers) or self._borrowed_identity(outlet)
+            identified = listings.identity_of(outlet, known, flow, peers) or self._borrowed_identity(outlet)
             if identified and (outlet.rows or listings.is_expected(outlet) or len(arrays) == 1):
                 outlet.id_field = identified[0]
                 found.append((listings.drawbacks(outlet, identified[1]), outlet))
@@ -258,7 +259,7 @@ class _Candidates:
         settled = set(self.identities.values())
         names = (name for name in listings.distinct_fields(outlet) if name in settled)
         field = next((name for name in names if self._is_shown_elsewhere(outlet, name)), None)
-        return listings.identity_of(outlet, field, []) if field else self._identity_within_collections(outlet)
+        return listings.identity_of(outlet, field, Flow(())) if field else self._identity_within_collections(outlet)
 
     def _identity_within_collections(self, outlet: Outlet) -> tuple[str, listings.Support] | None:
         """A list of all the collections below its path may repeat an id, since each is unique only in its own."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from attrs import evolve
 
@@ -18,6 +19,10 @@ from rea_sim.values.pointers import Pointer, at, leaves
 
 def rows_of(outlets: list[Outlet]) -> list[Row]:
     return [row for outlet in outlets for row in outlet.rows]
+
+
+_MOST_HOMES = 4
+"""How many of the types that hold its entities a type tries to join. The bound keeps learning linear."""
 
 
 class Homes:
@@ -76,7 +81,7 @@ def _moved(schema: Schema, template: str, homes: Homes) -> str:
     """A type joins the first home that holds its entities, and into which all of its paths lead."""
     outlets = schema.types[template]
     guests = rows_of(outlets)
-    for home, pairs in homes.of(guests):
+    for home, pairs in islice(homes.of(guests), _MOST_HOMES):
         identity = schema.id_field(home)
         routes = [route for outlet in outlets if (route := _route(outlet, home, identity, guests, pairs))]
         if len(routes) < len(outlets):

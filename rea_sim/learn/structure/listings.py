@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rea_sim.learn.structure.keys import preference
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.learn.structure.occurrences import SAMPLE, Place, flow
+from rea_sim.learn.structure.occurrences import SAMPLE, Flow
 from rea_sim.learn.structure.outlets import Outlet, own_route, path_of, readable
 from rea_sim.learn.structure.places import array_places, is_named_id, is_usual
 from rea_sim.model.operations import Operation
@@ -70,16 +70,16 @@ class Support(NamedTuple):
 KNOWN = Support(True, 0, False, False, 0, False, False)
 
 
-def _support(outlet: Outlet, name: str, known: str | None, around: list[Place]) -> Support:
+def _support(outlet: Outlet, name: str, known: str | None, flow: Flow) -> Support:
     column, several = outlet.column(name), any(len(rows) > 1 for rows in _pages(outlet))
     if name != known and not is_usual(name) and all(map(_is_clock, column)):
         column = {}
     # A lone row's fields are all distinct, so the one that a write passed may as well be a reference.
-    passed = flow(around, "argument", column) if several else 0
-    answered = flow(around, "result", column)
+    passed = flow.of("argument", column) if several else 0
+    answered = flow.of("result", column)
     return Support(
         known=name == known,
-        in_paths=flow(around, "path", column),
+        in_paths=flow.of("path", column),
         round_trip=bool(passed and answered),
         named_as_id=is_named_id(name) or (bool(outlet.tool.procedure) and _is_id_of(name, outlet.path)),
         in_writes=passed + answered,
@@ -110,20 +110,20 @@ def _conflates(outlet: Outlet, name: str) -> bool:
 
 
 def identity_of(
-    outlet: Outlet, known: str | None, around: list[Place], peers: Sequence[Outlet] = ()
+    outlet: Outlet, known: str | None, flow: Flow, peers: Sequence[Outlet] = ()
 ) -> tuple[str, Support] | None:
     """`peers` are the other lists of its collection, which must show the identity too."""
     if not _pages(outlet):
         return (known, KNOWN) if known else None
     names = sorted(distinct_fields(outlet), key=lambda name: preference(name)[0])
     common = [name for name in names if name == known or all(name in peer.rows[0].fields for peer in peers)]
-    supported = [(name, support) for name in common or names if any(support := _support(outlet, name, known, around))]
-    supported = [pair for pair in supported if any(pair[1][:4]) or not _conflates(outlet, pair[0])]
+    supported = [(name, support) for name in common or names if any(support := _support(outlet, name, known, flow))]
 
     def strength(pair: tuple[str, Support]) -> tuple[int, ...]:
         return pair[1][:4] if pair[1].named_as_id else pair[1]
 
-    return max(supported, key=strength, default=None)
+    ranked = sorted(supported, key=strength, reverse=True)
+    return next((pair for pair in ranked if any(pair[1][:4]) or not _conflates(outlet, pair[0])), None)
 
 
 class Drawbacks(NamedTuple):

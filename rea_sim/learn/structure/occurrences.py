@@ -1,7 +1,7 @@
 """Occurrences: where each value stands in the arguments and the results of calls."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from rea_sim.learn.structure.manifest import Manifest
@@ -87,18 +87,28 @@ def _scalars(body: Json) -> Iterator[tuple[Pointer, str]]:
     return ((generalised(pointer), as_text(value)) for pointer, value in leaves(body) if is_key(value))
 
 
-def flow(places: list[Place], side: Side, column: Column) -> int:
-    """How many of a column's values flowed through places on one side, counting only the places that mostly hold
-    them. An argument names what was shown before; a write's result, what is shown after."""
-    held: dict[object, dict[str, int]] = defaultdict(dict)
-    for place in places:
-        if place.side == side:
-            held[side if side == "path" else (place.tool.name, place.pointer)].update(place.steps)
-    found: set[str] = set()
-    for steps in held.values():
-        shared = {text for text, step in steps.items() if text in column and _is_in_order(side, column[text], step)}
-        found |= shared if 2 * len(shared) > len(steps) else set()
-    return len(found)
+class Flow:
+    """The values that passed through some places. All segments of paths count as one place."""
+
+    def __init__(self, places: Iterable[Place]) -> None:
+        self._held: dict[object, dict[str, int]] = defaultdict(dict)
+        self._holders: dict[tuple[Side, str], set[object]] = defaultdict(set)
+        for place in places:
+            where = "path" if place.side == "path" else (place.tool.name, place.side, place.pointer)
+            self._held[where].update(place.steps)
+            for text in place.steps:
+                self._holders[place.side, text].add(where)
+
+    def of(self, side: Side, column: Column) -> int:
+        """How many of a column's values flowed through places on one side, counting only the places that mostly hold
+        them. An argument names what was shown before; a write's result, what is shown after."""
+        shared: dict[object, set[str]] = defaultdict(set)
+        for text, shown in column.items():
+            for where in self._holders.get((side, text), ()):
+                if _is_in_order(side, shown, self._held[where][text]):
+                    shared[where].add(text)
+        mostly = (texts for where, texts in shared.items() if 2 * len(texts) > len(self._held[where]))
+        return len({text for texts in mostly for text in texts})
 
 
 def _is_in_order(side: Side, shown: int, step: int) -> bool:
