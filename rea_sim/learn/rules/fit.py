@@ -16,8 +16,9 @@ _MOST_RIVALS = 4
 def fit(goal: Goal, proposers: Iterable[Proposer] | None = None) -> Iterator[Survivor]:
     """Every rule that survives a goal's samples, in the order of the proposers."""
     goal = goal.among(sorted(goal.samples, key=lambda sample: _says_little(goal, sample)))
+    place, met = (goal.place & ~Place.ANSWER or goal.place).value, [needs for needs in Needs if _has(goal, needs)]
     for proposer in goal.proposers if proposers is None else proposers:
-        if not (_applies(proposer, goal) and _has(goal, proposer.needs)):
+        if proposer.needs not in met or not proposer.applies_to.value & place:
             continue
         for rule in proposer.propose(goal):
             goal.effort.steps += 1
@@ -34,10 +35,6 @@ def best(goal: Goal, proposers: Iterable[Proposer] | None = None) -> Survivor | 
 def _says_little(goal: Goal, sample: Sample) -> tuple[bool, bool]:
     """Rules are proposed from the first sample, and a value that is empty or did not move suggests none."""
     return not goal.moved(sample), is_empty(sample.target)
-
-
-def _applies(proposer: Proposer, goal: Goal) -> bool:
-    return bool(proposer.applies_to & (goal.place & ~Place.ANSWER or goal.place))
 
 
 def _has(goal: Goal, needs: Needs) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rea_sim.values import words
 from rea_sim.values.json import Json, Object, as_text, is_key
-from rea_sim.values.pointers import Pointer, leaves
+from rea_sim.values.pointers import Pointer
 
 _DEPTH = 8
 
@@ -24,9 +24,15 @@ def bulk_of(outer: Object) -> str | None:
     containers = [name for name, member in outer.items() if type(member) in (dict, list)]
     if len(containers) < 2:
         return next(iter(containers), None)
-    sizes = {name: sum(1 for _ in leaves(outer[name])) for name in containers}
+    sizes = {name: _size(outer[name]) for name in containers}
     largest = max(containers, key=sizes.__getitem__)
     return largest if 2 * sizes[largest] > sum(sizes.values()) + len(outer) - len(containers) else None
+
+
+def _size(value: Json) -> int:
+    """How many scalars a value holds."""
+    members = value.values() if type(value) is dict else value
+    return sum(map(_size, members)) if type(value) in (dict, list) else 1
 
 
 def envelopes(body: Json, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Object]]:
@@ -37,10 +43,9 @@ def envelopes(body: Json, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Obje
     inner = [name for name, member in body.items() if type(member) is dict]
     if not inner or (pointer and _is_identified(body)):
         return
-    bulk = bulk_of(body)
+    bulk = None if _is_identified(body) else bulk_of(body)
     for name in inner:
-        expected = name in words.WRAPPERS or name in words.LIST_MEMBERS
-        if expected or (name == bulk and not _is_identified(body)):
+        if name in words.WRAPPERS or name in words.LIST_MEMBERS or name == bulk:
             yield from envelopes(body[name], (*pointer, name))
 
 
