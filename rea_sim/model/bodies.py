@@ -85,7 +85,7 @@ class Member:
             raise _invalid(f"{self._quoted} must be of JSON type {' or '.join(sorted(self.kinds))}, not {kind(value)}")
         if self.markup and type(value) is str and tags_of(value) not in self.markup:
             raise Refused(f"{self._quoted} is accepted only with the recorded markup, {show(min(self.markup))}")
-        if self.domain:
+        if self.domain and not self.domain.holds(value):
             self.domain.check(self._quoted, value)
         if self.inside:
             self.inside.check(self.name, value)
