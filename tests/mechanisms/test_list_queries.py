@@ -6,7 +6,7 @@ import pytest
 
 from support.apps_scripted import POTS, Pottery, answered, assert_declined, names, pots, two_new_pots
 from support.gate import uid
-from support.plans import NOTES, Shelf, send, serving
+from support.plans import NOTES, Shelf, send, serving, token
 from support.story import Story
 
 VASE = {"name": "Amphora", "glaze": "tin", "height": 33}
@@ -216,3 +216,13 @@ def test_the_size_of_a_page_is_what_its_envelope_says_when_no_size_is_asked_for(
     for title in "Limes", "Plums":
         send(episode, "POST", NOTES, {"title": title})
     assert [row["id"] for row in send(episode, "GET", NOTES)["zeilen"]] == [11, 12, 13, 14]
+
+
+def test_a_list_whose_envelope_holds_a_hash_still_follows_the_state_where_that_is_assumed():
+    story = Shelf(wrap=lambda body: {"rows": body, "digest": token(body)} if type(body) is list else body)
+    story.read().create({"title": "Figs"}, {"id": 14, "title": "Figs"})
+    episode = story.load(assume=True).episode()
+    assert episode.request("GET", NOTES).assumed == ()
+    send(episode, "POST", NOTES, {"title": "Limes"})
+    answer = episode.request("GET", NOTES)
+    assert (answer.body["rows"][-1]["title"], answer.assumed) == ("Limes", ("/digest",))

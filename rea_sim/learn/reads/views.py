@@ -20,6 +20,7 @@ from rea_sim.model.state import State
 from rea_sim.model.types import Route
 from rea_sim.model.views import ItemView, Look, QueryKey, RecordedView, View, query_key
 from rea_sim.values import paths
+from rea_sim.values.unknown import Unknown
 
 _SAMPLE = 200
 """How many of a list's recordings are searched for a new parent."""
@@ -105,7 +106,8 @@ class Views:
             yield differs
             return
         for mismatch in mismatches(view, rendered, record.response.value, self.extraction.volatile[view.route.type]):
-            yield "envelope-varies" if mismatch.field is None and view.shape == "item" else differs
+            if type(mismatch.expected) is not Unknown:  # What is not known says nothing against the rest.
+                yield "envelope-varies" if mismatch.field is None and view.shape == "item" else differs
 
     def parent_route(self, template: str) -> Route | None:
         """The route of the entity under whose path a template lies."""
