@@ -24,6 +24,7 @@ from rea_sim.learn.structure.descriptions import descriptions_of
 from rea_sim.learn.structure.extraction import Extraction
 from rea_sim.learn.structure.manifest import Manifest
 from rea_sim.learn.structure.noise import without_noise
+from rea_sim.learn.structure.query_bodies import with_query_bodies
 from rea_sim.learn.structure.selectors import selecting_manifest
 from rea_sim.learn.writes.declared import with_declarations
 from rea_sim.learn.writes.openness import open_types
@@ -68,6 +69,7 @@ class Study:
 def study(capture: Capture, assume: bool = False, handlers: HandlerFile | None = None) -> Study:
     calls = decoded(capture.timeline)
     manifest, noise = without_noise(Manifest(calls.operations, capture.options), capture.stand_ins)
+    manifest, query_bodies = with_query_bodies(manifest)
     manifest, selectors = selecting_manifest(manifest)
     survey = Survey(Extraction(manifest, capture.options))
     schemaless = open_types(survey)
@@ -76,7 +78,7 @@ def study(capture: Capture, assume: bool = False, handlers: HandlerFile | None =
     planner = Planner(survey, relations, views.by_tool, schemaless)
     headers = learn_headers(manifest, views.by_tool, selectors)
     model = evolve(_model(capture, survey, views, relations, planner), endpoints=calls.endpoints, headers=headers)
-    model = evolve(model, noise=noise)
+    model = evolve(model, noise=noise, query_bodies=query_bodies)
     model = bound(model, handlers) if handlers else model
     types = [type.document() for type in model.types.values()]
     initial = StateLoaded(capture.evidence_id, types, backfilled(survey), survey.extraction.documents(views.by_tool))
@@ -100,6 +102,7 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
         tools={name: _with_learned_names(tool, views.by_tool.get(name)) for name, tool in manifest.tools.items()},
         records={record.ordinal: record for record in manifest.recorded},
         layouts=manifest.layouts,
+        blanks=manifest.blanks,
         write_clock=_write_clock(capture) if manifest.timed else None,
         types={template: _type(template, survey, views, relations) for template in extraction.schema.types},
         views={name: _without_unknown_children(view, relations, planner) for name, view in views.by_tool.items()},

@@ -14,7 +14,7 @@ from rea_sim.compare.results import Comparison, Group, Outcome, Result
 from rea_sim.episodes.environment import Environment, Episode
 from rea_sim.errors import ReaSimError
 from rea_sim.events.recorded import Record
-from rea_sim.model.tools import Answer
+from rea_sim.model.tools import Answer, Tool
 from rea_sim.values.json import ABSENT
 
 
@@ -46,8 +46,13 @@ def baseline_of(environment: Environment) -> Baseline:
 
 def is_write(environment: Environment, step: Record) -> bool:
     """The simulator's word counts only against it: a call that it takes for a read excuses nothing when declined."""
-    call, found = call_of(step), environment.router.match(step.method, step.path)
-    return call.writes and (call.enveloped or found is None or found[0].writes)
+    call, tool = call_of(step), _tool_of(environment, step)
+    return call.writes and (call.enveloped or tool is None or tool.writes)
+
+
+def _tool_of(environment: Environment, step: Record) -> Tool | None:
+    found = environment.router.match(step.method, environment.router.with_verb(step.path, step.query)[0])
+    return found[0] if found else None
 
 
 def _joined(probes: Sequence[Probe]) -> Probe:
@@ -81,11 +86,11 @@ class _Run:
         target, body, headers = self._matcher.request(step, writes)
         answer = self._episode.request(step.method, target, body, headers=headers)
         self._matcher.mapping.tagged(step, dict(answer.headers))
-        found = self._episode.environment.router.match(step.method, step.path)
+        found = _tool_of(self._episode.environment, step)
         group: Group = "writes" if writes else "reads_after_writes" if self._written else "reads_before_writes"
         request = f"{step.method} {target_of(step.path, step.query)}"
         call, expected = call_of(step), value_of(step.response)
-        tool = call.name if call.enveloped else found[0].name if found else f"{step.method} {step.path}"
+        tool = call.name if call.enveloped else found.name if found else f"{step.method} {step.path}"
         result = partial(
             Result, probe.name, step.ordinal, request, tool, group, expected_status=step.status, status=answer.status
         )

@@ -6,11 +6,12 @@ from contextlib import suppress
 from email import policy
 from email.parser import BytesParser
 from typing import Final
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from rea_sim.values.json import ABSENT, MAX_DEPTH, Json, Object, dumps, parse
 
 MAX_FIELDS: Final = 2_000
+URL_ENCODED: Final = "application/x-www-form-urlencoded"
 
 _PAIRS: Final = re.compile(r"[^=&\s{]+=[^&\r\n]*(?:&[^&\r\n]*)*")
 _BRACKETED: Final = re.compile(rf"([^\[\]]+)((?:\[[^\[\]]*\]){{1,{MAX_DEPTH // 2}}})")
@@ -22,7 +23,7 @@ def is_multipart(media_type: str) -> bool:
 
 
 def is_form(media_type: str) -> bool:
-    return is_multipart(media_type) or media_type.lower().startswith("application/x-www-form-urlencoded")
+    return is_multipart(media_type) or media_type.lower().startswith(URL_ENCODED)
 
 
 def is_lines(media_type: str) -> bool:
@@ -45,6 +46,11 @@ def fields(text: str, media_type: str) -> Json:
     """The tree that a text of this type holds, or else the text."""
     tree = decoded(text.encode("utf-8", "replace"), media_type)
     return text if tree is ABSENT else tree
+
+
+def of_query(query: Iterable[tuple[str, str]]) -> Json:
+    """The tree that a query holds, or ABSENT."""
+    return decoded(urlencode(list(query), errors="replace").encode(), URL_ENCODED)
 
 
 def lines(rows: Iterable[Json]) -> str:

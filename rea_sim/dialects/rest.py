@@ -7,6 +7,7 @@ from typing import Final
 from attrs import evolve
 
 from rea_sim.dialects import forms
+from rea_sim.dialects.outcomes import with_outcomes
 from rea_sim.events.recorded import Record
 from rea_sim.model.operations import FAILED, REDIRECTS, Body, Intent, Operation, Request
 from rea_sim.model.tools import Answer
@@ -25,7 +26,7 @@ _OVERRIDE_FIELD: Final = "_method"
 
 def operations(records: Sequence[Record]) -> list[Operation]:
     """Where forms succeed by a redirect, one that is answered with a page was shown again with its errors."""
-    found = [operation(record) for record in records]
+    found = with_outcomes([operation(record) for record in records])
     if not any(forms.is_form(call.request.media_type) and call.status in REDIRECTS for call in found):
         return found
     return [evolve(call, status=FAILED, http_status=200) if _shows_form_again(call) else call for call in found]

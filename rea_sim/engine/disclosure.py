@@ -13,10 +13,13 @@ _MOST_POINTERS = 24
 
 
 def laid_out(model: Model, call: Call, answer: Answer) -> Answer:
-    """A rendered answer, with its entities arranged as the tool's recordings have them."""
-    if (layout := model.layouts.get(call.tool.name)) and answer.record_ordinal is not None:
-        is_recorded = answer.body is model.records[answer.record_ordinal].response.value
-        answer.body = answer.body if is_recorded else layout.restored(answer.body, call.query)
+    """A rendered answer, with its entities arranged and its blanks left out as the tool's recordings have them."""
+    layout, blanks = model.layouts.get(call.tool.name), model.blanks.get(call.tool.name)
+    if not (layout or blanks) or answer.record_ordinal is None:
+        return answer
+    if answer.body is not model.records[answer.record_ordinal].response.value:
+        body = layout.restored(answer.body, call.query) if layout else answer.body
+        answer.body = blanks.restored(body) if blanks else body
     return answer
 
 

@@ -20,7 +20,7 @@ class Router:
 
     def __init__(self, tools: Mapping[str, Tool] | Iterable[Tool]) -> None:
         self._root = _Node()
-        self._suffix, self._bracketed = "", False
+        self._suffix, self._bracketed, self._joint = "", False, ""
         for tool in tools.values() if isinstance(tools, Mapping) else tools:
             if tool.procedure:
                 continue
@@ -34,8 +34,17 @@ class Router:
             node.tools[tool.method] = tool
             self._suffix = tool.suffix or self._suffix
             self._bracketed |= tool.bracketed
+            self._joint = tool.joint or self._joint
+
+    def with_verb(self, path: str, query: paths.Pairs) -> tuple[str, paths.Pairs]:
+        """The path to match, and the rest of the query, where a parameter says what a call does."""
+        return paths.with_verb(path, query, self._joint) if self._joint else (path, query)
 
     def match(self, method: str, path: str) -> tuple[Tool, tuple[str, ...]] | None:
+        if self._joint:
+            plain = paths.unjoined(path.replace(self._suffix, "", 1), self._joint)
+            if (found := _descend(self._root, method, paths.split(plain), 0, ())) and found[0].joint:
+                return found
         if self._bracketed:
             path = paths.unbracketed(path)
         if self._suffix and path.endswith(self._suffix):
@@ -43,7 +52,7 @@ class Router:
             if found and found[0].suffix:
                 return found
         found = _descend(self._root, method, paths.split(path), 0, ())
-        return None if found and found[0].suffix else found
+        return None if found and (found[0].suffix or found[0].joint) else found
 
 
 def _descend(

@@ -65,7 +65,7 @@ class Branch:
         sent = kept = b""
         if body is not ABSENT and len(sent := dumps(body)) <= TRACED_BODY_LIMIT:
             kept = b"%b" % sent  # The copy drops the spare room that the serialiser leaves in its result.
-        request = RequestLine(tool.method, call.path + tool.suffix, call.query)
+        request = RequestLine(tool.method, tool.spelled(call.path), call.query)
         with self.lock:
             try:
                 answer = self._decided(call, len(sent), certain)

@@ -27,6 +27,7 @@ def answer_request(
     branch: Branch, method: str, path: str, query: Query, body: Json, headers: Mapping[str, str], certain: bool = True
 ) -> Answer:
     offer, media_type = branch.offer, headers.get("content-type", "")
+    path, query = offer.router.with_verb(path, query)
     request = Request(method, query, forms.fields(body, media_type) if type(body) is str else body)
     if offer.model.endpoints and (endpoint := "/" + path.strip("/")) in offer.model.endpoints:
         return _answer_calls(branch, endpoint, request)
@@ -38,6 +39,9 @@ def answer_request(
     if found is None or found[0].name not in offer.deciders:
         return _unanswered(branch, found[0] if found else None, RequestLine(request.method, path, query))
     tool, values = found
+    if tool.name in offer.model.query_bodies and request.query and body is ABSENT:
+        telling = offer.model.noise.removed(Call(tool, values, request.query)).query
+        request = Request(request.method, (), forms.of_query(telling))
     try:
         body = (
             _taken(offer.signature(tool.name), request.body, body, media_type)

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from attrs import asdict, frozen
 
+from rea_sim.values import paths
 from rea_sim.values.json import Json, Object, parse
 
 TRACE_LIMIT: Final = 1000
@@ -40,7 +41,7 @@ class RequestLine:
 
     @property
     def target(self) -> str:
-        return f"{self.path}?{urlencode(self.query, errors='backslashreplace')}" if self.query else self.path
+        return paths.with_query(self.path, urlencode(self.query, errors="backslashreplace"))
 
     def __str__(self) -> str:
         return f"{self.method} {self.target}"

@@ -5,7 +5,8 @@ from urllib.parse import quote, urlencode
 from rea_sim.events.recorded import Record
 from rea_sim.model.tools import Call
 from rea_sim.record.messages import Headers, Request, Response
-from rea_sim.values.json import ABSENT, Json, as_text, dumps, equal
+from rea_sim.values import paths
+from rea_sim.values.json import ABSENT, Json, Object, as_text, dumps, equal
 from rea_sim.values.pointers import at, replace_at, walk
 
 _JSON = "application/json"
@@ -19,18 +20,23 @@ def request_for(call: Call, recorded: Call | None, record: Record | None) -> Req
         if record is None or recorded is None or (body := _carried(record.request.value, recorded, call)) is ABSENT:
             return None
         return Request.made(record.method, record.path, Headers.of({**headers, "Content-Type": _JSON}), dumps(body))
-    path = call.path.rstrip("/") + "/" * tool.template.endswith("/") + tool.suffix
-    target = f"{path}?{urlencode(call.query, quote_via=quote)}" if call.query else path
+    target = paths.with_query(call.spelled_path, urlencode(call.query, quote_via=quote))
     if call.body is ABSENT:
         return Request.made(tool.method, target, Headers.of(headers))
+    if record and record.request.kind == "none" and recorded and type(recorded.body) is type(call.body) is dict:
+        return Request.made(tool.method, paths.with_query(target, _encoded(call.body)), Headers.of(headers))
     media_type = (record.request.media_type if record else "") or _JSON
     if record and record.request.kind == "json":
         data = dumps(call.body)
     elif media_type == _FORM and type(call.body) is dict:
-        data = urlencode({n: v if type(v) is list else as_text(v) for n, v in call.body.items()}, doseq=True).encode()
+        data = _encoded(call.body).encode()
     else:
         return None
     return Request.made(tool.method, target, Headers.of({**headers, "Content-Type": media_type}), data)
+
+
+def _encoded(fields: Object) -> str:
+    return urlencode({name: v if type(v) is list else as_text(v) for name, v in fields.items()}, doseq=True)
 
 
 def _carried(message: Json, recorded: Call, call: Call) -> Json:

@@ -73,7 +73,7 @@ def handler_document(handler: Handler, standing: Standing) -> Object:
 
 def starting_file(tool: Tool, plan: Plan | None, model: Model) -> str:
     """Python that loads as it is. Captured text stands only in comments and in string literals."""
-    route = repr(tool.name if tool.procedure else f"{tool.method} {tool.template}{tool.suffix}")
+    route = repr(tool.name if tool.procedure else f"{tool.method} {tool.path_template}")
     unknown = _unknown_fields(plan)
     if unknown:
         imports = "from rea_sim import Refused\nfrom rea_sim.handlers import Call, Entity, field"

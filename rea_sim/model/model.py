@@ -3,6 +3,7 @@
 from attrs import Factory, frozen
 
 from rea_sim.model.absences import Unread
+from rea_sim.model.blanks import Blanks
 from rea_sim.model.claims import ReadClaim
 from rea_sim.model.guards import Screen
 from rea_sim.model.handlers import Handlers
@@ -34,6 +35,8 @@ class Model:
     plans: dict[str, Plan] = Factory(dict)
     invariants: dict[str, tuple[Invariant, ...]] = Factory(dict)
     """By the type that they watch."""
+    blanks: dict[str, Blanks] = Factory(dict)
+    """By tool: the empty values that its answers leave out."""
     layouts: dict[str, Layout] = Factory(dict)
     """By tool: how its answers arrange their entities, where they are not flat objects in an array."""
     initial_reads: frozenset[int] = frozenset()
@@ -57,6 +60,8 @@ class Model:
     """By path: where GraphQL or JSON-RPC is spoken."""
     headers: Headers = Factory(Headers)
     noise: Noise = Factory(Noise)
+    query_bodies: frozenset[str] = frozenset()
+    """The write tools whose query is taken for their body."""
     jobs: dict[str, Job] = Factory(dict)
     """By type."""
     handlers: Handlers = Factory(Handlers)

@@ -38,7 +38,16 @@ class Tool:
     bracketed: bool = False
     """Its keys are sent in brackets, as `/Books(7)` for `/Books/7`."""
     signs_in: bool = False
-    path_template: str = derived(lambda self: self.template + self.suffix)
+    joint: str = ""
+    """What is sent in place of the slash before its last segment: a dot, or a parameter such as `?action=`."""
+    path_template: str = derived(lambda self: self.spelled(self.template))
+
+    def spelled(self, path: str) -> str:
+        """One of its paths, as a client sends it."""
+        if not self.joint:
+            return path + self.suffix
+        head, _, verb = path.rpartition("/")
+        return f"{head}.{verb}{self.suffix}" if self.joint == "." else f"{head or '/'}{self.suffix}{self.joint}{verb}"
 
     @property
     def segments(self) -> tuple[str, ...]:
@@ -66,6 +75,11 @@ class Call:
     @property
     def path(self) -> str:
         return paths.fill(self.tool.template, self.values)
+
+    @property
+    def spelled_path(self) -> str:
+        """As the recorded client would send it."""
+        return self.tool.spelled(self.path.rstrip("/") + "/" * self.tool.template.endswith("/"))
 
 
 @define

@@ -61,10 +61,10 @@ def calls_to_record(repertoire: Repertoire, question: Question) -> list[Call]:
 
 def spelled(call: Call) -> str:
     tool = call.tool
-    path = tool.procedure or call.path.rstrip("/") + "/" * tool.template.endswith("/") + tool.suffix
+    path = tool.procedure or call.spelled_path
     query = urlencode(call.query, safe=",:/[]*{}", errors="backslashreplace", quote_via=quote)
     body = "" if call.body is ABSENT else " " + dumps(call.body).decode("utf-8", "replace")
-    return f"{tool.method} {path}{'?' * bool(query)}{query}{body}"
+    return f"{tool.method} {paths.with_query(path, query)}{body}"
 
 
 def route_of(tool: Tool) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
+Pairs = tuple[tuple[str, str], ...]
+
 _BRACKETED = re.compile(r"(?<=\w)(?:\(|%28)(?:(?:'|%27)([^/]+?)(?:'|%27)|([0-9a-fA-F-]+))(?:\)|%29)(?=/|$)")
 
 
@@ -21,6 +23,24 @@ def join(segments: Sequence[str]) -> str:
 def unbracketed(path: str) -> str:
     """The path with each key as a segment, where OData would write `/Books(7)` or `/Books('dune')`."""
     return _BRACKETED.sub(lambda key: "/" + (key[1] or key[2]), path)
+
+
+def with_verb(path: str, query: Pairs, joint: str) -> tuple[str, Pairs]:
+    """For a joint such as `?action=`: the path with that parameter, and the query without it."""
+    name = joint[1:-1]
+    if not name or not (verb := dict(query).get(name)):
+        return path, query
+    return path + joint + as_segment(verb), tuple(pair for pair in query if pair[0] != name)
+
+
+def unjoined(path: str, joint: str) -> str:
+    """The path with its verb as a segment, where the application writes `/books.list` or `/books?action=list`."""
+    head, found, verb = path.rpartition(joint) if joint else ("", "", "")
+    return f"{head.rstrip('/')}/{verb}" if found and verb[:1].isalpha() and "/" not in verb else path
+
+
+def with_query(path: str, query: str) -> str:
+    return f"{path}{'&' if '?' in path else '?'}{query}" if query else path
 
 
 def is_parameter(segment: str) -> bool:

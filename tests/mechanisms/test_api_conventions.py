@@ -7,11 +7,8 @@ import pytest
 
 from support import conventions
 from support.apps_scripted import assert_declined
-from support.conventions import FRUITS, Resources, Shop, Sparse, recorded
+from support.conventions import FRUITS, Resources, Shop, recorded
 from support.story import Story
-
-DECLINED = {Sparse: {"unripe"}}
-"""Nothing shows whether a missing flag counts as false."""
 
 
 def fresh_calls(shop):
@@ -40,15 +37,9 @@ def timeless(body):
 def test_fresh_calls_are_answered_as_the_shop_answers_them(convention):
     episode = recorded(convention()).load().episode()
 
-    declined = set()
     for name, (request, (status, body)) in fresh_calls(convention()).items():
         answer = episode.request(*request)
-        if answer.status == 501:
-            declined.add(name)
-        else:
-            assert (answer.status, timeless(answer.body)) == (status, timeless(body)), name
-
-    assert declined == DECLINED.get(convention, set())
+        assert (answer.status, timeless(answer.body)) == (status, timeless(body)), name
 
 
 @pytest.mark.parametrize("attributes", [{"name": "Olive", "colour": "green"}, {"stock": 3}], ids=["new", "lacking"])

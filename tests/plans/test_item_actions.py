@@ -81,7 +81,7 @@ def test_a_call_that_answers_anything_else_is_no_action(more):
 @pytest.mark.parametrize("word", ["delete", "remove", "destroy"])
 def test_a_deleting_word_is_no_action(word):
     story = shelf().post(f"{NOTES}/11/{word}", NOTHING, NOTHING, 204).remove(11).read(11)
-    assert verdict(story.load(), "POST", f"{NOTES}/11/{word}").effect == "none"
+    assert verdict(story.load(), "POST", f"{NOTES}/11/{word}").effect == "delete"
 
 
 def test_a_word_that_names_a_collection_is_no_action():

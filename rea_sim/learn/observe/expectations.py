@@ -30,6 +30,8 @@ def expectation(extraction: Extraction, routes: Routes, tool: Tool, calls: Seque
         # One bare array of ids says nothing of what an update does to them.
         if address and (effect == "delete" or address.route.arguments[0].pointer != (EACH,)):
             return Explanation(effect, address, expected=True)
+    elif route := _deleted_by_word(tool, collection, item):
+        return Explanation("delete", ByKey(route), expected=True)
     elif item and not item.rest:
         return Explanation(effect, ByKey(item.route), expected=True)
     elif item and (_is_read_alone(extraction, item) or _is_action(extraction, tool, item, calls)):
@@ -42,6 +44,20 @@ def is_plain_bulk(tool: Tool, collection: Passage) -> bool:
     if tool.intent is not Intent.SUBMIT:
         return not collection.rest
     return len(collection.rest) == 1 and collection.rest[0] in words.DELETE_WORDS
+
+
+def _deleted_by_word(tool: Tool, collection: Passage | None, item: Passage | None) -> Route | None:
+    """The entity that a path names just after a word for deleting, or just before one."""
+    if item and len(item.rest) == 1 and item.rest[0] in words.DELETE_WORDS:
+        return item.route
+    if (
+        collection
+        and len(rest := collection.rest) == 2
+        and rest[0] in words.DELETE_WORDS
+        and paths.is_parameter(rest[1])
+    ):
+        return evolve(collection.route, key_from=len(tool.parameters) - 1)
+    return None
 
 
 def _listing(tool: Tool, route: Route, identity: str, calls: Sequence[Operation]) -> ByKey | None:

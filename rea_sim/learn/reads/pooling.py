@@ -11,7 +11,7 @@ from rea_sim.model.queries.query import Query
 from rea_sim.model.queries.roles import Anchor, Direction, End, Filter, Limit, Offset, PageNumber, Role, Search, Sort
 from rea_sim.model.queries.syntax import Name
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.pages import Agreed, Column, Distinct, Fact, Tally
+from rea_sim.model.rules.pages import Agreed, Column, Distinct, Fact, Tally, When
 from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.model.views import View
 from rea_sim.values.pointers import Pointer, at, walk
@@ -43,7 +43,7 @@ def with_pooled_roles(views: Mapping[str, View]) -> dict[str, View]:
 
 def _outline(view: ListView) -> frozenset[Pointer]:
     """Lists of one application with the same envelope around them come from the same code."""
-    moving = {spot for spot, rule in view.places if rule.name == "when"}
+    moving = {spot for spot, rule in view.places if isinstance(rule, When) and rule.otherwise is not None}
     places = (pointer for pointer, _ in walk(view.lines[0].envelope) if pointer not in moving)
     return frozenset(pointer for pointer in places if pointer != view.pointer and len(pointer) <= _OUTLINE_DEPTH)
 

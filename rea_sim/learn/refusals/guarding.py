@@ -106,6 +106,12 @@ class Guarding:
                 return evolve(guard, wording=((then, now),))
         return guard
 
+    def _lending_to(self, accepted: Accepted) -> list[Precedent]:
+        """Where only its body tells a refusal from a success, another tool's body would be a wrong answer."""
+        alike = (each for each in self._precedents if each.record.endpoint == accepted.target.tool.endpoint)
+        is_procedure = bool(accepted.target.tool.procedure)
+        return [each for each in alike if is_procedure or each.by.tool == accepted.tool or not each.record.http_status]
+
     def _nearest(self, mistake: Mistake, accepted: Accepted) -> int | None:
         """The recording of this class of refusal: by the tool, else by its type, else anywhere."""
 
@@ -118,15 +124,13 @@ class Guarding:
                 by.type != accepted.type,
             )
 
-        endpoint = accepted.target.tool.endpoint
-        known = (each for each in self._precedents if each.mistake is mistake and each.record.endpoint == endpoint)
+        known = (each for each in self._lending_to(accepted) if each.mistake is mistake)
         nearest = min(known, key=distance, default=None)
         return nearest.record.ordinal if nearest else None
 
     def _one_status(self, accepted: Accepted) -> int | None:
         """A refusal that may stand for any mistake in a body, where the application tells none apart by status."""
-        endpoint = accepted.target.tool.endpoint
-        known = [each for each in self._precedents if each.record.endpoint == endpoint]
+        known = self._lending_to(accepted)
         statuses = {(each.record.status, each.record.http_status) for each in known}
         if len(statuses) == 1 and len({each.mistake for each in known}) > 1:
             return self._nearest(Mistake.INVALID, accepted) or known[0].record.ordinal

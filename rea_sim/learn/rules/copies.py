@@ -23,8 +23,7 @@ _TIDYING = ("lower", "slug")
 
 
 def echo(goal: Goal) -> Iterator[Rule]:
-    if not (goal.is_field and goal.name in goal.subject.sparse):
-        yield goal.source
+    yield goal.source
 
 
 def long_copy(goal: Goal) -> Iterator[Rule]:
@@ -132,8 +131,6 @@ def _operands(goal: Goal) -> list[Atom]:
 
 def transformed(goal: Goal) -> Iterator[Rule]:
     operands = _operands(goal)
-    if goal.is_field and goal.name in goal.subject.sparse and Place.SENT in goal.place:
-        yield Transform("absent-if-zero", goal.source)
     if all(map(is_empty, goal.targets)) and not goal.place & (Place.SENT | Place.FED):
         return
     if moment := timestamp(goal.target):

@@ -74,8 +74,6 @@ class Subject:
     volatile: frozenset[str] = frozenset()
     sendable: frozenset[str] = frozenset()
     """The members that any write of the type sent."""
-    sparse: frozenset[str] = frozenset()
-    """The fields that are left out when empty or zero."""
     links: Sequence[Link] = ()
     embeddings: Mapping[str, Embedding] = Factory(dict)
     lenders: Sequence[Assignment] = ()

@@ -1,6 +1,6 @@
 """Reads that show no entities: documents, and the reasons for which the others are only replayed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rea_sim.learn.structure.drift import line_of
@@ -11,8 +11,8 @@ from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.tools import Tool
 from rea_sim.model.views import DocumentView, RecordedView, query_key
 from rea_sim.values import paths, words
-from rea_sim.values.json import as_text, dumps, equal
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.json import ABSENT, as_text, dumps, equal
+from rea_sim.values.pointers import Pointer, at
 
 BODY_LIMIT = 256 << 10
 
@@ -23,11 +23,13 @@ class Unlisted(NamedTuple):
     spoilers: frozenset[str] = frozenset()
 
 
-def unlisted_view(manifest: Manifest, tool: Tool) -> Unlisted:
+def unlisted_view(manifest: Manifest, tool: Tool, elsewhere: Iterable[Pointer]) -> Unlisted:
+    """`elsewhere` holds the places that the application's other answers mint anew each time."""
     bound = first_write_under(manifest, [tool.template]) or _first_write_named_for(manifest, tool)
     initial = [record for record in manifest.successes(tool) if bound is None or manifest.precedes(record, bound)]
     usable = [record for record in manifest.successes(tool) if record.response.usable]
-    minted = per_response_members(manifest, usable, None) if usable else ()
+    known = (place for place in elsewhere if usable and at(usable[0].response.value, place) is not ABSENT)
+    minted = tuple(dict.fromkeys([*per_response_members(manifest, usable, None), *known]))
     reason = _recorded_reason(tool, initial)
     if suspects := _changing_writes(manifest, initial, minted):  # Nothing here would keep the value true.
         initial = [record for record in initial if not manifest.precedes(suspects[0], record)]

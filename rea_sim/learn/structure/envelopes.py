@@ -1,6 +1,7 @@
 """What stands around the entities in an answer."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from rea_sim.learn.structure.drift import line_of
 from rea_sim.learn.structure.manifest import Manifest
@@ -76,3 +77,10 @@ def per_response_members(
         if minted and len(set(map(as_text, values))) == len(values):
             found.append(place)
     return tuple(dict.fromkeys(found))
+
+
+def minted_everywhere(manifest: Manifest, outlets: Iterable[Outlet]) -> list[Pointer]:
+    """The places that several views mint, as an envelope that all answers share does."""
+    enveloped = (outlet for outlet in outlets if outlet.pointer and not outlet.tool.procedure)
+    views = Counter(place for each in enveloped for place in per_response_members(manifest, each.records, each.pointer))
+    return [place for place, times in views.items() if times > 2]

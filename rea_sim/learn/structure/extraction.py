@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from rea_sim.learn.structure.blanks import find_blanks
 from rea_sim.learn.structure.discovery import find_schema
 from rea_sim.learn.structure.documents import Unlisted, unlisted_view
 from rea_sim.learn.structure.drift import ages, drifts, shuffled
-from rea_sim.learn.structure.envelopes import members_beside
+from rea_sim.learn.structure.envelopes import members_beside, minted_everywhere
 from rea_sim.learn.structure.flags import touches
 from rea_sim.learn.structure.initial import closed_collections, unreached_reads, unreached_sightings, window_end
 from rea_sim.learn.structure.layouts import find_layouts
@@ -29,6 +30,7 @@ from rea_sim.values.pointers import at
 
 class Extraction:
     def __init__(self, manifest: Manifest, options: Options) -> None:
+        manifest = manifest.filled(find_blanks(manifest))
         self.manifest = manifest = manifest.flattened(find_layouts(manifest))
         self.schema = find_schema(manifest, options)
         self.sightings = Sightings(manifest, self.schema)
@@ -44,9 +46,10 @@ class Extraction:
         declared = {paths.pattern(template): names for template, names in options.volatile.items()}
         for template, outlets in list(self.schema.types.items()):
             self._extract(template, outlets, declared.get(paths.pattern(template), ()))
+        minted = minted_everywhere(manifest, self.schema.outlets())
         for tool in manifest.tools.values():
             if not tool.writes and tool.name not in self.sightings.outlets:
-                self.unlisted[tool.name] = unlisted_view(manifest, tool)
+                self.unlisted[tool.name] = unlisted_view(manifest, tool, minted)
                 self.initial.update(record.ordinal for record in self.unlisted[tool.name].initial)
         self.entities = self._initial_entities()
 

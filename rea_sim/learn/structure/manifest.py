@@ -1,43 +1,41 @@
 """The manifest: every record as a call of a tool, and where it stands among the writes."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice
 
 from attrs import evolve
 
 from rea_sim.learn.structure.names import base_depth, names_of, root_of
+from rea_sim.learn.structure.places import hollow
 from rea_sim.learn.structure.read_only import ABSENCE_STATUSES, only_reading, only_signs_in
+from rea_sim.learn.structure.spelled_paths import Spelling, plain_paths
 from rea_sim.learn.structure.templates import templates_of
+from rea_sim.model.blanks import Blanks
 from rea_sim.model.layouts import Layout
 from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.options import Options
 from rea_sim.model.tools import Call, Tool
 from rea_sim.values import paths
-from rea_sim.values.json import ABSENT
-
-_SUFFIX = ".json"
+from rea_sim.values.json import ABSENT, Json
 
 
 class Manifest:
     def __init__(self, records: Sequence[Operation], options: Options) -> None:
         self._given = records, options
-        suffixed = _suffixed(records)
-        records = [evolve(r, path=r.path.removesuffix(_SUFFIX)) if r in suffixed else r for r in records]
-        bracketed = _bracketed(records)
-        self.records = records = [
-            evolve(r, path=paths.unbracketed(r.path)) if r.ordinal in bracketed else r for r in records
-        ]
+        spelled = dict(plain_paths(records))
+        self.records = records = list(spelled)
         """In timeline order. A record's index here is its step."""
         self.recorded = records
         """The same, with each answer in its own layout."""
+        self.blanks: dict[str, Blanks] = {}
         self.layouts: dict[str, Layout] = {}
         self.step = {record.ordinal: step for step, record in enumerate(records)}
         self.timed = all(record.start is not None for record in records)
-        self.tools = _tools(records, options, {record.ordinal for record in suffixed}, bracketed)
+        self.tools = _tools(spelled, options)
         for name in only_reading(self.tools, records):
             self.tools[name] = evolve(self.tools[name], writes=False)
         self.calls = {n: _call(tool, self.record(n)) for tool in self.tools.values() for n in tool.ordinals}
@@ -52,17 +50,27 @@ class Manifest:
         changed = list(map(change, records))
         return self if changed == list(records) else Manifest(changed, options)
 
+    def filled(self, blanks: dict[str, Blanks]) -> "Manifest":
+        """The manifest in which these tools' answers leave nothing out."""
+        made = self._with_answers({name: each.filled for name, each in blanks.items()})
+        made.blanks = blanks
+        return made
+
     def flattened(self, layouts: dict[str, Layout]) -> "Manifest":
         """The manifest in which these tools' answers have their flat form."""
+        made = self._with_answers({name: layout.flat for name, layout in layouts.items()})
+        made.layouts = layouts
+        return made
 
-        def flat(record: Operation) -> Operation:
-            layout = layouts.get(self.calls[record.ordinal].tool.name)
-            if not (layout and record.succeeded and record.response.usable):
+    def _with_answers(self, changes: dict[str, Callable[[Json], Json]]) -> "Manifest":
+        def changed(record: Operation) -> Operation:
+            change = changes.get(self.calls[record.ordinal].tool.name)
+            if not (change and record.succeeded and record.response.usable):
                 return record
-            return evolve(record, response=evolve(record.response, value=layout.flat(record.response.value)))
+            return evolve(record, response=evolve(record.response, value=change(record.response.value)))
 
         made = copy(self)
-        made.layouts, made.records = layouts, list(map(flat, self.records))
+        made.records = list(map(changed, self.records))
         made.writes = [made.record(write.ordinal) for write in self.writes]
         return made
 
@@ -78,16 +86,23 @@ class Manifest:
     def is_absence(self, record: Operation) -> bool:
         """Whether a record says that there is no such entity."""
         null = record.succeeded and record.response.kind == "json" and record.response.value is None
-        return null or record.status in self._absence_statuses
+        return null or record.status in self._absence_statuses or record.ordinal in self._hollow
+
+    @cached_property
+    def _hollow(self) -> set[int]:
+        """The reads by key that succeeded, and hold nothing where their tool's other answers hold an entity."""
+        keyed = (
+            tool for tool in self.tools.values() if not tool.writes and paths.is_parameter("".join(tool.segments[-1:]))
+        )
+        return {record.ordinal for tool in keyed for record in hollow(self.successes(tool))}
 
     @cached_property
     def _absence_statuses(self) -> tuple[int, ...]:
-        """Some applications will not say that an entity is gone, only that it may not be read."""
-        after_deletes = (
-            b for a, b in pairwise(self.records) if a.intent is Intent.REMOVE and a.succeeded and a.path == b.path
-        )
-        hides = sum(read.intent is Intent.READ and read.status == 403 for read in after_deletes) > 1
-        return (*ABSENCE_STATUSES, 403) if hides else ABSENCE_STATUSES
+        """Some applications will not say that an entity is gone, only that it may not be read, or that they failed."""
+        removed = {write.path: write for write in self.writes if write.intent is Intent.REMOVE and write.succeeded}
+        after_deletes = (r for r in self.records if r.path in removed and self.precedes(removed[r.path], r))
+        statuses = Counter(read.status for read in after_deletes if read.intent is Intent.READ and read.status > 401)
+        return *ABSENCE_STATUSES, *(status for status, times in statuses.items() if times > 1)
 
     def is_repeated(self, tool: str) -> bool:
         """Whether more than one call of a tool succeeded."""
@@ -114,19 +129,8 @@ class Manifest:
         return None if count < len(self.writes) and not self.precedes(read, self.writes[count]) else count
 
 
-def _suffixed(records: Sequence[Operation]) -> set[Operation]:
-    """Where most paths end in `.json`, that names the format, and is no part of a name or an id."""
-    found = {record for record in records if record.path.endswith(_SUFFIX) and not record.procedure}
-    return found if 2 * len(found) > len(records) else set()
-
-
-def _bracketed(records: Sequence[Operation]) -> set[int]:
-    """The records with a key in brackets, as in `/Books(7)`, if several paths are spelled so."""
-    found = [record for record in records if paths.unbracketed(record.path) != record.path]
-    return {record.ordinal for record in found} if len({record.path for record in found}) > 1 else set()
-
-
-def _tools(records: Sequence[Operation], options: Options, suffixed: set[int], bracketed: set[int]) -> dict[str, Tool]:
+def _tools(spelled: dict[Operation, Spelling], options: Options) -> dict[str, Tool]:
+    records = list(spelled)
     templates = templates_of([record for record in records if not record.procedure], options.templates)
     grouped: dict[tuple[str, str], list[Operation]] = defaultdict(list)
     for record in records:
@@ -146,8 +150,7 @@ def _tools(records: Sequence[Operation], options: Options, suffixed: set[int], b
             ordinals=tuple(record.ordinal for record in group),
             writes=group[0].intent.may_write,
             intent=group[0].intent,
-            suffix=_SUFFIX if group[0].ordinal in suffixed else "",
-            bracketed=group[0].ordinal in bracketed,
+            **spelled[group[0]]._asdict(),
             signs_in=only_signs_in(group, records),
             procedure=group[0].procedure,
             endpoint=group[0].endpoint,

@@ -18,6 +18,7 @@ from rea_sim.values.json import ABSENT, Json, as_text, dumps, is_key
 from rea_sim.values.pointers import Pointer, at, leaves, replace_at
 
 _SEVERAL: Final = 3
+_MANY: Final = 10
 _NEARLY_ALL: Final = 0.8
 _CLOCK_SLACK: Final = 3600
 """A page may count on from the time at which it was loaded."""
@@ -110,14 +111,15 @@ class _Evidence:
         return None
 
     def _form(self, uses: Sequence[_Use]) -> Ignored | None:
-        """A credential, the time of the call, or a random value that never comes again."""
+        """A credential, the time of the call, or a value that never comes again: a random one, or one of many."""
         if all(map(self._is_secret, uses)):
             return Ignored() if len(uses) > 1 or uses[0].tool.signs_in else None
         distinct = len({use.value for use in uses})
         if distinct > 1 and all(map(_is_now, uses)):
             return Ignored(since=(uses[0].record.start or 0) - _CLOCK_SLACK)
-        is_fresh = distinct == len(uses) >= _SEVERAL and sum(map(_is_random, uses)) >= _NEARLY_ALL * distinct
-        return Ignored() if is_fresh else None
+        is_spread = len({use.tool for use in uses}) >= _SEVERAL and len(uses) >= _MANY
+        is_random = sum(map(_is_random, uses)) >= _NEARLY_ALL * distinct
+        return Ignored() if distinct == len(uses) >= _SEVERAL and (is_random or is_spread) else None
 
     def _is_secret(self, use: _Use) -> bool:
         """Of a JSON Web Token, the signature is the stand-in."""

@@ -13,6 +13,7 @@ from rea_sim.learn.structure.places import answer_places as answer_places
 from rea_sim.learn.structure.places import entity_places as entity_places
 from rea_sim.learn.structure.places import is_usual as is_usual
 from rea_sim.model.operations import Operation
+from rea_sim.model.queries.syntax import arguments
 from rea_sim.model.tools import Call, Tool
 from rea_sim.model.types import Route
 from rea_sim.values import paths, words
@@ -65,19 +66,21 @@ class Outlet:
 
     @cached_property
     def switches(self) -> frozenset[str]:
-        """The query parameters of a list that choose which fields it shows: those named so, and those that differ
+        """The arguments of a list that choose which fields it shows: those named so, and those that differ
         wherever one entity was shown with other fields, and nowhere that it was shown with the same."""
-        named = {name for name in self.tool.query_names if words.squashed(name) in words.VARIANT_NAMES}
+        asked = {record: dict(plain_arguments(self.manifest.calls[record.ordinal])) for record in self.records[:_ROWS]}
+        names = {*self.tool.query_names, *(name for given in asked.values() for name in given)}
+        named = {name for name in names if words.squashed(name) in words.VARIANT_NAMES}
         looks: dict[object, dict[frozenset[str], dict[str, str]]] = defaultdict(dict)
         unlike, alike = set(), set()
-        for record in self.records[:_ROWS] if self.tool.query_names else ():
-            query, moment = dict(record.query), (record.path, self.manifest.writes_before(record))
+        for record, query in asked.items() if names else ():
+            moment = record.path, self.manifest.writes_before(record)
             for fields in self.objects(record)[:_ROWS]:
                 seen = looks[moment, as_text(fields.get(self.id_field))]
                 seen.setdefault(frozenset(fields), query)
-                for names, other in seen.items():
+                for shown, other in seen.items():
                     differing = {name for name in {*query, *other} if query.get(name) != other.get(name)}
-                    if names == fields.keys():
+                    if shown == fields.keys():
                         alike |= differing
                     elif named.isdisjoint(differing):
                         unlike |= differing
@@ -102,6 +105,12 @@ class Outlet:
         return found
 
 
+def plain_arguments(call: Call) -> list[tuple[str, str]]:
+    """Its query, and the like in its body. A procedure has none, since each choice of fields is a tool of its own."""
+    given = arguments((), call.body) if not call.tool.procedure else {}
+    return [*call.query, *((name[0], as_text(value)) for name, value in given.items() if len(name) == 1)]
+
+
 def path_of(tool: Tool) -> str:
     """A procedure has one tool for each choice of fields, which `~` and a number tell apart. They share its path."""
     return paths.join(tool.segments).partition("~")[0] if tool.procedure else paths.join(tool.segments)
@@ -117,6 +126,6 @@ def readable(manifest: Manifest, tool: Tool) -> list[Operation]:
     return [
         record
         for record in manifest.successes(tool)
-        if record.response.usable and record.response.value is not None
+        if record.response.usable and not manifest.is_absence(record)
         if not (record.cached and manifest.writes_before(record))
     ]

@@ -1,10 +1,11 @@
 """Where in a body an entity or a list may stand, however many envelopes lie around it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from rea_sim.model.operations import Operation
 from rea_sim.values import words
 from rea_sim.values.json import Json, Object, as_text, is_key
-from rea_sim.values.pointers import Pointer
+from rea_sim.values.pointers import Pointer, at
 
 _DEPTH = 8
 
@@ -91,3 +92,12 @@ def keyed_maps(body: Json) -> Iterator[tuple[Pointer, list[str]]]:
             fields = [field for field, value in first.items() if is_key(value) and as_text(value) == name]
             if fields := [f for f in fields if all(as_text(row.get(f)) == key for key, row in member.items())]:
                 yield pointer, fields
+
+
+def hollow(records: Sequence[Operation]) -> Iterator[Operation]:
+    """The answers with no body, an empty object or null at the place where the fullest of them has an entity."""
+    fullest = max(records, key=lambda record: record.response.size, default=None)
+    places = answer_places(fullest.response.value) if fullest else iter(())
+    if (place := next((pointer for pointer, found in places if _is_identified(found)), None)) is not None:
+        empty = (record for record in records if record.response.kind in ("none", "json"))
+        yield from (record for record in empty if at(record.response.value, place) in (None, {}))

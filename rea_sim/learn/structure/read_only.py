@@ -64,6 +64,7 @@ def _showing_what_was_held(
         name
         for name, calls in posts.items()
         if all(call.status == 200 and call.response.usable for call in calls if call.succeeded)
+        if _last_literal(tool_of[calls[0].ordinal]) not in words.WRITE_WORDS
     }
     return set(filter(Showings(records, tool_of, candidates).reads, candidates)) if candidates else set()
 
@@ -81,12 +82,13 @@ def _is_query_path(tool: Tool) -> bool:
 
 
 def _is_getter(tool: Tool, calls: Sequence[Operation]) -> bool:
-    """Whether its name begins with a verb of reading, and the same call was always answered alike."""
-    named = words.words(_last_literal(tool))
-    if tool.procedure or len(named) < 2 or not _reads(named[0]) or not words.WRITE_WORDS.isdisjoint(named):
+    """Whether its name ends in `get`; or begins with a verb of reading, and the same call was always answered alike."""
+    named, answered = words.words(_last_literal(tool)), [call for call in calls if call.succeeded]
+    if tool.procedure or not named or not words.WRITE_WORDS.isdisjoint(named):
         return False
+    if named[-1] == "get" or len(named) < 2 or not _reads(named[0]):
+        return named[-1] == "get" and all(call.response.value for call in answered)
     first: dict[object, Operation] = {}
-    answered = [call for call in calls if call.succeeded]
     alike = all(_same_answer(first.setdefault((c.path, c.query, dumps(c.request.value)), c), c) for c in answered)
     return alike and len(first) < len(answered) and all(call.response.value for call in answered)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.learn.structure.outlets import Outlet
+from rea_sim.learn.structure.outlets import Outlet, plain_arguments
 from rea_sim.learn.structure.schema import Schema
 from rea_sim.model.operations import Operation
 from rea_sim.model.state import Key
@@ -35,7 +35,7 @@ class Sighting(NamedTuple):
 def variant_of(outlet: Outlet, call: Call) -> Variant:
     """The arguments that may change which fields a call shows."""
     if outlet.kind == "list":
-        return tuple(sorted(f"{name}={value}" for name, value in call.query if name in outlet.switches))
+        return tuple(sorted(f"{name}={value}" for name, value in plain_arguments(call) if name in outlet.switches))
     return tuple(sorted({f"{name}={value}" for name, value in outlet.route.rest(call)}))
 
 

@@ -75,7 +75,7 @@ def document_plan(survey: Survey, target: Target, open: bool) -> DocumentPlan:
     if type(document) is not dict:
         raise Unplannable("no-state-target", "the document is not an object")
     envelope = _envelope(document, body, document_after(survey, target, calls[0]))
-    pointer = envelope if envelope and envelope[0] in document else _holding_most(document, at(body, envelope))
+    pointer = envelope if envelope and envelope[0] in document else holding_most(document, at(body, envelope))
     written = _follow(survey, target, calls[:MOST_CALLS], envelope, pointer)
     replaces, defaults = _replacement(target, written, at(document, pointer))
     subject = Subject(len(written) > 1, varied=len({frozenset(write.members) for write in written}) > 1)
@@ -89,7 +89,7 @@ def document_plan(survey: Survey, target: Target, open: bool) -> DocumentPlan:
         values=view.values,
         pointer=pointer,
         form=form,
-        response=_response(subject, written, document, pointer),
+        response=_response(subject, written, document, pointer, bool(view.per_response)),
         replaces=replaces,
         defaults=defaults,
         assignments=assignments,
@@ -108,7 +108,7 @@ def _envelope(document: Object, body: Object, after: Json) -> Pointer:
     return (name,) if wraps and not equal(at(after, (name,)), body[name]) else ()
 
 
-def _holding_most(document: Object, body: Object) -> Pointer:
+def holding_most(document: Object, body: Object) -> Pointer:
     """The document, or the object in it, that has the most of a body's members."""
     objects = {pointer: found for pointer, found in answer_places(document) if 0 not in pointer}
     return max(objects, key=lambda pointer: len(objects[pointer].keys() & body.keys()))
@@ -224,11 +224,11 @@ def _changed_unsent(write: Written, name: str) -> bool:
     return not equal(write.after.get(name), write.before.get(name))
 
 
-def _response(subject: Subject, written: list[Written], document: Object, pointer: Pointer) -> Response:
+def _response(subject: Subject, written: list[Written], document: Object, pointer: Pointer, minted: bool) -> Response:
     first = written[0].record
     if first.response.kind != "json":
         return Response("empty" if first.response.kind == "none" else "recorded", first.ordinal)
-    shown = dict(islice(_places_shown(written[0], document, pointer), 1))
+    shown = dict(islice(_places_shown(written[0], document, pointer, minted), 1))
     samples = [write.sample("", write.record.response.value) for write in written if write.record.response.usable]
     rule = body_rule(evolve(subject, shown=shown), samples) if samples else Constant(None)
     if isinstance(rule, Constant):
@@ -236,10 +236,15 @@ def _response(subject: Subject, written: list[Written], document: Object, pointe
     return Response("entity" if shown else "recorded", first.ordinal, rule)
 
 
-def _places_shown(first: Written, document: Object, pointer: Pointer) -> Iterator[tuple[Pointer, Element]]:
-    """Where an answer has the member names of the whole document, or else of the written object."""
+def _places_shown(
+    first: Written, document: Object, pointer: Pointer, minted: bool
+) -> Iterator[tuple[Pointer, Element]]:
+    """Where an answer has the member names of the whole document, or else of the written object.
+
+    A document that has values `minted` for each answer is never shown again as it was.
+    """
     written_names = (at(document, pointer) if first.after is None else first.after).keys()
-    sources: dict[Pointer, list[Set[str]]] = {(): [document.keys()]}
+    sources: dict[Pointer, list[Set[str]]] = {} if minted else {(): [document.keys()]}
     sources[pointer] = [written_names, written_names | first.members.keys()]
     for source, name_sets in sources.items():
         for place, shown in walk(first.record.response.value):

@@ -20,6 +20,7 @@ from rea_sim.model.operations import Intent
 from rea_sim.model.plans import Assignment, EntityPlan
 from rea_sim.model.rules.composite import Agreed, Combined
 from rea_sim.model.rules.sources import Before, Constant, Sent
+from rea_sim.model.rules.transforms import Transform
 from rea_sim.values import words
 from rea_sim.values.json import Json
 
@@ -29,6 +30,8 @@ _MOST_OUTLINES = 3
 """Objects with more sets of member names than this have names that are data."""
 _VALUES_PER_WORD = 2
 """A set of words is taken for closed when each was seen this often, on average."""
+_CONVERTED = {"integer": FORMS["a number"], "flag": one_of(("true", "false", "1", "0"))}
+"""By transform: the texts that it can read."""
 
 
 def with_domains(evidence: Evidence, plan: EntityPlan) -> EntityPlan:
@@ -80,6 +83,9 @@ def _of_member(evidence: Evidence, plan: EntityPlan, member: Member) -> Domain |
     if member.choices or member.role not in ("stored", "write-only") or not member.kinds:
         return None
     fed = [each for each in plan.assignments if read_members(each.rule) == {member.name}]
+    if converted := next((_CONVERTED[r.function] for r in _transforms(fed) if r.function in _CONVERTED), None):
+        sent = (found.members[member.name] for found in evidence.observations if member.name in found.members)
+        return converted if all(map(converted.holds, sent)) else None
     field = next((each.field for each in fed if each.label in ("echo", "copy")), None)
     writes = _writes(evidence) if field else evidence.observations
     values = {found.key: found.members[member.name] for found in writes if member.name in found.members}
@@ -89,6 +95,11 @@ def _of_member(evidence: Evidence, plan: EntityPlan, member: Member) -> Domain |
         every.append(entity.fields.get(field or ""))
     suggested = _suggested(field or member.name, field == evidence.id_field, list(values.values()), every)
     return next((domain for domain in suggested if all(map(domain.holds, every))), None)
+
+
+def _transforms(assignments: Sequence[Assignment]) -> Iterator[Transform]:
+    rules = (each.rule for each in assignments)
+    return (rule for rule in rules if isinstance(rule, Transform) and isinstance(rule.operand, Sent))
 
 
 def _suggested(name: str, is_identity: bool, values: Sequence[Json], every: Sequence[Json]) -> Iterator[Domain]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from rea_sim.dialects import forms
 from rea_sim.learn.observe.bodies import is_word
 from rea_sim.learn.rules.inputs import read_members
 from rea_sim.learn.writes.evidence import Evidence, before_of
@@ -16,10 +17,13 @@ from rea_sim.model.plans import Assignment, EntityPlan
 from rea_sim.model.rules.base import Scope
 from rea_sim.model.rules.composite import Patched, Template
 from rea_sim.model.rules.sources import Constant, Sent
+from rea_sim.model.rules.transforms import Transform
 from rea_sim.model.state import ASIDE
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import instant_of
 from rea_sim.values.json import ABSENT, Json, equal, is_empty, kind
+
+_READ_FROM_TEXT = {"boolean": "flag", "number": "integer"}
 
 
 class Offer(NamedTuple):
@@ -108,7 +112,16 @@ def _settings(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan]) -
         held = [value for entity in evidence.held if (value := entity.fields.get(name)) is not None]
         kinds, default = frozenset(map(kind, held)), defaults[name]
         if name[:1] != ASIDE and len(kinds) == 1 and _is_setting(name, default.rule.value(Scope({})), held):
-            yield Offer(Member(name, kinds), Assignment(name, "echo", Sent((name,)), ordinals=default.ordinals))
+            yield _stored_as_sent(evidence, name, kinds, default.ordinals)
+
+
+def _stored_as_sent(evidence: Evidence, name: str, kinds: frozenset[str], ordinals: tuple[int, ...]) -> Offer:
+    """A form sends a flag or a number as text."""
+    is_form = all(forms.is_form(found.record.request.media_type) for found in evidence.observations)
+    if is_form and (function := _READ_FROM_TEXT.get(min(kinds))):
+        rule = Transform(function, Sent((name,)))
+        return Offer(Member(name, frozenset({"string"})), Assignment(name, "transform", rule, ordinals=ordinals))
+    return Offer(Member(name, kinds), Assignment(name, "echo", Sent((name,)), ordinals=ordinals))
 
 
 def _is_setting(name: str, default: Json, held: Sequence[Json]) -> bool:

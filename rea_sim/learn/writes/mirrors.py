@@ -7,6 +7,7 @@ from attrs import evolve
 from rea_sim.learn.relations.links import copy_places
 from rea_sim.learn.relations.relations import Relations
 from rea_sim.learn.structure.outlets import is_usual
+from rea_sim.learn.writes.documents import holding_most
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Mirror
 from rea_sim.model.rules.base import Rule
 from rea_sim.model.rules.composite import Combined
@@ -24,16 +25,22 @@ def mirrors(relations: Relations, plan: DocumentPlan, views: Mapping[str, View])
     calls = manifest.successes(manifest.tools[plan.tool])
     written = at(manifest.record(documents[plan.path].ordinal).response.value, plan.pointer)
     for view in (view for path, view in documents.items() if path != plan.path and len(calls) > 1):
-        held = manifest.record(view.ordinal).response.value
+        if type(document := manifest.record(view.ordinal).response.value) is not dict:
+            continue
+        held = at(document, pointer := holding_most(document, written))
         alike = {name for name, value in written.items() if equal(at(held, (name,)), value)}
         if sum(not is_empty(written[name]) for name in alike) < 2:
             continue
         later = [r for r in manifest.successes(manifest.tools[view.tool]) if manifest.precedes(calls[0], r)]
         sent = {name: value for name, value in at(calls[0].request.value, plan.form.envelope).items() if name in alike}
-        if sent and later and all(equal(at(later[0].response.value, (name,)), value) for name, value in sent.items()):
+        if (
+            sent
+            and later
+            and all(equal(at(later[0].response.value, (*pointer, name)), value) for name, value in sent.items())
+        ):
             key = min((name for name in held if is_key(held[name])), key=lambda name: not is_usual(name), default="")
             copies = tuple(_copies(relations, held)) if key else ()
-            yield Mirror(view.path, (), frozenset(alike), key, copies, (calls[0].ordinal, later[0].ordinal))
+            yield Mirror(view.path, pointer, frozenset(alike), key, copies, (calls[0].ordinal, later[0].ordinal))
 
 
 def _copies(relations: Relations, document: Object) -> Iterator[tuple[str, Pointer]]:
@@ -60,7 +67,7 @@ def following(plan: EntityPlan, mirrored: Sequence[tuple[Mirror, Object]]) -> En
                 and copy[mirror.key] == held[mirror.key]
             ):
                 shown = {name: None for name in sorted(mirror.members) if equal(copy[name], held[name])}
-                return Combined(rule, "merged with", Narrowed(Document(mirror.path), shown))
+                return Combined(rule, "merged with", Narrowed(Document(mirror.path, mirror.pointer), shown))
         return rule
 
     return evolve(plan, assignments=tuple(evolve(a, rule=rule_for(a.rule)) for a in plan.assignments))

@@ -34,6 +34,7 @@ from rea_sim.model.guards import Screen
 from rea_sim.model.operations import Intent
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Plan
 from rea_sim.model.views import View
+from rea_sim.values.pointers import at
 
 ModelEvent = PlanBuilt | PlanDoubted | PlanRejected
 
@@ -168,7 +169,7 @@ class Planner:
         for target, document in self._document_drafts():
             if found := tuple(mirrors(self.relations, document, self.views)):
                 self.drafts[target] = Draft(evolve(document, side_effects=found))
-                mirrored += [(mirror, documents[mirror.path]) for mirror in found]
+                mirrored += [(mirror, at(documents[mirror.path], mirror.pointer)) for mirror in found]
         for plan, evidence in self._entity_drafts():
             self._revise(evidence, following(plan, mirrored))
 

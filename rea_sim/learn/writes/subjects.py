@@ -31,7 +31,6 @@ def subject_of(evidence: Evidence, lenders: Sequence[Assignment] = ()) -> Subjec
         valued_field=address.field if isinstance(address, ByValue) else "",
         volatile=evidence.volatile,
         sendable=frozenset(name for write in writes for name in write.members),
-        sparse=_sparse(evidence, writes),
         links=relations.links_from(evidence.type),
         embeddings={each.keeps[1]: each for each in reversed(relations.embeddings) if each.keeps[0] == evidence.type},
         lenders=lenders,
@@ -45,16 +44,6 @@ def subject_of(evidence: Evidence, lenders: Sequence[Assignment] = ()) -> Subjec
 def zeroed(call: Observation) -> set[str]:
     """The fields that an entity lost when the call sent them empty, false or zero."""
     return {name for name in call.dropped if name in call.members and not call.members[name]}
-
-
-def _sparse(evidence: Evidence, writes: Sequence[Observation]) -> frozenset[str]:
-    """Once the type was seen to drop a zero value: the fields that its entities lack rather than hold as zero."""
-    if not evidence.repeated or not any(map(zeroed, writes)):
-        return frozenset()
-    held = [entity.fields for entity in evidence.held]
-    names = {name for write in writes for name in write.members}
-    lacked = (name for name in names if any(name not in fields for fields in held))
-    return frozenset(name for name in lacked if all(fields.get(name, True) for fields in held))
 
 
 def _kin(evidence: Evidence, writes: Sequence[Observation], name: str) -> list[Sample]:

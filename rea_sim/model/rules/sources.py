@@ -204,10 +204,12 @@ class Document(Rule):
     """A document, such as the signed-in user."""
 
     path: str
+    pointer: Pointer = ()
+    """Where it stands in its envelope."""
     name = "document"
 
     def value(self, scope: Scope, seen: Json = ABSENT) -> Json:
-        return scope.state.document(self.path)
+        return at(scope.state.document(self.path), self.pointer)
 
     def describe(self) -> str:
         return f"the document at {self.path}"
