@@ -41,7 +41,7 @@ class Router:
         return paths.with_verb(path, query, self._joint) if self._joint else (path, query)
 
     def match(self, method: str, path: str) -> tuple[Tool, tuple[str, ...]] | None:
-        if self._joint:
+        if self._joint and self._joint in path.rpartition("/")[2]:
             plain = paths.unjoined(path.replace(self._suffix, "", 1), self._joint)
             if (found := _descend(self._root, method, paths.split(plain), 0, ())) and found[0].joint:
                 return found

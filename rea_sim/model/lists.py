@@ -206,10 +206,9 @@ class ListView:
 
     def _elements(self, page: Page) -> list[Json]:
         selected = page.request.selected
-        if selected is not None and page.request.variant not in self.shapes:
+        if page.entities and page.request.variant not in self.shapes:
             raise Undecided("the capture does not show this choice of fields with these other arguments")
-        shape = self.shapes[page.request.variant]
-        shown = [shape.render(entity.fields) for entity in page.entities]
+        shown = [self.shapes[page.request.variant].render(entity.fields) for entity in page.entities]
         return shown if selected is None else [{n: v for n, v in item.items() if n in selected} for item in shown]
 
     @staticmethod

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from attrs import Factory, evolve, frozen
 
 from rea_sim.model.tools import Call, Tool
+from rea_sim.values import words
 from rea_sim.values.clocks import instant_of
 from rea_sim.values.json import ABSENT, Json
 from rea_sim.values.pointers import Pointer, at, replace_at
@@ -21,8 +22,12 @@ class Ignored:
     """Where calls sent the time of day, an earlier time may be a bound, and is not noise."""
     instead: Json = ABSENT
     """What takes the place of a credential. It must be sent, but any will do."""
+    names_members: bool = False
+    """It lists the members of the call's body, and says no more than they do."""
 
-    def covers(self, value: Json) -> bool:
+    def covers(self, value: Json, body: Json = ABSENT) -> bool:
+        if self.names_members:
+            return lists_members(value, body)
         if self.only is not None:
             return bool(value == self.only)
         if self.instead is not ABSENT:
@@ -40,7 +45,7 @@ class Noise:
     def removed(self, call: Call) -> Call:
         """The call without its noise, or the call itself if it has none."""
         if call.query and (ignored := self.parameters.get(call.tool.name)):
-            query = tuple(pair for pair in call.query if not (pair[0] in ignored and ignored[pair[0]].covers(pair[1])))
+            query = tuple((n, v) for n, v in call.query if not (n in ignored and ignored[n].covers(v, call.body)))
             call = call if query == call.query else evolve(call, query=query)
         if members := self.members.get(family(call.tool)):
             call = _without_members(call, members)
@@ -52,6 +57,12 @@ def _without_members(call: Call, members: Mapping[Pointer, Ignored]) -> Call:
         if ignored.covers(sent := at(call.body, pointer)) and sent != ignored.instead:
             call = evolve(call, body=replace_at(call.body, pointer, ignored.instead))
     return call
+
+
+def lists_members(text: Json, body: Json) -> bool:
+    """Whether a text names just the members that a body sends, as an update mask does."""
+    named = set(map(words.squashed, text.split(","))) if type(text) is str else set()
+    return type(body) is dict and named == set(map(words.squashed, body))
 
 
 def family(tool: Tool) -> str:

@@ -21,6 +21,8 @@ class Shape:
     """Fields that this shape does not show as they are stored."""
     hidden: frozenset[str] | None = None
     """For a type that stores any member: the fields left out. Every other is shown."""
+    echoes: bool = False
+    """It also shows each field that the call sent, and no other that a call may send."""
     _is_plain: bool = derived(lambda self: not self.spelled and self.required <= self.shown)
 
     def shows(self, field: str) -> bool:
@@ -37,6 +39,8 @@ class Shape:
 
     def _reshaped(self, fields: Object, scope: Scope | None, seen: Json) -> Object:
         shown = fields if fields.keys() <= self.shown else {name: fields[name] for name in fields if self.shows(name)}
+        if self.echoes and scope:
+            shown = shown | {name: fields[name] for name in scope.members if name in fields}
         if self.spelled:
             shown, scope = dict(shown), scope or Scope(fields)
             for name, rule in self.spelled:

@@ -11,11 +11,15 @@ from attrs import evolve, frozen
 from rea_sim.values.json import Json
 
 _ISO = re.compile(
-    r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ])([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?(Z|[+-][0-9]{2}(?::?[0-9]{2})?|)"
+    r"([0-9]{4}-[0-9]{2}-[0-9]{2})([T ])([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?"
+    r"(Z|(?: ?[+-][0-9]{2}(?::?[0-9]{2})?)?(?: [A-Z]{3,4})?)"
 )
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _HTTP = re.compile(r"[A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} [0-9]{4} [0-9]{2}:[0-9]{2}:[0-9]{2} GMT")
-_UNITS = {1: "seconds", 1000: "milliseconds", 10**6: "microseconds"}
+_UNITS = {1: "seconds", 1000: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
+_COUNT = re.compile(r"[1-3](?:[0-9]{3}){3,6}")
+_OFFSET = re.compile(r"([+-])([0-9]{2}):?([0-9]{2})?")
+_QUARTER_HOUR, _WIDEST_ZONE, _ZONE_SLACK = 900, 14 * 3600, 5
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LOCAL_EPOCH = datetime(1970, 1, 1)
 _SECONDS = [f"{second:02}" for second in range(60)]
@@ -25,7 +29,8 @@ _SECONDS = [f"{second:02}" for second in range(60)]
 class ClockFormat:
     """ISO-8601 with a separator, fraction digits and a zone; or, with `scale` ticks a second, a count since 1970.
 
-    A count with `digits` is a number with a fraction. `http` is the date of an HTTP header.
+    A count with `digits` is a number with a fraction. `http` is the date of an HTTP header. `quoted` is a count
+    written as text. `shift` is how far ahead of UTC a time without a zone is, in seconds.
     """
 
     separator: str = "T"
@@ -33,8 +38,13 @@ class ClockFormat:
     zone: str = "Z"
     scale: int = 0
     http: bool = False
+    quoted: bool = False
+    shift: int = 0
 
     def write(self, instant: float) -> Json:
+        instant += self.shift
+        if self.quoted:
+            return str(int(instant * self.scale + 0.01))
         if self.scale:
             return round(float(instant * self.scale), self.digits) if self.digits else int(instant * self.scale + 0.01)
         if self.http:
@@ -47,7 +57,7 @@ class ClockFormat:
 
     def resembles(self, other: "ClockFormat") -> bool:
         """Equal but for trailing zeros, which some applications drop from a fraction."""
-        same_layout = self is other or evolve(self, digits=other.digits) == other
+        same_layout = self is other or evolve(self, digits=other.digits, shift=other.shift) == other
         return same_layout and (self.digits == other.digits or min(self.digits, other.digits) > 0)
 
     def __str__(self) -> str:
@@ -71,7 +81,9 @@ def timestamp(value: Json) -> Timestamp | None:
     if type(value) is str:
         if len(value) == 29 and _HTTP.fullmatch(value):
             return _http(value)
-        return _iso(value) if 19 <= len(value) <= 40 and value[4] == "-" else None
+        if 10 <= len(value) <= 19 and _COUNT.fullmatch(value) and (found := timestamp(int(value))):
+            return Timestamp(found.instant, _shared(scale=found.format.scale, quoted=True))
+        return _iso(value) if 19 <= len(value) <= 44 and value[4] == "-" else None
     if type(value) in (int, float) and value >= 10**9:
         for scale in _UNITS:
             if 10**9 <= value // scale < 4 * 10**9:
@@ -110,7 +122,13 @@ def _minute(minute: int, separator: str, zone: str) -> str:
 
 
 def _offset(zone: str) -> int:
-    if len(zone) < 3:
+    if not (found := _OFFSET.search(zone)):
         return 0
-    digits = zone[1:].replace(":", "").ljust(4, "0")
-    return (int(digits[:2]) * 3600 + int(digits[2:]) * 60) * (-1 if zone[0] == "-" else 1)
+    return (int(found[2]) * 3600 + int(found[3] or 0) * 60) * (-1 if found[1] == "-" else 1)
+
+
+def local_shift(moment: Timestamp, now: float) -> int:
+    """How far ahead of UTC a time without a zone must be kept for it to be now. 0 if no zone would make it so."""
+    shift = round((moment.instant - now) / _QUARTER_HOUR) * _QUARTER_HOUR
+    is_now = abs(moment.instant - shift - now) <= _ZONE_SLACK and abs(shift) <= _WIDEST_ZONE
+    return shift if is_now and not (moment.format.zone or moment.format.scale) else 0

@@ -3,7 +3,7 @@
 import pytest
 
 from support.plans import NOTES, Shelf, ids, notes, refusal, send, serving
-from support.story import Story
+from support.story import START, Story, iso
 
 FIGS, LIMES = {"id": 14, "title": "Figs"}, {"id": 15, "title": "Limes"}
 
@@ -147,3 +147,39 @@ def test_one_call_with_a_word_for_deleting_is_served_once_a_read_confirms_it():
     episode = serving(story, "POST", f"{NOTES}/12/delete")
     send(episode, "POST", f"{NOTES}/11/delete")
     assert ids(episode) == [12, 13]
+
+
+def test_an_answer_that_shows_only_what_was_sent_leaves_out_the_defaults():
+    story = Shelf(notes(colour="red"))
+    for id, sent in (14, {"title": "Figs", "colour": "blue"}), (15, {"title": "Limes"}):
+        story.create(sent, {"id": id, "colour": "grey", **sent}, {"id": id, **sent})
+    episode = serving(story, "POST", NOTES)
+    assert send(episode, "POST", NOTES, {"title": "Sloes"}) == {"id": 14, "title": "Sloes"}
+    assert send(episode, "GET", f"{NOTES}/14")["colour"] == "grey"
+
+
+def test_a_mask_is_passed_over_when_it_names_the_members_and_declined_when_it_names_others():
+    story = Shelf(notes(colour="red"))
+    for id, sent in (11, {"title": "Figs"}), (12, {"title": "Limes", "colour": "green"}):
+        story.update(id, sent, suffix=f"?update_mask={','.join(sent)}")
+    episode = serving(story, "PATCH", f"{NOTES}/11")
+    assert send(episode, "PATCH", f"{NOTES}/13?update_mask=colour", {"colour": "gold"})["colour"] == "gold"
+    assert "update_mask" in refusal(episode, "PATCH", f"{NOTES}/13?update_mask=title", {"colour": "teal"})
+
+
+CLOCKS = {
+    "a count as text": lambda instant: str(int(instant * 1000)),
+    "nanoseconds": lambda instant: int(instant) * 10**9,
+    "a named zone": lambda instant: iso(instant)[:-1].replace("T", " ") + " +0000 UTC",
+    "local time, east": lambda instant: iso(instant + 5.5 * 3600)[:-1],
+    "local time, west": lambda instant: iso(instant - 8 * 3600)[:-1],
+}
+
+
+@pytest.mark.parametrize("written", CLOCKS.values(), ids=CLOCKS)
+def test_an_update_stamps_the_time_as_the_application_writes_it(written):
+    story = Shelf(notes(changed=lambda n: written(START - 10**6 - n)))
+    for id, title in (11, "Figs"), (12, "Limes"):
+        story.update(id, {"title": title}, {"title": title, "changed": written(story.now)})
+    stamp = send(serving(story, "PATCH", f"{NOTES}/11"), "PATCH", f"{NOTES}/13", {"title": "Sloes"})["changed"]
+    assert stamp == written(story.now - 3)

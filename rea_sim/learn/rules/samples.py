@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
 from rea_sim.errors import Refused
 from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.generated import CLOCK_WINDOW, Clock, Unique
 from rea_sim.values import tokens
-from rea_sim.values.clocks import timestamp
+from rea_sim.values.clocks import local_shift, timestamp
 from rea_sim.values.json import ABSENT, Json, differences, equal
 from rea_sim.values.unknown import Unknown
 
@@ -66,13 +68,14 @@ def is_steady(samples: Sequence[Sample]) -> bool:
 def clock_for(samples: Sequence[Sample]) -> Clock | None:
     """The clock that the first sample shows, with the longest fraction that any does."""
     first = timestamp(samples[0].target)
-    if first is None or abs(first.instant - samples[0].scope.draws.instant) > CLOCK_WINDOW:
+    shift = local_shift(first, samples[0].scope.draws.instant) if first else 0
+    if first is None or abs(first.instant - shift - samples[0].scope.draws.instant) > CLOCK_WINDOW:
         return None
-    if len(samples) > 1 and _show_one_old_instant(samples, first.instant):
+    if len(samples) > 1 and _show_one_old_instant(samples, first.instant - shift):
         return None
     moments = (timestamp(sample.target) for sample in samples)
     formats = [moment.format for moment in moments if moment and moment.format.resembles(first.format)]
-    return Clock(max(formats, key=lambda format: format.digits))
+    return Clock(evolve(max(formats, key=lambda format: format.digits), shift=shift))
 
 
 def _show_one_old_instant(samples: Sequence[Sample], instant: float) -> bool:
@@ -83,8 +86,8 @@ def _show_one_old_instant(samples: Sequence[Sample], instant: float) -> bool:
 
 def is_recent(sample: Sample, seconds: float) -> bool:
     """Whether a sample's timestamp lies no further than this before its call."""
-    moment = timestamp(sample.target)
-    return sample.scope.draws.instant - seconds <= (moment.instant if moment else 0)
+    moment, now = timestamp(sample.target), sample.scope.draws.instant
+    return now - seconds <= (moment.instant - local_shift(moment, now) if moment else 0)
 
 
 def unique_for(samples: Sequence[Sample]) -> Unique:

@@ -155,7 +155,8 @@ class _Finder:
             for pointer, pages in self._arrays(tool).items():
                 first = pages[0][0] if pages else None
                 if type(first) is dict and (first.keys() == copied or _wraps(wrapping, first)):
-                    yield Layout(pointer, "array", wrapping=wrapping, home_on=self._home_on(tool, pointer, wrapping))
+                    own = wrapping if pointer else evolve(wrapping, positional=())
+                    yield Layout(pointer, "array", wrapping=own, home_on=self._home_on(tool, pointer, wrapping))
             for pointer, found in answer_places(self._bodies(tool, 1)[0]):
                 if _wraps(wrapping, found):
                     yield Layout(pointer, "one", wrapping=evolve(wrapping, positional=()))

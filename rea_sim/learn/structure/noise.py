@@ -11,7 +11,7 @@ from attrs import evolve
 
 from rea_sim.capture.secrets.sessions import is_password
 from rea_sim.learn.structure.manifest import Manifest
-from rea_sim.model.noise import Ignored, Noise, family, instant_sent
+from rea_sim.model.noise import Ignored, Noise, family, instant_sent, lists_members
 from rea_sim.model.operations import Operation
 from rea_sim.model.tools import Tool
 from rea_sim.values.json import ABSENT, Json, as_text, dumps, is_key
@@ -62,14 +62,16 @@ class _Evidence:
             for name, value in record.query:
                 uses[name].append(_Use(record, tool, value))
         candidates = {
-            name: ignored for name, own in uses.items() if (ignored := self._constant(own) or self._form(own))
+            name: ignored
+            for name, own in uses.items()
+            if (ignored := _mask(own) or self._constant(own) or self._form(own))
         }
         found: dict[str, dict[str, Ignored]] = defaultdict(dict)
         for name, ignored in candidates.items():
             echoing = {use.tool for use in uses[name] if re.search(rf"[?&]{re.escape(name)}=", _answer(use.record))}
             own = [use for use in uses[name] if use.tool not in echoing]
             rests = [tuple(pair for pair in use.record.query if pair[0] not in candidates) for use in own]
-            if ignored.only is not None or self._changes_nothing(own, rests):
+            if ignored.only is not None or ignored.names_members or self._changes_nothing(own, rests):
                 for tool in self._manifest.tools.values():
                     if tool not in echoing and not tool.procedure:
                         found[tool.name][name] = ignored
@@ -157,6 +159,11 @@ class _Evidence:
     @cached_property
     def _values(self) -> set[str]:
         return {as_text(value) for record in self._manifest.records for _, value in leaves(record.response.value)}
+
+
+def _mask(uses: Sequence[_Use]) -> Ignored | None:
+    is_mask = all(use.tool.writes and lists_members(use.value, use.record.request.value) for use in uses)
+    return Ignored(names_members=True) if is_mask else None
 
 
 def _is_now(use: _Use) -> bool:

@@ -20,6 +20,7 @@ def only_reading(tools: Mapping[str, Tool], records: Sequence[Operation]) -> set
     tool_of = {ordinal: tool for tool in tools.values() for ordinal in tool.ordinals}
     by_ordinal = {record.ordinal: record for record in records}
     posts = {t.name: [by_ordinal[n] for n in t.ordinals] for t in tools.values() if t.intent is Intent.SUBMIT}
+    is_habit = sum(_reads("".join(words.words(_last_literal(tools[name]))[:1])) for name in posts) > 2
     signing_in = {name for name, tool in tools.items() if tool.signs_in}
     posts = {
         name: calls for name, calls in posts.items() if all(200 <= c.status < 300 or c.status >= 400 for c in calls)
@@ -29,7 +30,7 @@ def only_reading(tools: Mapping[str, Tool], records: Sequence[Operation]) -> set
         for name, calls in posts.items()
         if all(map(_names_reads, calls))
         or _is_query_path(tools[name])
-        or _is_getter(tools[name], calls)
+        or _is_getter(tools[name], calls, is_habit)
         or _last_literal(tools[name]) in words.SESSION_SEGMENTS
     }
     reading |= _answering_as_gets(set(posts) - reading, reading, tool_of, records)
@@ -81,8 +82,11 @@ def _is_query_path(tool: Tool) -> bool:
     return bool(meaningful) and meaningful[-1] in words.QUERY_WORDS and words.WRITE_WORDS.isdisjoint(named)
 
 
-def _is_getter(tool: Tool, calls: Sequence[Operation]) -> bool:
-    """Whether its name ends in `get`; or begins with a verb of reading, and the same call was always answered alike."""
+def _is_getter(tool: Tool, calls: Sequence[Operation], is_habit: bool) -> bool:
+    """Whether its name ends in `get`, or begins with a verb of reading.
+
+    Unless several names begin so, the same call must have been made twice, and always answered alike.
+    """
     named, answered = words.words(_last_literal(tool)), [call for call in calls if call.succeeded]
     if tool.procedure or not named or not words.WRITE_WORDS.isdisjoint(named):
         return False
@@ -90,7 +94,8 @@ def _is_getter(tool: Tool, calls: Sequence[Operation]) -> bool:
         return named[-1] == "get" and all(call.response.value for call in answered)
     first: dict[object, Operation] = {}
     alike = all(_same_answer(first.setdefault((c.path, c.query, dumps(c.request.value)), c), c) for c in answered)
-    return alike and len(first) < len(answered) and all(call.response.value for call in answered)
+    is_borne_out = is_habit or (alike and len(first) < len(answered))
+    return is_borne_out and all(call.response.usable for call in answered) and any(c.response.value for c in answered)
 
 
 def _names_reads(call: Operation) -> bool:

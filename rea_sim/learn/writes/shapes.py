@@ -29,6 +29,8 @@ def answer_shape(evidence: Evidence, subject: Subject, parts: Sequence[Observati
     read = extraction.spellings.get((extraction.schema.types[evidence.type][0].tool.name, ()))
     if not read:
         return Shape(names, required, spelled)
+    if _echoes(evidence, sent := subject.sendable - {subject.id_field}, parts):
+        return Shape(names - sent, required - sent, spelled, echoes=True)
     always_read = read.required or set()
     optional, like_the_read = read.shown - always_read, always_read <= names
     if evidence.open and like_the_read and len(names) > len(spelled) + 1:
@@ -39,6 +41,19 @@ def answer_shape(evidence: Evidence, subject: Subject, parts: Sequence[Observati
         held = (evidence.scope(part).fields.keys() - part.answered[1].keys() for part in parts if part.answered)
         names |= optional.difference(*held)
     return Shape(names, required - optional, spelled)
+
+
+def _echoes(evidence: Evidence, sendable: frozenset[str], parts: Sequence[Observation]) -> bool:
+    """Whether answers differ as their calls' members do, and so left out some field that the entity held."""
+    outlines, left_out = set(), False
+    for part in (part for part in parts if part.answered):
+        shown = sendable.intersection(part.answered[1] if part.answered else ())
+        held = sendable.intersection((*evidence.scope(part).fields, *part.read_back))
+        if shown != (held | shown).intersection(part.members):
+            return False
+        outlines.add(shown)
+        left_out |= bool(held - shown)
+    return left_out and len(outlines) > 1
 
 
 def _spelling(evidence: Evidence, subject: Subject, name: str, parts: Sequence[Observation]) -> Rule | None:

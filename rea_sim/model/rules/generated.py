@@ -36,7 +36,7 @@ class Clock(Rule):
         return scope.draws.now(self.format)
 
     def _is_now(self, scope: Scope, seen: Json) -> bool:
-        now, moment = scope.draws.instant, timestamp(seen)
+        now, moment = scope.draws.instant + self.format.shift, timestamp(seen)
         if not (moment and moment.format.resembles(self.format) and abs(moment.instant - now) <= CLOCK_WINDOW):
             return False
         return not (seen == scope.before.get(scope.field) and moment.instant < math.floor(now))
