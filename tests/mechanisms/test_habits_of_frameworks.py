@@ -183,3 +183,21 @@ def test_an_update_stamps_the_time_as_the_application_writes_it(written):
         story.update(id, {"title": title}, {"title": title, "changed": written(story.now)})
     stamp = send(serving(story, "PATCH", f"{NOTES}/11"), "PATCH", f"{NOTES}/13", {"title": "Sloes"})["changed"]
     assert stamp == written(story.now - 3)
+
+
+def test_a_field_that_only_one_kind_has_follows_the_kind_that_is_sent():
+    story = Shelf([{"id": 11 + n, "title": f"Note {n}", "form": "list", "ticks": n} for n in range(2)])
+    story.create({"title": "Figs", "form": "prose"}, FIGS | {"form": "prose"})
+    story.create({"title": "Limes", "form": "list"}, LIMES | {"form": "list", "ticks": 7})
+    episode = serving(story, "POST", NOTES)
+    assert "ticks" not in send(episode, "POST", NOTES, {"title": "Sloes", "form": "prose"})
+    assert send(episode, "POST", NOTES, {"title": "Dates", "form": "list"})["ticks"] == 7
+    assert "sketch" in refusal(episode, "POST", NOTES, {"title": "Plums", "form": "sketch"})
+
+
+def test_a_text_that_is_shown_inside_an_object_may_be_any_text():
+    story = Shelf(notes(body=lambda n: {"raw": f"About {n}", "format": "plain"}))
+    for id, text in (11, "Ripe now"), (12, "Not yet"):
+        story.update(id, {"body": text}, {"body": {"raw": text, "format": "plain"}})
+    shown = send(serving(story, "PATCH", f"{NOTES}/11"), "PATCH", f"{NOTES}/13", {"body": "Gone over"})
+    assert shown["body"] == {"raw": "Gone over", "format": "plain"}

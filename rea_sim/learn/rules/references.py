@@ -40,8 +40,17 @@ def _uses(goal: Goal, lead: Sample, shown: list[Object], lookup: Lookup) -> Iter
         yield Transform("null-if-empty", named)
 
 
+def _only_wraps(goal: Goal) -> bool:
+    """Whether each object is the text that its call sent, with the same members around it whatever that was."""
+    sent = [sample for sample in goal.samples if type(sample.target) is dict and type(goal.sent(sample)) is str]
+    rests = {as_text({name: v for name, v in each.target.items() if v != goal.sent(each)}) for each in sent}
+    return len(rests) == 1 and len({goal.sent(each) for each in sent}) > 1
+
+
 def _may_hold_known_objects(goal: Goal, lead: Sample) -> bool:
     """Not if it is the same in every call, nor if the calls send its content rather than a name for it."""
+    if _only_wraps(goal):
+        return False
     if goal.is_steady and (goal.place is Place.CREATED or (goal.place is Place.CHANGED and len(goal.samples) > 1)):
         return False
     sent = (found for sample in goal.samples for found in _objects(sample.scope.members.get(goal.name)))

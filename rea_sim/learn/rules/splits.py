@@ -6,12 +6,12 @@ name, by whether they send another, and by what they change. A place that no spl
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from attrs import evolve
 
 from rea_sim.learn.rules.fit import best, fit
-from rea_sim.learn.rules.goals import Goal, Place, Proposer, Source, Survivor
+from rea_sim.learn.rules.goals import Goal, Place, Proposer, Source, Survivor, predicts_all
 from rea_sim.learn.rules.inputs import read_members, reads
 from rea_sim.learn.rules.samples import Sample
 from rea_sim.model.rules.base import Rule
@@ -24,6 +24,7 @@ from rea_sim.values.json import ABSENT, Json, as_text, equal, is_empty, is_key, 
 _TELLING_LENGTH = 10
 """A value whose JSON is this long does not match by chance."""
 _MOST_TRIGGERS = 24
+_MOST_ROWS = 200
 
 Step = Callable[[Goal], Survivor | None]
 
@@ -244,6 +245,31 @@ def _is_state(member: str, samples: Sequence[Sample]) -> bool:
     return all(type(value) is bool or (is_named and is_key(value)) for value in values)
 
 
+# The kind of entity
+
+
+def _by_kind(goal: Goal) -> Survivor | None:
+    """A field that only entities of some kinds have, where a member says which kind a call makes."""
+    having = [sample for sample in goal.samples if sample.target is not ABSENT]
+    if goal.place is not Place.CREATED or not goal.is_field or _is_sent(goal) or len(having) in (0, len(goal.samples)):
+        return None
+    if not (own := best(goal.among(having))):
+        return None
+    for member in goal.scope.members:
+        cases = tuple((kind, own.rule if has else Constant(ABSENT)) for kind, has in _kinds(goal, member).items())
+        if cases and predicts_all(goal, rule := Case(Sent((member,)), cases)):
+            return Survivor("case", rule)
+    return None
+
+
+def _kinds(goal: Goal, member: str) -> dict[Json, bool]:
+    """Whether the entities with each value of a member have a field. Values must repeat, and always agree."""
+    held = islice(goal.subject.history.before(0).entities(goal.scope.type), _MOST_ROWS)
+    rows = [*(entity.fields for entity in held), *(sample.scope.fields for sample in goal.samples)]
+    pairs = [(row[member], goal.name in row) for row in rows if is_key(row.get(member))]
+    return dict(pairs) if len(set(pairs)) == len(dict(pairs)) < len(pairs) - 1 else {}
+
+
 # What is left
 
 
@@ -316,5 +342,5 @@ def _strictly(step: Step) -> Step:
 
 _FIRST = _shown, _as_sent, _in_all_plainly, _by_member_plainly, _in_all
 # What is decided by now may be what the first two of these were waiting to read.
-_SECOND = _as_sent, _in_all, _as_held_or_ignored, _by_member, _when_changed
+_SECOND = _as_sent, _in_all, _as_held_or_ignored, _by_member, _when_changed, _by_kind
 _STEPS: tuple[Step, ...] = (*map(_strictly, (*_FIRST, *_SECOND)), _at_last)

@@ -65,7 +65,7 @@ def _showing_what_was_held(
         name
         for name, calls in posts.items()
         if all(call.status == 200 and call.response.usable for call in calls if call.succeeded)
-        if _last_literal(tool_of[calls[0].ordinal]) not in words.WRITE_WORDS
+        if words.WRITE_WORDS.isdisjoint(words.words(_last_literal(tool_of[calls[0].ordinal]))[:1])
     }
     return set(filter(Showings(records, tool_of, candidates).reads, candidates)) if candidates else set()
 
