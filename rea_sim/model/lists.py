@@ -64,15 +64,15 @@ class Selection:
 
     extent: Extent
     given: Arguments
-    lifted: bool = False
-    """Whether it includes what the default filter leaves out."""
+    lifted: frozenset[int] = frozenset()
+    """The default filters that it was shown without."""
     unlisted: frozenset[str] | None = None
     """Where its one argument names a parent: the initial parents whose children were not listed. Any other's were."""
 
     def holds(self, source: Source, request: Request) -> bool:
         if (
             self.extent != extent_of(source)
-            or request.lifted > self.lifted
+            or not request.lifted <= self.lifted
             or not self.given.keys() <= request.given.keys()
         ):
             return False

@@ -226,3 +226,37 @@ def test_a_list_whose_envelope_holds_a_hash_still_follows_the_state_where_that_i
     send(episode, "POST", NOTES, {"title": "Limes"})
     answer = episode.request("GET", NOTES)
     assert (answer.body["rows"][-1]["title"], answer.assumed) == ("Limes", ("/digest",))
+
+
+def test_a_list_may_leave_out_two_kinds_of_entity_and_show_each_when_asked():
+    story = Story()
+    rows = [
+        {"id": 11 + n, "title": t, "locked": False, "archived": False} for n, t in enumerate("Ash Box Elm Fir".split())
+    ]
+
+    def read(*lifted):
+        hidden = [flag for flag in ("locked", "archived") if flag not in lifted]
+        query = "".join(f"?{flag}=true" for flag in lifted)
+        story.get(NOTES + query, [dict(row) for row in rows if not any(row[flag] for flag in hidden)])
+
+    read()
+    for row, flag in zip(rows, ("locked", "archived"), strict=False):
+        row[flag] = True
+        story.call("PATCH", f"{NOTES}/{row['id']}", {flag: True}, dict(row), 200)
+        story.get(f"{NOTES}/{row['id']}", dict(row))
+        read()
+        read(flag)
+    episode = serving(story, "PATCH", f"{NOTES}/11")
+    send(episode, "PATCH", f"{NOTES}/13", {"locked": True})
+    send(episode, "PATCH", f"{NOTES}/14", {"archived": True})
+    assert [row["id"] for row in send(episode, "GET", NOTES)] == [11, 12]
+    assert [row["id"] for row in send(episode, "GET", f"{NOTES}?archived=true")] == [11, 12, 14]
+
+
+@pytest.mark.parametrize(("recorded", "status"), [("title", 200), ("title:asc", 501)])
+def test_a_minus_sign_turns_a_sort_round_unless_the_application_has_another_way(recorded, status):
+    story = Shelf()
+    story.get(f"{NOTES}?sort={recorded}", sorted(story.held.values(), key=lambda row: row["title"]))
+    answer = story.load().episode().request("GET", f"{NOTES}?sort=-title")
+    assert answer.status == status
+    assert status == 501 or [row["title"] for row in answer.body] == ["Quinces", "Pears", "Apples"]

@@ -33,7 +33,7 @@ def coverage(
         )
         if accounted and _shows_all(survey, outlet, example, page):
             extent, given = extent_of(example.source), _conditions(query, example)
-            if not given and (page.request.lifted or not query.lifts):
+            if not given and all(n in page.request.lifted for n, each in enumerate(query.defaults) if each.lifts):
                 whole.add(extent)
             else:
                 selections[extent, str(given), page.request.lifted] = Selection(extent, given, page.request.lifted)
@@ -50,7 +50,7 @@ def _conditions(query: Query, example: Example) -> Arguments:
 
     def selects(name: Name) -> bool:
         role, text = query.role(name), as_text(value := example.arguments[name])
-        idle = isinstance(role, Filter) and (text, ()) in role.cases and ((name, text) in query.lifts or text.isdigit())
+        idle = isinstance(role, Filter) and (text, ()) in role.cases and (query.lifts(name, text) or text.isdigit())
         return isinstance(role, Filter | Search) and not is_blank(value) and not idle
 
     return {name: value for name, value in example.arguments.items() if selects(name)}
@@ -68,7 +68,7 @@ def _shows_all(survey: Survey, outlet: Outlet, example: Example, page: Page) -> 
 
 def _by_parent(survey: Survey, query: Query, selections: Sequence[Selection]) -> Iterator[Selection]:
     """Where an argument names another type's entities, one that the capture makes has only the children it is given."""
-    groups: dict[tuple[Extent, Name, bool], set[str]] = defaultdict(set)
+    groups: dict[tuple[Extent, Name, frozenset[int]], set[str]] = defaultdict(set)
     for each in (each for each in selections if len(each.given) == 1):
         for name, value in each.given.items():
             groups[each.extent, name, each.lifted].update(listed(value))

@@ -89,9 +89,11 @@ class Example:
         """The entities that this argument alone kept off the list, if that can be told."""
         if any(other != name for other in self.selecting):
             return None
-        if query.default and all(admits(query.default[0], None, self, entity) for entity in self.listed):
-            return [entity for entity in self.unlisted if admits(query.default[0], None, self, entity)]
-        return self.unlisted
+        applied = [each.tests[0] for each in query.defaults if self.obeys(each.tests[0])]
+        return [entity for entity in self.unlisted if all(admits(test, None, self, entity) for test in applied)]
+
+    def obeys(self, test: Test) -> bool:
+        return all(admits(test, None, self, entity) for entity in self.listed)
 
 
 Uses = list[tuple[Example, Json]]

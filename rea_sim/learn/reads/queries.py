@@ -11,9 +11,10 @@ from itertools import combinations, islice, product
 from attrs import evolve
 
 from rea_sim.errors import Refused
-from rea_sim.learn.observe.affinity import affinity, is_blank, is_paging, places_of
-from rea_sim.learn.reads.examples import Example, admits, fields_of, page_of
-from rea_sim.learn.reads.filters import Argument, inert, separating
+from rea_sim.learn.observe.affinity import is_blank, places_of
+from rea_sim.learn.reads.defaults import default_filters
+from rea_sim.learn.reads.examples import Example, fields_of, page_of
+from rea_sim.learn.reads.filters import Argument, inert
 from rea_sim.learn.reads.roles import is_suggested, proposals
 from rea_sim.learn.reads.skeletons import skeletons_of
 from rea_sim.model.order import STATE_ORDER, Order, SortKey
@@ -161,35 +162,8 @@ def _with_defaults(search: _Fit) -> Iterator[Query]:
     cut = {len(x.keys) for x, page in short if x.keys == [entity.key for entity in page.entities[: len(x.keys)]]}
     if len(cut) == 1 and (size := cut.pop()) and size % 5 == 0 and search.start.limit is None:
         yield evolve(search.start, limit=size)
-    if short and short[0][0].ordered and (filtered := _default_filter(search, short)):
-        yield filtered
-
-
-def _default_filter(search: _Fit, short: Passed) -> Query | None:
-    asked = {(name, as_text(value)) for example, _ in short for name, value in example.arguments.items()}
-    usual = {name for name, value in asked if not is_blank(value)}
-    plain = [
-        x
-        for x in search.examples
-        if all(n in usual or (n not in x.selecting and not is_blank(v)) for n, v in x.arguments.items())
-    ]
-    shown = [(example, entity) for example in plain[:_SAMPLE] for entity in example.listed[:_SAMPLE]]
-    hidden = [(x, entity) for x, page in short for entity in page.entities[: 4 * _SAMPLE] if entity.key not in x.keys]
-    tests = list(dict.fromkeys(separating([place for place in search.places if len(place) < 4], shown, hidden)))
-    said = " ".join(f"{' '.join(name)} {as_text(a.uses[0][1])[:40]}" for name, a in search.arguments.items())
-    ranks = {test: (affinity(said, test.place)[1], test.operator == "eq") for test in tests}
-    best = max(ranks.values(), default=(0, False))
-    # With no argument that names the field, only a list that changed can show that the condition is no accident.
-    if not tests or (not best[0] and len({tuple(example.keys) for example in plain}) < 2):
-        return None
-    default = tuple(test for test in tests if ranks[test] == best)[:4]
-    lifts: set[tuple[Name, str]] = set()
-    for example in sorted(search.examples, key=lambda each: len(each.arguments)):
-        if not all(admits(default[0], None, example, entity) for entity in example.listed):
-            own = [(n, as_text(v)) for n, v in example.arguments.items() if n not in usual and not is_paging(n)]
-            if own and lifts.isdisjoint(own):
-                lifts.add(max(own, key=lambda pair: affinity(" ".join((*pair[0], pair[1])), default[0].place)))
-    return evolve(search.start, default=default, lifts=frozenset(lifts))
+    if short and short[0][0].ordered and (defaults := default_filters(search.examples, short, search.places)):
+        yield evolve(search.start, defaults=defaults)
 
 
 def _without(query: Query, names: Iterable[Name]) -> Query:
@@ -259,7 +233,7 @@ def _as_inert(query: Query, argument: Argument, own: Passed) -> Role:
         as_text(value)
         for example, page in own
         if is_blank(value := example.arguments[argument.name])
-        or (argument.name, as_text(value)) in query.lifts
+        or query.lifts(argument.name, as_text(value))
         or (not argument.names_a_field and (example.shows_new or len(own) > 2))
     }
     return Filter((), tuple((text, () if text in shown else None) for text in dict.fromkeys(values)))

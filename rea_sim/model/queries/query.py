@@ -107,16 +107,36 @@ class Skeleton:
         return Filter(tuple(Test(place, each) for each in self.operators)) if self.operators else Direction(place=place)
 
 
+@frozen
+class Default:
+    """A condition that a list applies unasked."""
+
+    tests: tuple[Test, ...]
+    """Every test that fits what it leaves out."""
+    lifts: frozenset[tuple[Name, str]] = frozenset()
+    """The arguments and values under which a recording showed that."""
+
+    def is_lifted(self, name: Name, value: Json, role: Role) -> bool:
+        """A filter on its own field takes its place."""
+        if not isinstance(role, Filter):
+            return False
+        text = as_text(value)
+        tests = dict(role.cases).get(text, role.tests) or ()
+        if any(test.place[0] == own.place[0] for test in tests for own in self.tests):
+            return True
+        return (name, text) in self.lifts or (bool(tests) and any(name == lifting for lifting, _ in self.lifts))
+
+    def __str__(self) -> str:
+        return " or ".join(map(str, self.tests))
+
+
 @frozen(eq=False)
 class Query:
     roles: dict[Name, Role] = Factory(dict)
     skeletons: tuple[Skeleton, ...] = ()
     fields: Fields = Factory(Fields)
     id_field: str = ""
-    default: tuple[Test, ...] = ()
-    """Every test that fits what the list leaves out when it is asked for nothing."""
-    lifts: frozenset[tuple[Name, str]] = frozenset()
-    """The arguments and values under which a recording showed what the default leaves out."""
+    defaults: tuple[Default, ...] = ()
     orders: tuple[Order, ...] = (STATE_ORDER,)
     """Every default order that fits the capture."""
     collations: tuple[tuple[bool, bool], ...] = tuple(product((True, False), (True, False)))
@@ -141,11 +161,10 @@ class Query:
         for name, value in arguments.items():
             if role := self.role(name):
                 role.apply(value, request)
-                request.lifted |= bool(self.default) and self._lifts(name, value, role)
+                request.lifted |= {n for n, each in enumerate(self.defaults) if each.is_lifted(name, value, role)}
             elif value is not None:
                 raise Undecided(f"the capture does not show what {'.'.join(name)!r} selects")
-        if self.default and not request.lifted:
-            request.conditions.append(Unanimous(self.default, None))
+        request.conditions += [Unanimous(d.tests, None) for n, d in enumerate(self.defaults) if n not in request.lifted]
         if request.end is not None:
             request.limit = max(request.end - request.offset, 0)
         if request.page and request.limit is None:
@@ -155,15 +174,8 @@ class Query:
             raise Undecided("the capture shows a direction only beside a sort")
         return request
 
-    def _lifts(self, name: Name, value: Json, role: Role) -> bool:
-        """A filter on the default's own field takes its place."""
-        if not isinstance(role, Filter):
-            return False
-        text = as_text(value)
-        tests = dict(role.cases).get(text, role.tests) or ()
-        if any(test.place[0] == own.place[0] for test in tests for own in self.default):
-            return True
-        return (name, text) in self.lifts or (bool(tests) and any(name == lifting for lifting, _ in self.lifts))
+    def lifts(self, name: Name, text: str) -> bool:
+        return any((name, text) in each.lifts for each in self.defaults)
 
     def page(self, source: Source, request: Request) -> Page:
         pages = (self._page(source, request, order) for order in self._orders(request))
@@ -206,12 +218,11 @@ class Query:
         return [name for name in dict.fromkeys([*(name[0] for name in self.roles), *heads]) if name]
 
     def describe(self) -> dict[str, Json]:
+        tests = (test for each in self.defaults for test in each.tests)
         return {
             "parameters": {".".join(name): role.describe() for name, role in self.roles.items()},
-            "defaults": {
-                ".".join(map(str, test.place)): test.constant for test in self.default if test.operator == "eq"
-            },
-            "default_filter": " or ".join(map(str, self.default)) or None,
+            "defaults": {".".join(map(str, test.place)): test.constant for test in tests if test.operator == "eq"},
+            "default_filter": ", and ".join(map(str, self.defaults)) or None,
             "order": str(self.orders[0]),
             "record_ordinals": list(self.ordinals),
         }

@@ -33,8 +33,8 @@ class Request:
     fields: Fields = Factory(Fields)
     lookup: Lookup | None = None
     conditions: list[Condition] = Factory(list)
-    lifted: bool = False
-    """Whether the call lifts the list's default filter."""
+    lifted: frozenset[int] = frozenset()
+    """Which of the list's default filters the call lifts."""
     sort: list[Term] = Factory(list)
     descending: bool = False
     limit: int | None = None
@@ -161,7 +161,7 @@ class Sort(Role):
     manners: frozenset[Manner]
     """The recorded ways of naming a field."""
     styles: frozenset[str]
-    """The recorded ways of writing a direction."""
+    """The recorded ways of writing a direction. Where there is none, a minus sign can only mean one thing."""
     aliases: tuple[tuple[str, Term | None], ...] = ()
     """Recorded names that are no field's, each with the order that it gave, if any explains it."""
 
@@ -173,7 +173,7 @@ class Sort(Role):
             term, place = dict(self.aliases).get(name), request.fields.find(name)
             if not term and place and licensed(name, place, self.manners):
                 term = Term((place,))
-            if not term or (style and style not in self.styles):
+            if not term or (style and style not in (self.styles - {""} or {"-"})):
                 raise Undecided(f"the capture shows no sort like {show(value)}")
             request.sort.append(Term(term.places, term.descending != descending))
 
