@@ -86,7 +86,7 @@ def study(capture: Capture, assume: bool = False, handlers: HandlerFile | None =
     planned = with_declarations(planner.events(), declared, survey, assume)
     log = gated(relations, evolve(model, assumes=assume), initial, calls.timeline, planned)
     found = verdicts_of(log).all()
-    repertoire = repertoire_of(survey, relations.links, declared)
+    repertoire = repertoire_of(survey, relations.links, declared, schemaless)
     questions = {name: withholding(repertoire, found[name]) for name in survey.targets if not found[name].served}
     hints = {name: hint(repertoire, question, found[name].assumable) for name, question in questions.items()}
     verdicts = {name: evolve(found[name], hint=hints.get(name, "")) for name in survey.targets}

@@ -34,7 +34,7 @@ class Belongings:
     """Oldest first."""
     gone: set[Key] = Factory(set)
     untraced: list[str] = Factory(list)
-    """The creates whose entity no answer showed."""
+    """The creates whose entity no answer showed. Such a create is not sent again."""
 
 
 class Laboratory:
@@ -53,18 +53,26 @@ class Laboratory:
         self._current: dict[str, Json] = {}
         """What was read since the last write."""
         self._foreign = {entity.key for held in repertoire.held.values() for entity in held} - belongings.own.keys()
+        self._homes: dict[str, Key | None] = {}
+        """By type: the entity that holds the children made. No experiment writes to it."""
         self._turn, self._barren, self._tidying = 0, set[str](), False
 
     # The bench
 
     def subject(self, type: str) -> Entity | None:
-        own = [entity for key, entity in self._belongings.own.items() if key[0] == type]
+        own = [each for key, each in self._belongings.own.items() if key[0] == type and key != self._homes.get(type)]
         if len(own) < _SUBJECTS and type not in self._barren:
             if made := self.experimenter.make(type):
                 return self._belongings.own.get(made.key)
             self._barren.add(type)
         self._turn += 1
         return own[-1 - self._turn % min(len(own), _SUBJECTS)] if own else None
+
+    def home(self, type: str) -> Entity | None:
+        if type not in self._homes:
+            made = None if type in self._barren else self.experimenter.make(type)
+            self._homes[type] = made.key if made else None
+        return self._belongings.own.get(key) if (key := self._homes[type]) else None
 
     def read(self, example: Example, entity: Entity | None = None) -> Entity | None:
         answer = self._answer_to(example)
@@ -75,6 +83,8 @@ class Laboratory:
     def write(self, example: WriteExample, call: Call, entity: Entity | None) -> Entity | None:
         belongings = self._belongings
         if entity and entity.key not in belongings.own and entity.key not in belongings.gone:
+            return None
+        if example.effect == "create" and route_of(call.tool) in belongings.untraced:
             return None
         listed = self._listed(example) if example.effect == "create" else ABSENT
         if (response := self._send(call, example.ordinal)) is None or not succeeded(call, response):
@@ -99,7 +109,7 @@ class Laboratory:
         """Newest first, since a later entity may refer to an earlier one. What is refused is tried once more."""
         self._tidying = True
         for key in [*reversed(self._belongings.own)] * 2:
-            for example in self._repertoire.examples(key[0], "delete") if key in self._belongings.own else ():
+            for example in self._repertoire.removals(key[0]) if key in self._belongings.own else ():
                 if self._remove(example, self._belongings.own[key]):
                     break
 

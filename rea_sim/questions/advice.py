@@ -30,6 +30,9 @@ class Paper:
         held.insert(0, held.pop())
         return held[0]
 
+    def home(self, type: str) -> Entity | None:
+        return None
+
     def read(self, example: Example, entity: Entity | None = None) -> Entity | None:
         if (line := spelled(example.call)) not in self._current:
             self._current.add(line)

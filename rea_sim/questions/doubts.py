@@ -1,18 +1,21 @@
 """The questions that a capture leaves open."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from attrs import evolve
 
 from rea_sim.model.claims import FieldClaim
+from rea_sim.model.domains import FORMS
 from rea_sim.model.plans import Plan
 from rea_sim.model.rules.unknowns import Assumed
-from rea_sim.model.state import shown_name
+from rea_sim.model.state import ASIDE, shown_name
 from rea_sim.projections.verdicts import Verdict
 from rea_sim.questions.fresh import Fresh
 from rea_sim.questions.question import Doubt, Question
 from rea_sim.questions.repertoire import Repertoire, WriteExample
 from rea_sim.questions.witnesses import times_read_back
+from rea_sim.values import tokens, words
 from rea_sim.values.clocks import timestamp
 from rea_sim.values.json import ABSENT, Json, as_text, equal, is_key, kind
 from rea_sim.values.pointers import at
@@ -32,6 +35,8 @@ _DOUBTS = {
 _ENOUGH = 3
 """No plan needs more calls than this, each of them read back, so further ones would teach nothing."""
 _ENOUGH_FOR_A_FIELD = 2
+_MOST_FIELDS = 8
+_FORMLESS = "neither here nor there"
 _OTHER_KIND: Mapping[str, Json] = {"string": 7, "number": "seven", "boolean": "maybe", "array": "x", "object": "x"}
 
 
@@ -69,7 +74,9 @@ def untried(repertoire: Repertoire, tool: str) -> Iterator[Question]:
     sent = [body for body in bodies if type(body) is dict]
     if example.effect != "delete":
         yield from _of_members(repertoire, example, sent)
-        yield from _of_siblings(repertoire, example, sent)
+        if example.type not in repertoire.schemaless:
+            yield from _of_siblings(repertoire, example, sent)
+            yield from _of_fields(repertoire, example)
         yield from _of_declared(repertoire, example, sent)
     refused = len(repertoire.successes(repertoire.tools[tool])) < len(bodies)
     if example.effect != "create" and not refused:
@@ -95,6 +102,8 @@ def _of_members(repertoire: Repertoire, example: WriteExample, sent: list[dict[s
             yield Question(tool, Doubt.LEFT_OUT, name)
         if len({kind(each) for each in values if each is not ABSENT and each is not None}) == 1 and value is not None:
             yield Question(tool, Doubt.WRONG_TYPE, name, _OTHER_KIND[kind(value)])
+        if _share_a_form([each for each in values if each and type(each) is str]):
+            yield Question(tool, Doubt.MALFORMED, name, _FORMLESS)
         if fresh.is_label(example.type, name, value):
             texts = [each for each in values if type(each) is str]
             yield from [Question(tool, Doubt.BLANK, name, "")] * ("" not in texts)
@@ -102,6 +111,10 @@ def _of_members(repertoire: Repertoire, example: WriteExample, sent: list[dict[s
         elif is_key(value) and (name in references or fresh.refers(example.type, name)):
             missing = fresh.key(as_text(value))
             yield Question(tool, Doubt.MISSING_REFERENCE, name, int(missing) if type(value) is int else missing)
+
+
+def _share_a_form(texts: list[str]) -> bool:
+    return bool(texts) and any(all(map(form.holds, texts)) for name, form in FORMS.items() if name != "a UUID")
 
 
 def _of_siblings(repertoire: Repertoire, example: WriteExample, sent: list[dict[str, Json]]) -> Iterator[Question]:
@@ -112,6 +125,27 @@ def _of_siblings(repertoire: Repertoire, example: WriteExample, sent: list[dict[
     for name, value in offered.items():
         if name != repertoire.id_fields[example.type] and not any(name in body for body in sent):
             yield Question(example.call.tool.name, Doubt.SIBLING, name, value)
+
+
+def _of_fields(repertoire: Repertoire, example: WriteExample) -> Iterator[Question]:
+    """The fields that no write sent, and that a user seems to have set."""
+    held = repertoire.held[example.type]
+    if example.holder is None or example.address.segment or example.address.each or not held:
+        return
+    writes = (each for effect in ("create", "update") for each in repertoire.examples(example.type, effect))
+    taken = {repertoire.id_fields[example.type], *(name for each in writes for name in each.members)}
+    names = dict.fromkeys(name for entity in held for name in entity.fields if name not in taken and name[:1] != ASIDE)
+    values = ((name, _setting(name, [entity.fields.get(name) for entity in held])) for name in names)
+    found = (Question(example.call.tool.name, Doubt.FIELD, name, value) for name, value in values if value)
+    yield from islice(found, _MOST_FIELDS)
+
+
+def _setting(name: str, held: list[Json]) -> Json:
+    """A value of a field, if it is a plain one that entities differ in, and that some share or do without."""
+    filled, texts = [value for value in held if value], set(map(as_text, held))
+    if not filled or not words.COUNTER_WORDS.isdisjoint(words.words(name)) or not 1 < len(texts) < len(held):
+        return None
+    return None if type(filled[0]) in (dict, list) or tokens.is_opaque(filled[0]) else filled[0]
 
 
 def _of_declared(repertoire: Repertoire, example: WriteExample, sent: list[dict[str, Json]]) -> Iterator[Question]:

@@ -1,6 +1,7 @@
 """The calls that would settle a question. The same steps are printed as advice, and run on a live application."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Protocol, TypeAlias
 
 from attrs import evolve
@@ -26,6 +27,9 @@ class Bench(Protocol):
     def subject(self, type: str) -> Entity | None:
         """An entity that may be written, other than the one that was given last where there is a choice."""
 
+    def home(self, type: str) -> Entity | None:
+        """The entity under which to make children, where not under the recorded one."""
+
     def read(self, example: Example, entity: Entity | None = None) -> Entity | None:
         """Gives the entity as the answer shows it."""
 
@@ -39,12 +43,16 @@ class Bench(Protocol):
 class Experimenter:
     def __init__(self, repertoire: Repertoire, bench: Bench, fresh: Fresh) -> None:
         self._repertoire, self._bench, self._fresh = repertoire, bench, fresh
+        self._homebound = set(repertoire.schemaless)
+        """The types that are made under their recorded parent, which may decide what they can hold."""
 
     def settle(self, question: Question) -> None:
         repertoire = self._repertoire
         if question.doubt in (Doubt.UNREAD, Doubt.ARGUMENT):
             for example in question.reads:
                 self._bench.read(example)
+        elif question.doubt is Doubt.NEW_PARENT:
+            self._read_under_new(question.member, question.reads[0])
         elif not (examples := repertoire.writes.get(question.tool)):
             self._repeat_between_reads(question)
         elif question.withholds:
@@ -54,11 +62,30 @@ class Experimenter:
 
     def make(self, type: str, change: Change | None = None) -> Entity | None:
         """A new entity. Where the application refuses fresh values, only the texts are changed."""
-        for example in list(self._repertoire.examples(type, "create"))[:2]:
-            for texts_only in False, True:
-                if not example.address.copies and (made := self._trial(example, None, change, texts_only=texts_only)):
-                    return made
-        return None
+        examples = [each for each in self._repertoire.examples(type, "create") if not each.address.copies][:2]
+        for example, texts_only in product(examples, (False, True)):
+            if made := self._trial(example, None, change, texts_only=texts_only):
+                return made
+        if not examples or self._at_home(examples[0]) is examples[0]:
+            return None
+        self._homebound.add(type)
+        return self.make(type, change)
+
+    def _at_home(self, example: WriteExample) -> WriteExample:
+        """A new child may move its parent and its siblings, so it is made under a parent of the bench's own."""
+        links = (link for link in self._repertoire.links if link.child == example.type and not link.pointer)
+        link = next(links, None) if example.effect == "create" and example.type not in self._homebound else None
+        if not (link and (parent := self._bench.home(link.parent)) and (move := _referring(example, link, parent))):
+            return example
+        return evolve(
+            example, call=move(example.call), key=(example.type, link.collection_under(parent), example.key[2])
+        )
+
+    def _read_under_new(self, type: str, read: Example) -> None:
+        """Two, since what one new parent comes with may be chance."""
+        for parent in filter(None, (self.make(type), self.make(type))):
+            values = paths.values_in(paths.join([*paths.split(type), "{id}"]), parent.path)
+            self._bench.read(evolve(read, call=evolve(read.call, values=values)))
 
     def _repeat_between_reads(self, question: Question) -> None:
         repertoire, tool = self._repertoire, self._repertoire.tools[question.tool]
@@ -94,6 +121,8 @@ class Experimenter:
             if other is None or question.member not in other.fields:
                 return
             question = evolve(question, value=other.fields[question.member])
+        elif question.doubt in (Doubt.SIBLING, Doubt.FIELD):
+            question = evolve(question, value=self._fresh.unusual(example.type, question.member, question.value))
         entity = self._subject(example)
         if question.doubt is Doubt.MISSING_TARGET:
             self._when_gone(example, entity)
@@ -128,6 +157,7 @@ class Experimenter:
         looks_first: bool = True,
     ) -> Entity | None:
         """One write with fresh values, between the reads that show it."""
+        example = self._at_home(example)
         if looks_first and entity:
             entity = self._look(entity)
         elif looks_first and (read := witnesses.list_of(self._repertoire, Entity(example.key, example.members))):

@@ -1,7 +1,7 @@
 """Values that an application has not seen, of the forms that it was seen to accept."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import count
 
@@ -14,6 +14,7 @@ from rea_sim.values.pointers import leaves
 _COLOUR = re.compile(r"#?[0-9a-fA-F]{6}")
 _STRUCTURED = re.compile(r"[\[{<(]|[\d.:/ -]*$|.*[=;*{]", re.DOTALL)
 """Text that has a grammar of its own, which a suffix would break."""
+_WORD = re.compile(r"[A-Za-z_]+")
 _LONGEST = 40
 
 
@@ -34,7 +35,21 @@ class Fresh:
 
     def is_label(self, written: str, name: str, value: Json) -> bool:
         """Whether a member holds free text, which an application may want to be unique."""
-        return type(value) is str and not self._choices(written, name) and self._is_free(written, name, value)
+        if type(value) is not str or self._choices(written, name) or not self._is_free(written, name, value):
+            return False
+        # A lone word may be one of the few that the application knows, unless no two entities have the same.
+        held = [each for each in self._seen[written, name] if each]
+        is_named = words.is_key_name(name) or not words.TITLE_NAMES.isdisjoint(words.words(name))
+        return is_named or not _WORD.fullmatch(value) or len(held) == len(set(held)) > 1
+
+    def unusual(self, written: str, name: str, recorded: Json) -> Json:
+        """A value for a member that a new entity is unlikely to hold already."""
+        if self.is_label(written, name, recorded):
+            return self._marked(recorded, next(self._serials))
+        counts = Counter(value for value in self._seen[written, name] if type(value) is type(recorded))
+        if type(recorded) is bool:
+            return counts[True] <= counts[False]
+        return min(filter(None, counts), key=counts.__getitem__, default=recorded)
 
     def _value(self, written: str, name: str, old: Json, serial: int, texts_only: bool) -> Json:
         if type(old) is dict:

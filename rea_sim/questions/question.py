@@ -22,9 +22,11 @@ class Doubt(Enum):
     # These leave some calls of a served tool declined, or a refusal of the application unknown.
     LEFT_OUT = "what {call} does without {member}"
     SIBLING = "whether {call} takes {member}, which another tool sent"
+    FIELD = "whether {call} takes {member}, which its entities have"
     DECLARED = "what {call} does with {member}, which its OpenAPI document declares"
     WRONG_TYPE = "what {call} does when {member} has another JSON type"
     BLANK = "what {call} does when {member} is empty"
+    MALFORMED = "what {call} does when {member} has another form"
     DUPLICATE = "what {call} does when another entity has the same {member}"
     MISSING_REFERENCE = "what {call} does when {member} names nothing"
     STALE = "what {call} does with a version that is out of date"
@@ -32,6 +34,7 @@ class Doubt(Enum):
     MISSING_TARGET = "what {call} does to an entity that is gone"
     REFERENCED = "what {call} does to an entity that one of {member} refers to"
     UNREAD = "what {call} shows of the entities that it was not asked about"
+    NEW_PARENT = "what {call} shows under a new entity of {member}"
     ARGUMENT = "what {member} does to {call}"
 
 

@@ -31,6 +31,7 @@ def of_reads(repertoire: Repertoire, is_open: Callable[[Call], bool]) -> Iterato
     for tool in repertoire.tools.values():
         if not tool.writes and repertoire.successes(tool):
             yield from question(tool, Doubt.UNREAD, "", _for_each_entity(repertoire, tool), _ENTITIES)
+            yield from _under_new_parents(repertoire, tool)
     for type, lists in repertoire.lists.items():
         for example in lists:
             for name, reads in _by_argument(repertoire, type, example).items():
@@ -39,7 +40,7 @@ def of_reads(repertoire: Repertoire, is_open: Callable[[Call], bool]) -> Iterato
 
 def _for_each_entity(repertoire: Repertoire, tool: Tool) -> Iterator[Example]:
     """The read, for every entity that it could be about."""
-    ordinal = min(repertoire.successes(tool), key=lambda n: len(repertoire.calls[n].query))
+    ordinal = _plainest(repertoire, tool)
     plainest = repertoire.calls[ordinal]
     for type, entities in repertoire.held.items():
         item, above = repertoire.items.get(type), paths.join([*paths.split(type), "{id}"])
@@ -50,6 +51,19 @@ def _for_each_entity(repertoire: Repertoire, tool: Tool) -> Iterator[Example]:
             for entity in entities:
                 yield Example(evolve(plainest, values=paths.values_in(above, entity.path)), ordinal)
     yield Example(evolve(plainest, query=()), ordinal)
+
+
+def _under_new_parents(repertoire: Repertoire, tool: Tool) -> Iterator[Question]:
+    ordinal = _plainest(repertoire, tool)
+    for type in repertoire.held:
+        if _lies_just_under(tool, paths.join([*paths.split(type), "{id}"])) and any(
+            repertoire.examples(type, "create")
+        ):
+            yield Question(tool.name, Doubt.NEW_PARENT, type, reads=(Example(repertoire.calls[ordinal], ordinal),))
+
+
+def _plainest(repertoire: Repertoire, tool: Tool) -> int:
+    return min(repertoire.successes(tool), key=lambda n: len(repertoire.calls[n].query))
 
 
 def _lies_just_under(tool: Tool, template: str) -> bool:
@@ -63,8 +77,8 @@ def _by_argument(repertoire: Repertoire, type: str, plainest: Example) -> dict[s
     for asked_type, lists in sorted(repertoire.lists.items(), key=lambda pair: pair[0] != type):
         for other in (each.call.tool for each in lists if bool(each.call.tool.procedure) == bool(tool.procedure)):
             for ordinal in repertoire.successes(other):
-                if other is tool or not other.procedure:
-                    call = repertoire.calls[ordinal]
+                call = repertoire.calls[ordinal]
+                if other is tool or (call.query and not other.procedure):
                     asked = call if other is tool else evolve(plainest.call, query=call.query)
                     like = ordinal if other is tool else plainest.ordinal
                     variants = _variants(asked, repertoire.held[asked_type], repertoire.held[type])

@@ -1,7 +1,7 @@
 """The repertoire: the recorded reads and writes of each type, as examples that can be made again for other entities."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from attrs import frozen
 
@@ -12,10 +12,11 @@ from rea_sim.learn.structure.outlets import Outlet
 from rea_sim.model.addresses import ByKey
 from rea_sim.model.declarations import Declaration
 from rea_sim.model.links import Link
-from rea_sim.model.operations import Operation
+from rea_sim.model.operations import Intent, Operation
 from rea_sim.model.state import Entity, Key
 from rea_sim.model.tools import Call, Tool
 from rea_sim.model.types import Route
+from rea_sim.values import words
 from rea_sim.values.json import ABSENT, Object
 from rea_sim.values.pointers import Pointer, at, leaves, walk
 
@@ -83,6 +84,8 @@ class Repertoire:
     """In timeline order."""
     declared: dict[str, Declaration]
     """By tool: what an OpenAPI document says."""
+    schemaless: Collection[str]
+    """The types that store any member."""
 
     def calls_of(self, tool: str) -> list[Call]:
         return [self.calls[ordinal] for ordinal in self.tools[tool].ordinals]
@@ -97,8 +100,21 @@ class Repertoire:
             sorted(found, key=lambda each: (bool(each.address.each or each.address.copies), -len(each.members)))
         )
 
+    def removals(self, type: str) -> list[WriteExample]:
+        """Its deletes; failing those, the updates that are named as deletes, and only mark the entity."""
+        marks = (
+            each for each in self.examples(type, "update") if not each.members and is_named_as_delete(each.call.tool)
+        )
+        return list(self.examples(type, "delete")) or list(marks)
 
-def repertoire_of(survey: Survey, links: Sequence[Link], declared: dict[str, Declaration]) -> Repertoire:
+
+def is_named_as_delete(tool: Tool) -> bool:
+    return tool.intent is Intent.REMOVE or not words.DELETE_WORDS.isdisjoint(words.words(tool.template)[-1:])
+
+
+def repertoire_of(
+    survey: Survey, links: Sequence[Link], declared: dict[str, Declaration], schemaless: Collection[str]
+) -> Repertoire:
     schema, history = survey.extraction.schema, survey.history
     targets = [target for found in survey.targets.values() for target in found]
     writes: dict[str, list[WriteExample]] = defaultdict(list)
@@ -121,6 +137,7 @@ def repertoire_of(survey: Survey, links: Sequence[Link], declared: dict[str, Dec
         calls=survey.manifest.calls,
         outcomes={record.ordinal: record for record in survey.manifest.records},
         declared=declared,
+        schemaless=schemaless,
     )
 
 

@@ -231,7 +231,8 @@ def test_a_list_whose_envelope_holds_a_hash_still_follows_the_state_where_that_i
 def test_a_list_may_leave_out_two_kinds_of_entity_and_show_each_when_asked():
     story = Story()
     rows = [
-        {"id": 11 + n, "title": t, "locked": False, "archived": False} for n, t in enumerate("Ash Box Elm Fir".split())
+        {"id": 11 + n, "title": t, "locked": False, "archived": False}
+        for n, t in enumerate(["Ash", "Box", "Elm", "Fir"])
     ]
 
     def read(*lifted):

@@ -12,7 +12,7 @@ from rea_sim.learn.observe.choices import Choice
 from rea_sim.learn.observe.differences import Differences, Holders, marks
 from rea_sim.learn.observe.documents import Documents
 from rea_sim.learn.observe.expectations import expectation
-from rea_sim.learn.observe.explanations import Explanation, Weigher
+from rea_sim.learn.observe.explanations import Explanation, Weigher, softened
 from rea_sim.learn.observe.glimpses import Glimpses
 from rea_sim.learn.observe.mixtures import mixture
 from rea_sim.learn.observe.routes import Routes
@@ -81,7 +81,7 @@ class Effects:
         weighed = [self._weigher.weigh(explanation, sample) for explanation in explanations]
         if mixed := mixture(weighed, self.manifest.calls, self.fields):
             return dict.fromkeys(mixed, calls)
-        chosen = Choice(self._weigher, self.routes, tool, weighed).among(sample)
+        chosen = Choice(self._weigher, self.routes, tool, softened(weighed)).among(sample)
         for call in [call for call in calls if call not in sample]:
             if owner := self._owner(call, list(chosen)):
                 chosen[owner].append(call)

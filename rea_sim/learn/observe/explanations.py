@@ -184,6 +184,18 @@ class Weigher:
         return findings
 
 
+def softened(weighed: list[Explanation]) -> list[Explanation]:
+    """Where entities outlive a delete and only change, one that lists no longer show has not gone either."""
+    updates = {found.address: found for found in weighed if found.effect == "update"}
+    soft = []
+    for delete in (found for found in weighed if found.effect == "delete" and found.address in updates):
+        update = updates[delete.address]
+        if sum(delete.is_refuted(call) and bool(update.shown(call)) for call in delete.findings) > 1 and delete.shown():
+            update.findings = {call: [f._replace(refuted=False) for f in own] for call, own in update.findings.items()}
+            soft.append(delete)
+    return [found for found in weighed if found not in soft]
+
+
 def units(address: ByKey, call: Call) -> Iterator[tuple[Indexes, tuple[str, ...]]]:
     """Each element of a call that has the address's form, with the values that the route reads."""
     each = address.each

@@ -114,11 +114,17 @@ def _moved_unsent(places: Sequence[_Place], sent: set[str | int]) -> Iterator[st
 
 
 def _sent_empty(manifest: Manifest, places: Sequence[_Place]) -> Iterator[str]:
-    """The fields that some objects lack and none shows empty, though a write that succeeded sent them so."""
+    """The fields that some objects lack, and that a write sent with an empty value which no object ever shows."""
     bodies = (write.request.value for write in manifest.writes[:SAMPLE] if write.succeeded)
-    empty = {p[-1] for body in bodies for p, value in islice(walk(body), _MOST_VALUES) if p and not value}
-    shown = {name for place in places for each in place.shown for name, value in each.fields.items() if not value}
-    return (name for place in places for name in place.values if name in empty and name not in shown)
+    sent = ((p[-1], value) for body in bodies for p, value in islice(walk(body), _MOST_VALUES) if p and not value)
+    written = _written(places)
+    empty = {name for name, value in sent if kind(value) not in written}
+    return (name for place in places for name in place.values if name in empty)
+
+
+def _written(places: Sequence[_Place]) -> set[str]:
+    """The kinds of empty value that the application writes."""
+    return {kind(value) for place in places for each in place.shown for value in each.fields.values() if not value}
 
 
 def _fills_in(places: Sequence[_Place], sent: set[str | int]) -> bool:
@@ -132,7 +138,7 @@ def _omitted(places: Sequence[_Place], moved: set[str]) -> tuple[dict[str, dict[
 
     An application that writes null somewhere is taken to leave out only the fields that `moved`.
     """
-    written = {kind(value) for place in places for each in place.shown for value in each.fields.values() if not value}
+    written = _written(places)
     blanks = {
         place: {name: blank for name, blank in _blanks(place, written) if name in moved or "null" not in written}
         for place in places

@@ -32,15 +32,15 @@ def answer_shape(evidence: Evidence, subject: Subject, parts: Sequence[Observati
     if _echoes(evidence, sent := subject.sendable - {subject.id_field}, parts):
         return Shape(names - sent, required - sent, spelled, echoes=True)
     always_read = read.required or set()
-    optional, like_the_read = read.shown - always_read, always_read <= names
+    optional = read.shown - always_read
+    left_out = {name for p in parts if p.answered for name in evidence.scope(p).fields if name not in p.answered[1]}
+    # A tombstone holds what every entity does, and none of the rest.
+    like_the_read = always_read <= names and (not optional.isdisjoint(names) or optional.isdisjoint(left_out))
     if evidence.open and like_the_read and len(names) > len(spelled) + 1:
         return Shape(names, required - subject.sendable - optional, spelled, frozenset(read.omitted - names))
     if not evidence.repeated:
         return Shape(names, required, spelled)
-    if like_the_read:
-        held = (evidence.scope(part).fields.keys() - part.answered[1].keys() for part in parts if part.answered)
-        names |= optional.difference(*held)
-    return Shape(names, required - optional, spelled)
+    return Shape(names | (optional - left_out) if like_the_read else names, required - optional, spelled)
 
 
 def _echoes(evidence: Evidence, sendable: frozenset[str], parts: Sequence[Observation]) -> bool:
