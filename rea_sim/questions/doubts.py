@@ -134,6 +134,7 @@ def _of_fields(repertoire: Repertoire, example: WriteExample) -> Iterator[Questi
         return
     writes = (each for effect in ("create", "update") for each in repertoire.examples(example.type, effect))
     taken = {repertoire.id_fields[example.type], *(name for each in writes for name in each.members)}
+    taken |= repertoire.moving[example.type]
     names = dict.fromkeys(name for entity in held for name in entity.fields if name not in taken and name[:1] != ASIDE)
     values = ((name, _setting(name, [entity.fields.get(name) for entity in held])) for name in names)
     found = (Question(example.call.tool.name, Doubt.FIELD, name, value) for name, value in values if value)

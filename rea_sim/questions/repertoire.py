@@ -17,7 +17,7 @@ from rea_sim.model.state import Entity, Key
 from rea_sim.model.tools import Call, Tool
 from rea_sim.model.types import Route
 from rea_sim.values import words
-from rea_sim.values.json import ABSENT, Object
+from rea_sim.values.json import ABSENT, Object, equal
 from rea_sim.values.pointers import Pointer, at, leaves, walk
 
 
@@ -86,6 +86,8 @@ class Repertoire:
     """By tool: what an OpenAPI document says."""
     schemaless: Collection[str]
     """The types that store any member."""
+    moving: dict[str, set[str]]
+    """By type: the fields that changed in some entity, or that new ones differ in."""
 
     def calls_of(self, tool: str) -> list[Call]:
         return [self.calls[ordinal] for ordinal in self.tools[tool].ordinals]
@@ -138,7 +140,13 @@ def repertoire_of(
         outcomes={record.ordinal: record for record in survey.manifest.records},
         declared=declared,
         schemaless=schemaless,
+        moving={type: history.changing(type) | _drawn(survey, type) for type in schema.types},
     )
+
+
+def _drawn(survey: Survey, type: str) -> set[str]:
+    made = [found.after for found in survey.by_type[type] if found.after and not found.before][:2]
+    return {name for name in made[0] if not equal(made[0][name], made[-1].get(name))} if made else set()
 
 
 def _write_examples(survey: Survey, target: Target) -> Iterator[WriteExample]:

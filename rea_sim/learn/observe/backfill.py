@@ -1,13 +1,9 @@
 """Fields that only a later read shows of an initial entity, and that no write can have changed before it."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 from attrs import evolve
 
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.model.state import Entity, shown_name
-from rea_sim.values.json import ABSENT, equal
 
 
 def backfilled(survey: Survey) -> tuple[Entity, ...]:
@@ -25,16 +21,7 @@ def _moving(survey: Survey, type: str) -> set[str]:
             gained |= (found.familiar - found.before.fields.keys()).intersection(found.after or ())
     looks = {sighting.look for sighting in survey.extraction.sightings.by_type[type]}
     respelled = {name for look in looks for name in survey.extraction.spellings[look].stored_as}
-    return set(map(shown_name, sent | (gained - respelled) | set(_changed(survey, type))))
-
-
-def _changed(survey: Survey, type: str) -> Iterator[str]:
-    for key in survey.history.keys(type):
-        for (_, old), (_, new) in pairwise(survey.history.versions[key]):
-            if old and new:
-                yield from (
-                    name for name, value in old.fields.items() if not equal(new.fields.get(name, ABSENT), value)
-                )
+    return set(map(shown_name, sent | (gained - respelled) | survey.history.changing(type)))
 
 
 def _filled(survey: Survey, entity: Entity, moving: set[str]) -> Entity:

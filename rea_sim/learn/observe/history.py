@@ -3,11 +3,12 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from rea_sim.model.order import STATE_ORDER, Order
 from rea_sim.model.state import Entity, Key, Sieve, Sifted, all_of
 from rea_sim.projections.base import index_terms
-from rea_sim.values.json import ABSENT, Json, Object, as_text
+from rea_sim.values.json import ABSENT, Json, Object, as_text, equal
 from rea_sim.values.paths import plainest
 from rea_sim.values.pointers import Pointer
 from rea_sim.values.tokens import sequence_value
@@ -57,6 +58,12 @@ class History:
 
     def ever(self, type: str) -> Iterator[Entity]:
         return (entity for key in self.keys(type) for _, entity in self.versions[key] if entity)
+
+    def changing(self, type: str) -> set[str]:
+        """The fields that changed in some entity once it had them."""
+        steps = (pair for key in self.keys(type) for pair in pairwise(entity for _, entity in self.versions[key]))
+        pairs = ((old.fields, new.fields) for old, new in steps if old and new)
+        return {name for old, new in pairs for name, value in old.items() if not equal(new.get(name, ABSENT), value)}
 
     def holders(self, type: str, pointer: Pointer, value: Json) -> Iterable[Key]:
         """The entities that ever held a value."""

@@ -18,6 +18,8 @@ from rea_sim.model.rules.unknowns import Assumed
 
 _MOST_CALLS = 200
 _MOST_ODDITIES = 48
+_RARE = 6
+"""To send a member at all is odd, if at most one call in this many does."""
 
 
 def set_aside(evidence: Evidence, fit: Callable[[], Fields]) -> list[InForm]:
@@ -49,12 +51,12 @@ def set_aside(evidence: Evidence, fit: Callable[[], Fields]) -> list[InForm]:
 
 
 def _oddities(calls: Sequence[Observation], creates: bool) -> dict[InForm, list[Observation]]:
-    """Those that at most a third of the calls have. An update may send any of its members, and leave out any."""
+    """Those that at most a third of the calls have. An update may leave out any of its members."""
     found = defaultdict(list)
     for name in dict.fromkeys(name for call in calls for name in call.members):
         forms = {call: form_of(call.members, name) for call in calls if creates or name in call.members}
         counts = Counter(forms.values())
-        usual = counts.most_common(1)[0][0]
+        usual = counts.most_common(1)[0][0] if _RARE * len(forms) > len(calls) else None
         for call, form in forms.items():
             if form != usual and 3 * counts[form] <= len(calls):
                 found[InForm(name, form)].append(call)
