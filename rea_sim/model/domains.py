@@ -42,9 +42,10 @@ FORMS: Final = {
     }.items()
 }
 """The forms of texts. An empty text has them all."""
+PLAIN_KEY: Final = Domain("a key without spaces or slashes", re.compile(r"[\w.:@+~-]+", re.ASCII))
 KEYS: Final = (
     Domain("a key in lower case", re.compile(r"[a-z0-9._-]+")),
-    Domain("a key without spaces or slashes", re.compile(r"[\w.:@+~-]+", re.ASCII)),
+    PLAIN_KEY,
 )
 FILLED: Final = Domain("a text that is not blank", re.compile(r"(?s)\s*\S.*"))
 UNSIGNED: Final = Domain("a number that is not negative", re.compile(r"(?s)(?!-).*"))

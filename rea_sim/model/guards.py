@@ -7,11 +7,11 @@ from attrs import frozen
 
 from rea_sim.model.addresses import ByKey, Part
 from rea_sim.model.bodies import BodyForm, quoted
-from rea_sim.model.domains import FORMS
+from rea_sim.model.domains import FORMS, PLAIN_KEY
 from rea_sim.model.links import PARENT, Link
 from rea_sim.model.rules.base import Rule, Scope, named
 from rea_sim.model.state import ASIDE, Entity, State
-from rea_sim.values import paths
+from rea_sim.values import paths, words
 from rea_sim.values.json import ABSENT, Json, Object, equal, is_key, kind, show
 from rea_sim.values.knowledge import plausible
 from rea_sim.values.pointers import Pointer, each_at
@@ -70,6 +70,8 @@ def form_of(members: Object, name: str) -> str:
     """How a body has a member, as words that may follow "is"."""
     if name not in members:
         return "left out"
+    if type(value := members[name]) is str and " " in value and words.is_key_name(name):
+        return "a text with spaces"
     return "blank" if members[name] == "" else f"of JSON type {kind(members[name])}"
 
 
@@ -109,11 +111,13 @@ _FLAGS = ("true", "false")
 class Malformed(Predicate):
     pointer: Pointer
     form: str
-    """One of FORMS."""
+    """The name of one of FORMS, or of PLAIN_KEY."""
     name = "wrong-form"
 
     def holds(self, state: State, type: str, part: Part) -> bool:
         texts = (value for value in each_at(part.members, self.pointer) if isinstance(value, str) and value)
+        if self.form == PLAIN_KEY.name:  # Applications differ over other signs, which are only declined.
+            return any(" " in text for text in texts)
         # Applications read dates and numbers in more ways than a pattern can list, but none without a digit.
         is_loose = self.form in ("a date or time", "a number")
         return any(not (any(map(str.isdigit, text)) if is_loose else FORMS[self.form].holds(text)) for text in texts)

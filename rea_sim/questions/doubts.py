@@ -1,12 +1,11 @@
 """The questions that a capture leaves open."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
 from attrs import evolve
 
 from rea_sim.model.claims import FieldClaim
-from rea_sim.model.domains import FORMS
+from rea_sim.model.domains import FORMS, PLAIN_KEY
 from rea_sim.model.plans import Plan
 from rea_sim.model.rules.unknowns import Assumed
 from rea_sim.model.state import ASIDE, shown_name
@@ -35,7 +34,7 @@ _DOUBTS = {
 _ENOUGH = 3
 """No plan needs more calls than this, each of them read back, so further ones would teach nothing."""
 _ENOUGH_FOR_A_FIELD = 2
-_MOST_FIELDS = 8
+_MOST_FIELDS = 12
 _FORMLESS = "neither here nor there"
 _OTHER_KIND: Mapping[str, Json] = {"string": 7, "number": "seven", "boolean": "maybe", "array": "x", "object": "x"}
 
@@ -100,21 +99,30 @@ def _of_members(repertoire: Repertoire, example: WriteExample, sent: list[dict[s
         values = [body.get(name, ABSENT) for body in sent]
         if ABSENT not in values:
             yield Question(tool, Doubt.LEFT_OUT, name)
-        if len({kind(each) for each in values if each is not ABSENT and each is not None}) == 1 and value is not None:
+        # An entity whose key is blank, or of another type, could not be named again to remove it.
+        is_key_member = name == repertoire.id_fields[example.type]
+        if (
+            not is_key_member
+            and len({kind(each) for each in values if each is not ABSENT and each is not None}) == 1
+            and value is not None
+        ):
             yield Question(tool, Doubt.WRONG_TYPE, name, _OTHER_KIND[kind(value)])
-        if _share_a_form([each for each in values if each and type(each) is str]):
+        if _share_a_form(name, [each for each in values if each and type(each) is str]):
             yield Question(tool, Doubt.MALFORMED, name, _FORMLESS)
         if fresh.is_label(example.type, name, value):
             texts = [each for each in values if type(each) is str]
-            yield from [Question(tool, Doubt.BLANK, name, "")] * ("" not in texts)
+            yield from [Question(tool, Doubt.BLANK, name, "")] * ("" not in texts and not is_key_member)
             yield from [Question(tool, Doubt.DUPLICATE, name)] * (len(set(texts)) == len(texts))
         elif is_key(value) and (name in references or fresh.refers(example.type, name)):
             missing = fresh.key(as_text(value))
             yield Question(tool, Doubt.MISSING_REFERENCE, name, int(missing) if type(value) is int else missing)
 
 
-def _share_a_form(texts: list[str]) -> bool:
-    return bool(texts) and any(all(map(form.holds, texts)) for name, form in FORMS.items() if name != "a UUID")
+def _share_a_form(name: str, texts: list[str]) -> bool:
+    """Whether they are all dates, addresses or the like; or all words that say a state, or keys."""
+    is_word = words.is_key_name(name) or not words.STATE_WORDS.isdisjoint(words.words(name)[-1:])
+    forms = [form for form in FORMS.values() if form.name != "a UUID"] + [PLAIN_KEY] * is_word
+    return bool(texts) and any(all(map(form.holds, texts)) for form in forms)
 
 
 def _of_siblings(repertoire: Repertoire, example: WriteExample, sent: list[dict[str, Json]]) -> Iterator[Question]:
@@ -138,7 +146,7 @@ def _of_fields(repertoire: Repertoire, example: WriteExample) -> Iterator[Questi
     names = dict.fromkeys(name for entity in held for name in entity.fields if name not in taken and name[:1] != ASIDE)
     values = ((name, _setting(name, [entity.fields.get(name) for entity in held])) for name in names)
     found = (Question(example.call.tool.name, Doubt.FIELD, name, value) for name, value in values if value)
-    yield from islice(found, _MOST_FIELDS)
+    yield from sorted(found, key=lambda question: question.value is not True)[:_MOST_FIELDS]
 
 
 def _setting(name: str, held: list[Json]) -> Json:

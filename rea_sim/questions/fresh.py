@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from datetime import date, timedelta
 from functools import cached_property
 from itertools import count
 
@@ -15,6 +16,7 @@ _COLOUR = re.compile(r"#?[0-9a-fA-F]{6}")
 _STRUCTURED = re.compile(r"[\[{<(]|[\d.:/ -]*$|.*[=;*{]", re.DOTALL)
 """Text that has a grammar of its own, which a suffix would break."""
 _WORD = re.compile(r"[A-Za-z_]+")
+_DAY = re.compile(r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}")
 _LONGEST = 40
 
 
@@ -60,6 +62,9 @@ class Fresh:
             ]
         if self.is_label(written, name, old):
             return self._marked(old, serial)
+        if type(old) is str and timestamp(old) and _DAY.match(old):
+            # All of a call's dates move alike, so they keep their order.
+            return f"{date.fromisoformat(old[:10]) + timedelta(days=serial)}{old[10:]}"
         if texts_only or old is None or self.refers(written, name):
             return old
         if type(old) is bool:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from attrs import Factory, define
 
@@ -17,7 +18,7 @@ from rea_sim.model.operations import Operation
 from rea_sim.model.state import ASIDE, Entity, Key
 from rea_sim.model.tools import Call
 from rea_sim.values import paths
-from rea_sim.values.json import Object, as_text, is_key
+from rea_sim.values.json import ABSENT, Object, as_text, equal, is_key
 from rea_sim.values.pointers import leaves
 
 _SIGHTINGS_RECALLED = 16
@@ -105,8 +106,18 @@ class Observer:
             found.after = self._with_beside(found)
         elif not (target.is_action and self._awaits_check(found)) and (sighting := self._first_showing(found)):
             found.after, found.shown_by = self.extraction.stored(sighting), sighting.record.ordinal
+        if found.after is not None and target.effect == "create":
+            found.after = self._shown_later(found) | found.after
         self._latest[key] = found
         return found
+
+    def _shown_later(self, found: Observation) -> Object:
+        """The members that a read shows as they were sent, though the call's answer may have left them out."""
+        seen = (self.extraction.stored(each) for each in islice(self._later(found), _SIGHTINGS_RECALLED))
+        unshown = {name: value for name, value in found.members.items() if name not in (found.after or ())}
+        return {
+            n: v for shown in (seen if unshown else ()) for n, v in unshown.items() if equal(shown.get(n, ABSENT), v)
+        }
 
     def _awaits_check(self, found: Observation) -> bool:
         """Whether another tool wrote the entity, and no read has shown it since."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations, product
 
 from attrs import evolve
@@ -9,7 +10,7 @@ from attrs import evolve
 from rea_sim.learn.observe.survey import Survey
 from rea_sim.learn.refusals.accepted import Accepted
 from rea_sim.model.addresses import Part
-from rea_sim.model.domains import FORMS
+from rea_sim.model.domains import FORMS, PLAIN_KEY
 from rea_sim.model.guards import (
     AsRefused,
     Beyond,
@@ -75,6 +76,11 @@ class Message:
     def says(self, some: frozenset[str]) -> bool:
         return not some.isdisjoint(self.words)
 
+    @cached_property
+    def tokens(self) -> tuple[str, ...]:
+        """Its words as they are spelled."""
+        return tuple(dict.fromkeys(re.findall(r"[\w-]+", self._text)))
+
     @property
     def numbers(self) -> list[int]:
         """Those that stand as words of a sentence."""
@@ -106,6 +112,8 @@ def explanation(accepted: Accepted, record: Operation) -> list[Guard]:
         if guard.fires(state, accepted.type, part) and accepted.spared_by(guard):
             if isinstance(predicate, Beyond):
                 return list(_bounds(guard, predicate, accepted, message))
+            if isinstance(predicate, Unfamiliar) and not predicate.ending:
+                return [guard, *_closed_sets(accepted, part, message)]
             # A message that names one missing member may name others.
             others = (each for other, each in predicates if other != name and message.names(other))
             lacking = (evolve(guard, predicate=each) for each in others if isinstance(each, Lacks))
@@ -196,6 +204,11 @@ def _strange(accepted: Accepted, pointer: Pointer, value: Json, message: Message
     for form, domain in FORMS.items():
         if texts and all(map(domain.holds, texts)):
             yield Malformed(pointer, form)
+    if len(set(texts)) > 1 and all(text in message.tokens for text in texts):
+        # A message that lists every accepted word lists the others too.
+        yield Unfamiliar(pointer, tuple(token for token in message.tokens if token != value))
+    if len(set(texts)) > 2 and all(map(PLAIN_KEY.holds, texts)):
+        yield Malformed(pointer, PLAIN_KEY.name)
     if len(set(texts)) > 2 and len(ends := {text[-1] for text in texts}) == 1 and not texts[0][-1].isalnum():
         yield Unfamiliar(pointer, tuple(ends), ending=True)
     for of_length in (False, True) if message.says(words.LENGTH_WORDS) else (False,):

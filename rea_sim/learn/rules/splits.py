@@ -153,7 +153,10 @@ def _is_own_value(goal: Goal) -> bool:
 
 
 def _as_recorded(goal: Goal) -> Survivor | None:
-    """A member that is stored in a way that no rule gives is taken with its recorded values only."""
+    """A member that is stored in a way that no rule gives is taken with its recorded values only.
+
+    Unless they all left one text, as passwords leave a mask.
+    """
     senders, rest = _split(goal, goal.source)
     table: dict[str, tuple[Json, Rule]] = {}
     for sample in senders:
@@ -161,6 +164,8 @@ def _as_recorded(goal: Goal) -> Survivor | None:
         if table.setdefault(as_text(case[0]), case) != case:
             return None
     cases = tuple(table.values())
+    if len(cases) > 1 and type(mask := senders[0].target) is str and all(each.target == mask for each in senders):
+        return _triggered(goal, Survivor("constant", Constant(mask), role="write-only"), goal.source, rest)
     rule = cases[0][1] if len(cases) == 1 and goal.is_field else Case(goal.source, cases)
     return _triggered(goal, Survivor("constant", rule, role="fixed"), goal.source, rest)
 

@@ -1,6 +1,7 @@
 """The fields of an update: which of them its calls sent or changed, and those that go with them."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from attrs import evolve
@@ -11,7 +12,7 @@ from rea_sim.learn.rules.changes import creator_field
 from rea_sim.learn.rules.generators import names_its_second
 from rea_sim.learn.rules.goals import Place
 from rea_sim.learn.rules.inputs import read_members
-from rea_sim.learn.rules.samples import clock_for, is_steady, predicts
+from rea_sim.learn.rules.samples import clock_for, predicts
 from rea_sim.learn.writes.evidence import POOLED_WRITES, Evidence, Unplannable, after_of, before_of, ordinals
 from rea_sim.learn.writes.fields import Fields, fitted
 from rea_sim.learn.writes.subjects import subject_of, zeroed
@@ -122,16 +123,14 @@ def _role_of_identity(name: str, senders: Sequence[Observation]) -> str:
 
 
 def _restart_volatile(evidence: Evidence, decided: dict[str, Assignment]) -> None:
-    """A field that changes by itself, such as an age, is the call's only where every call left it the same."""
+    """A field that changes by itself, such as an age, is the call's only where most calls left it the same."""
     for name in sorted(evidence.volatile - decided.keys()):
         calls = [call for call in evidence.observations if name in (call.after or ())]
-        samples = evidence.samples(name, calls)
-        if (
-            len(samples) > 1
-            and is_steady(samples)
-            and any(before_of(call, name) != after_of(call, name) for call in calls)
-        ):
-            decided[name] = Assignment(name, "set", Constant(samples[0].target), ordinals=ordinals(calls))
+        usual = Counter(as_text(after_of(call, name)) for call in calls).most_common(1)
+        alike = [call for call in calls if as_text(after_of(call, name)) == usual[0][0]]
+        is_moved = any(before_of(call, name) != after_of(call, name) for call in alike)
+        if is_moved and len(alike) > 1 and 3 * len(alike) >= 2 * len(calls):
+            decided[name] = Assignment(name, "set", Constant(after_of(alike[0], name)), ordinals=ordinals(alike))
 
 
 def _reset_the_rest(evidence: Evidence, decided: dict[str, Assignment], lenders: Sequence[Assignment]) -> None:
