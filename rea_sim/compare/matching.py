@@ -194,7 +194,9 @@ class Matcher:
 
     def _clocks(self, expected: Json, got: Json, name: str) -> bool:
         theirs, ours = forms.clock(expected), forms.clock(got)
-        if not (theirs and ours and theirs.format.resembles(ours.format)) or as_text(expected) in self._chosen:
+        if not (theirs and ours) or as_text(expected) in self._chosen:
+            return False
+        if not (theirs.format.resembles(ours.format) and ours.format.resembles(theirs.format)):
             return False
         if not self._both_read_their_clock(as_text(expected), theirs, ours):
             return False

@@ -53,6 +53,8 @@ class Laboratory:
         self._current: dict[str, Json] = {}
         """What was read since the last write."""
         self._foreign = {entity.key for held in repertoire.held.values() for entity in held} - belongings.own.keys()
+        self._subjects: set[Key] = set()
+        """Those made in the ordinary way. What an experiment made may be odd, and would confuse the next."""
         self._homes: dict[str, Key | None] = {}
         """By type: the entity that holds the children made. No experiment writes to it."""
         self._turn, self._barren, self._tidying = 0, set[str](), False
@@ -60,9 +62,10 @@ class Laboratory:
     # The bench
 
     def subject(self, type: str) -> Entity | None:
-        own = [each for key, each in self._belongings.own.items() if key[0] == type and key != self._homes.get(type)]
+        own = [each for key, each in self._belongings.own.items() if key[0] == type and key in self._subjects]
         if len(own) < _SUBJECTS and type not in self._barren:
             if made := self.experimenter.make(type):
+                self._subjects.add(made.key)
                 return self._belongings.own.get(made.key)
             self._barren.add(type)
         self._turn += 1
@@ -97,6 +100,7 @@ class Laboratory:
             self._forget(entity.key)
         elif example.successor and (name := self._key_like(example, example.successor[2], call, response)):
             self._forget(entity.key)
+            self._subjects.add((*entity.key[:2], name))
             return self._keep((*entity.key[:2], name), entity.fields)
         return entity
 

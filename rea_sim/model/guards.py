@@ -70,7 +70,7 @@ def form_of(members: Object, name: str) -> str:
     """How a body has a member, as words that may follow "is"."""
     if name not in members:
         return "left out"
-    if type(value := members[name]) is str and " " in value and words.is_key_name(name):
+    if type(value := members[name]) is str and " " in value and words.takes_a_word(name):
         return "a text with spaces"
     return "blank" if members[name] == "" else f"of JSON type {kind(members[name])}"
 

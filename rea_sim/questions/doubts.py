@@ -120,8 +120,7 @@ def _of_members(repertoire: Repertoire, example: WriteExample, sent: list[dict[s
 
 def _share_a_form(name: str, texts: list[str]) -> bool:
     """Whether they are all dates, addresses or the like; or all words that say a state, or keys."""
-    is_word = words.is_key_name(name) or not words.STATE_WORDS.isdisjoint(words.words(name)[-1:])
-    forms = [form for form in FORMS.values() if form.name != "a UUID"] + [PLAIN_KEY] * is_word
+    forms = [form for form in FORMS.values() if form.name != "a UUID"] + [PLAIN_KEY] * words.takes_a_word(name)
     return bool(texts) and any(all(map(form.holds, texts)) for form in forms)
 
 
@@ -142,7 +141,8 @@ def _of_fields(repertoire: Repertoire, example: WriteExample) -> Iterator[Questi
         return
     writes = (each for effect in ("create", "update") for each in repertoire.examples(example.type, effect))
     taken = {repertoire.id_fields[example.type], *(name for each in writes for name in each.members)}
-    taken |= repertoire.moving[example.type]
+    # An action may move a flag that a body can set too.
+    taken |= {name for name in repertoire.moving[example.type] if type(held[0].fields.get(name)) is not bool}
     names = dict.fromkeys(name for entity in held for name in entity.fields if name not in taken and name[:1] != ASIDE)
     values = ((name, _setting(name, [entity.fields.get(name) for entity in held])) for name in names)
     found = (Question(example.call.tool.name, Doubt.FIELD, name, value) for name, value in values if value)

@@ -121,6 +121,8 @@ class Experimenter:
             if other is None or question.member not in other.fields:
                 return
             question = evolve(question, value=other.fields[question.member])
+        elif question.doubt is Doubt.MALFORMED:
+            question = evolve(question, value=self._fresh.key(question.value))
         elif question.doubt in (Doubt.SIBLING, Doubt.FIELD):
             question = evolve(question, value=self._fresh.unusual(example.type, question.member, question.value))
         entity = self._subject(example)

@@ -61,7 +61,9 @@ class Fresh:
                 self._value(written, name, each, serial, texts_only) if type(each) is dict else each for each in old
             ]
         if self.is_label(written, name, old):
-            return self._marked(old, serial)
+            # What the application works out from a sentence must not look constant for want of other sentences.
+            sentences = [each for each in self._seen[written, name] if type(each) is str and " " in each and " " in old]
+            return self._marked(sentences[serial % len(sentences)] if sentences else old, serial)
         if type(old) is str and timestamp(old) and _DAY.match(old):
             # All of a call's dates move alike, so they keep their order.
             return f"{date.fromisoformat(old[:10]) + timedelta(days=serial)}{old[10:]}"

@@ -56,9 +56,9 @@ class ClockFormat:
         return f"{_minute(second // 60, self.separator, self.zone)}{_SECONDS[second % 60]}{fraction}{self.zone}"
 
     def resembles(self, other: "ClockFormat") -> bool:
-        """Equal but for trailing zeros, which some applications drop from a fraction."""
+        """Equal but for trailing zeros, which some applications drop from a fraction, even if none of it is left."""
         same_layout = self is other or evolve(self, digits=other.digits, shift=other.shift) == other
-        return same_layout and (self.digits == other.digits or min(self.digits, other.digits) > 0)
+        return same_layout and (self.digits == other.digits or other.digits > 0)
 
     def __str__(self) -> str:
         if self.scale or self.http:

@@ -143,6 +143,11 @@ def referent(name: str) -> str:
     return name[:-2].rstrip("_") if is_reference(name) else name
 
 
+def takes_a_word(name: str) -> bool:
+    """Whether a member is named as a key or a state is, and so is no sentence."""
+    return is_key_name(name) or not STATE_WORDS.isdisjoint(words(name)[-1:])
+
+
 def is_key_name(name: str) -> bool:
     return bool(words(name)) and words(name)[-1] in KEY_WORDS
 

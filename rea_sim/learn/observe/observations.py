@@ -113,11 +113,10 @@ class Observer:
 
     def _shown_later(self, found: Observation) -> Object:
         """The members that a read shows as they were sent, though the call's answer may have left them out."""
-        seen = (self.extraction.stored(each) for each in islice(self._later(found), _SIGHTINGS_RECALLED))
         unshown = {name: value for name, value in found.members.items() if name not in (found.after or ())}
-        return {
-            n: v for shown in (seen if unshown else ()) for n, v in unshown.items() if equal(shown.get(n, ABSENT), v)
-        }
+        later = islice(self.extraction.sightings.after(found.key, found.step), _SIGHTINGS_RECALLED if unshown else 0)
+        stored = list(map(self.extraction.stored, later))
+        return {name: sent for name, sent in unshown.items() if any(equal(s.get(name, ABSENT), sent) for s in stored)}
 
     def _awaits_check(self, found: Observation) -> bool:
         """Whether another tool wrote the entity, and no read has shown it since."""

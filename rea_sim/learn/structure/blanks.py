@@ -114,12 +114,20 @@ def _moved_unsent(places: Sequence[_Place], sent: set[str | int]) -> Iterator[st
 
 
 def _sent_empty(manifest: Manifest, places: Sequence[_Place]) -> Iterator[str]:
-    """The fields that some objects lack, and that a write sent with an empty value which no object ever shows."""
-    bodies = (write.request.value for write in manifest.writes[:SAMPLE] if write.succeeded)
-    sent = ((p[-1], value) for body in bodies for p, value in islice(walk(body), _MOST_VALUES) if p and not value)
-    written = _written(places)
-    empty = {name for name, value in sent if kind(value) not in written}
-    return (name for place in places for name in place.values if name in empty)
+    """The fields that some objects lack and none shows empty, though a write sent them so and was seen to store."""
+    empty = {name for write in manifest.writes[:SAMPLE] if write.succeeded for name in _stored_empty(write, places)}
+    shown = {name for place in places for each in place.shown for name, value in each.fields.items() if not value}
+    return (name for place in places for name in place.values if name in empty and name not in shown)
+
+
+def _stored_empty(write: Operation, places: Sequence[_Place]) -> Iterator[str]:
+    """The empty members of an object in a body, if an entity shows all the texts that were sent beside them."""
+    for sent in (value for _, value in islice(walk(write.request.value), _MOST_VALUES) if type(value) is dict):
+        texts = {name: value for name, value in sent.items() if value and type(value) is str}
+        shown = (each.fields for place in places for each in place.shown if texts.keys() & each.fields.keys())
+        is_stored = (all(fields.get(name, text) == text for name, text in texts.items()) for fields in shown)
+        if not all(sent.values()) and (not texts or any(is_stored)):
+            yield from (name for name, value in sent.items() if not value)
 
 
 def _written(places: Sequence[_Place]) -> set[str]:

@@ -14,6 +14,7 @@ from rea_sim.model.rules.base import Rule, Scope
 from rea_sim.model.rules.composite import Template
 from rea_sim.model.rules.lookups import Known
 from rea_sim.model.rules.sources import Constant, Field, Linked, PathValue
+from rea_sim.model.state import ASIDE
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, equal
 from rea_sim.values.pointers import replace_at
@@ -43,7 +44,8 @@ def _showing(evidence: Evidence, name: str, calls: Sequence[Observation]) -> lis
     showing = [found for found in calls if name in (found.after or ())]
     extraction = evidence.survey.extraction
     reads = (outlet for outlet in extraction.schema.types[evidence.type] if name in extraction.names(outlet))
-    views = {*(_view(evidence, found) for found in showing), *(outlet.tool.name for outlet in reads)}
+    at_once = (found for found in showing if not found.answered or name[:1] == ASIDE or name in found.answered[1])
+    views = {*(_view(evidence, found) for found in at_once), *(outlet.tool.name for outlet in reads)}
     read_only = any(name in found.read_back for found in showing)
     others = (found for found in calls if name not in (found.after or ()) and _view(evidence, found) in views)
     would_have = [found for found in others if found.read_back or not read_only]

@@ -20,6 +20,8 @@ from rea_sim.values import words
 from rea_sim.values.json import as_text
 
 Oddity = InForm | Duplicate
+Flaws = set[str] | None
+"""The fields with no rule, and the members taken only as recorded. None when there can be no plan."""
 _NAMES = words.UNIQUE_NAMES | words.TITLE_NAMES
 _MOST_CALLS = 200
 _MOST_ODDITIES = 48
@@ -31,36 +33,54 @@ _RARE = 6
 
 def set_aside(evidence: Evidence, fit: Callable[[], Fields]) -> list[Oddity]:
     """Narrow the evidence to the usual calls and the odd ones that do no harm. Gives the oddities that it left out."""
-    calls = evidence.survey.by_target[evidence.target][:_MOST_CALLS]
-    odd = _in_form(calls, evidence.target.effect == "create") | _repeating(evidence, calls)
-
-    def without(oddities: Sequence[Oddity]) -> list[Observation]:
-        left_out = {call for oddity in oddities for call in odd[oddity]}
-        return [call for call in calls if call not in left_out]
-
-    def flaws_without(oddities: Sequence[Oddity]) -> set[str] | None:
-        evidence.keep_to(without(oddities))
-        return _flaws(fit) if evidence.repeated else None
-
-    def is_sound(oddities: Sequence[Oddity]) -> bool:
-        """Any two calls may agree by chance, so most must. Nor may they agree only because they all send the same."""
-        kept = without(oddities)
-        usual = {name: without([each for each in oddities if _member(each) == name]) for name in _varied(calls)}
-        return 2 * len(kept) > len(calls) and all(n in _varied(kept) or n not in _varied(usual[n]) for n in usual)
-
-    if not 0 < len(odd) <= _MOST_ODDITIES or (before := _flaws(fit)) == set():
+    every = evidence.survey.by_target[evidence.target]
+    search = _Search(evidence, every[:_MOST_CALLS], fit)
+    if not 0 < len(search.odd) <= _MOST_ODDITIES or (flaws := _flaws(fit)) == set():
         return []
-    for aside in list(odd), *([oddity] for oddity in odd if len(calls) <= _FEW_CALLS):
-        if (fewest := flaws_without(aside)) is None or not (before is None or fewest < before):
-            continue
-        for oddity in aside:
-            rest = [other for other in aside if other != oddity]
-            aside = rest if (found := flaws_without(rest)) is not None and found <= fewest else aside
-        if is_sound(aside):
-            evidence.keep_to(without(aside))
-            return aside
-    evidence.keep_to(evidence.survey.by_target[evidence.target])
-    return []
+    aside: list[Oddity] = []
+    for group in search.groups():
+        if flaws != set() and (better := search.improved(aside, group, flaws)):
+            aside, flaws = better
+    evidence.keep_to(search.without(aside) if aside else every)
+    return aside
+
+
+class _Search:
+    def __init__(self, evidence: Evidence, calls: Sequence[Observation], fit: Callable[[], Fields]) -> None:
+        self._evidence, self._calls, self._fit = evidence, calls, fit
+        self.odd = _in_form(calls, evidence.target.effect == "create") | _repeating(evidence, calls)
+
+    def groups(self) -> list[list[Oddity]]:
+        """Those of each member, the last to be sent first; then all at once."""
+        members = dict.fromkeys(map(_member, reversed(self.odd)))
+        groups = [[oddity for oddity in self.odd if _member(oddity) == name] for name in members]
+        alone = [[oddity] for group in groups for oddity in group if len(group) > 1 and len(self._calls) <= _FEW_CALLS]
+        return [*groups, *alone, *([list(self.odd)] if len(groups) > 1 else [])]
+
+    def without(self, oddities: Sequence[Oddity]) -> list[Observation]:
+        left_out = {call for oddity in oddities for call in self.odd[oddity]}
+        return [call for call in self._calls if call not in left_out]
+
+    def improved(self, aside: list[Oddity], group: list[Oddity], flaws: Flaws) -> tuple[list[Oddity], Flaws] | None:
+        """With the fewest of a group set aside too, if that mends some flaw and makes none."""
+        more = [oddity for oddity in group if oddity not in aside]
+        if (fewest := self._flaws_without(aside + more)) is None or not (flaws is None or fewest < flaws):
+            return None
+        for oddity in more if len(more) > 1 else ():
+            rest = [other for other in more if other != oddity]
+            more = rest if (found := self._flaws_without(aside + rest)) is not None and found <= fewest else more
+        return (aside + more, fewest) if self._is_sound(aside + more) else None
+
+    def _flaws_without(self, oddities: Sequence[Oddity]) -> Flaws:
+        self._evidence.keep_to(self.without(oddities))
+        return _flaws(self._fit) if self._evidence.repeated else None
+
+    def _is_sound(self, oddities: Sequence[Oddity]) -> bool:
+        """Any two calls may agree by chance, so most must. Nor may they agree only because they all send the same."""
+        kept = self.without(oddities)
+        steady = _varied(self._calls) - _varied(kept)
+        usual = {name: self.without([each for each in oddities if _member(each) == name]) for name in steady}
+        return 2 * len(kept) > len(self._calls) and not any(name in _varied(usual[name]) for name in steady)
 
 
 def _in_form(calls: Sequence[Observation], creates: bool) -> dict[Oddity, list[Observation]]:
@@ -97,8 +117,7 @@ def _varied(calls: Sequence[Observation]) -> set[str]:
     return {name for name, values in Counter(name for name, _ in sent).items() if values > 1}
 
 
-def _flaws(fit: Callable[[], Fields]) -> set[str] | None:
-    """The fields with no rule, and the members taken only as recorded. None when there can be no plan."""
+def _flaws(fit: Callable[[], Fields]) -> Flaws:
     try:
         fields = fit()
     except Unplannable:
