@@ -70,9 +70,11 @@ def form_of(members: Object, name: str) -> str:
     """How a body has a member, as words that may follow "is"."""
     if name not in members:
         return "left out"
-    if type(value := members[name]) is str and " " in value and words.takes_a_word(name):
+    if type(value := members[name]) is not str:
+        return f"of JSON type {kind(value)}"
+    if " " in value and words.takes_a_word(name):
         return "a text with spaces"
-    return "blank" if members[name] == "" else f"of JSON type {kind(members[name])}"
+    return "blank" if not value else show(value) if words.names_a_state(name) else "of JSON type string"
 
 
 @frozen

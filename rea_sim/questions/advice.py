@@ -76,7 +76,8 @@ def route_of(tool: Tool) -> str:
 
 def asked(repertoire: Repertoire, question: Question) -> str:
     """What is not known."""
-    return question.doubt.value.format(call=route_of(repertoire.tools[question.tool]), member=f"`{question.member}`")
+    call, value = route_of(repertoire.tools[question.tool]), show(question.value)
+    return question.doubt.value.format(call=call, member=f"`{question.member}`", value=value)
 
 
 def hint(repertoire: Repertoire, question: Question, assumable: bool) -> str:

@@ -107,6 +107,8 @@ def _of_members(repertoire: Repertoire, example: WriteExample, sent: list[dict[s
             and value is not None
         ):
             yield Question(tool, Doubt.WRONG_TYPE, name, _OTHER_KIND[kind(value)])
+        unsent = (word for word in fresh.choices(example.type, name) if type(value) is str and word not in values)
+        yield from (Question(tool, Doubt.OTHER_WORD, name, word) for word in list(dict.fromkeys(unsent))[:_ENOUGH])
         if _share_a_form(name, [each for each in values if each and type(each) is str]):
             yield Question(tool, Doubt.MALFORMED, name, _FORMLESS)
         if fresh.is_label(example.type, name, value):

@@ -143,9 +143,13 @@ def referent(name: str) -> str:
     return name[:-2].rstrip("_") if is_reference(name) else name
 
 
+def names_a_state(name: str) -> bool:
+    return not STATE_WORDS.isdisjoint(words(name)[-1:])
+
+
 def takes_a_word(name: str) -> bool:
     """Whether a member is named as a key or a state is, and so is no sentence."""
-    return is_key_name(name) or not STATE_WORDS.isdisjoint(words(name)[-1:])
+    return is_key_name(name) or names_a_state(name)
 
 
 def is_key_name(name: str) -> bool:

@@ -59,7 +59,7 @@ def test_a_dry_run_lists_the_questions_and_sends_nothing(user, tmp_path):
 
     result = explore(user.story, lambda *call: calls.append(call), tmp_path, "--dry-run")
 
-    assert "The first round would ask" in result.output and "does without" in result.output
+    assert "The first round would ask" in result.output and "does what it seems to" in result.output
     assert not calls and not (tmp_path / "out.har").exists()
 
 

@@ -142,7 +142,9 @@ def _is_time_of_call(sample: Sample) -> bool:
 
 
 def holds_where_moved(goal: Goal, rule: Rule) -> bool:
-    """A call that leaves a clock alone is for a later read to contradict. One that leaves it null refutes it now."""
+    """One call that leaves a clock alone is for a later read to contradict. Two refute it now, as does a null."""
+    if sum(not goal.moved(each) and not predicts(rule, each) for each in goal.samples) > 1:
+        return False
     telling = (each for each in goal.samples if goal.moved(each) or not each.scope.before or each.target is None)
     return all(predicts(rule, sample) for sample in telling)
 

@@ -22,7 +22,7 @@ from rea_sim.model.rules.composite import Agreed, Combined
 from rea_sim.model.rules.sources import Before, Constant, Sent
 from rea_sim.model.rules.transforms import Transform
 from rea_sim.values import words
-from rea_sim.values.json import Json
+from rea_sim.values.json import Json, equal
 
 _FEWEST_VALUES = 4
 """Fewer values than this have much in common by chance."""
@@ -88,6 +88,8 @@ def _of_member(evidence: Evidence, plan: EntityPlan, member: Member) -> Domain |
         return converted if all(map(converted.holds, sent)) else None
     field = next((each.field for each in fed if each.label in ("echo", "copy")), None)
     writes = _writes(evidence) if field else evidence.observations
+    # A value that the application altered, or passed over, is none that it takes.
+    writes = [found for found in writes if not field or _is_stored(found, member.name, field)]
     values = {found.key: found.members[member.name] for found in writes if member.name in found.members}
     every = [found.members[member.name] for found in writes if member.name in found.members]
     for entity in evidence.held if field else ():
@@ -95,6 +97,11 @@ def _of_member(evidence: Evidence, plan: EntityPlan, member: Member) -> Domain |
         every.append(entity.fields.get(field or ""))
     suggested = _suggested(field or member.name, field == evidence.id_field, list(values.values()), every)
     return next((domain for domain in suggested if all(map(domain.holds, every))), None)
+
+
+def _is_stored(found: Observation, member: str, field: str) -> bool:
+    sent = found.members.get(member)
+    return equal((found.after or {}).get(field, sent), sent)
 
 
 def _transforms(assignments: Sequence[Assignment]) -> Iterator[Transform]:

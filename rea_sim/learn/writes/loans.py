@@ -8,6 +8,7 @@ from attrs import evolve
 
 from rea_sim.dialects import forms
 from rea_sim.learn.observe.bodies import is_word
+from rea_sim.learn.refusals.explaining import Message, recorded_refusals
 from rea_sim.learn.rules.inputs import read_members
 from rea_sim.learn.writes.evidence import Evidence, before_of
 from rea_sim.learn.writes.forms import stands_alone
@@ -22,6 +23,7 @@ from rea_sim.model.state import ASIDE
 from rea_sim.values import tokens, words
 from rea_sim.values.clocks import instant_of
 from rea_sim.values.json import ABSENT, Json, equal, is_empty, kind
+from rea_sim.values.pointers import leaves
 
 _READ_FROM_TEXT = {"boolean": "flag", "number": "integer"}
 
@@ -43,10 +45,11 @@ def with_loans(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan], 
         return plan
     members, by_field = dict(plan.form.members), {assignment.field: assignment for assignment in plan.assignments}
     sent = {name for observation in evidence.observations for name in observation.members}
+    tried = _named_in_refusals(evidence) | sent
     alike = [lender for lender in kin if lender.tool == plan.tool or _shares_a_body(plan, lender)]
     for member, lent in chain(_on_offer(alike), _settings(evidence, plan, kin)):
         own = by_field.get(lent.field)
-        if member.name not in sent | members.keys() and not (own and own.member) and _fits(evidence, plan, kin, lent):
+        if member.name not in tried | members.keys() and not (own and own.member) and _fits(evidence, plan, kin, lent):
             members[member.name] = evolve(member, required=False)
             by_field[lent.field] = evolve(lent, member=member.name, otherwise=own.rule if own else None)
     if plan.effect == "update" and (cleared := _cleared_value(plan)):
@@ -55,6 +58,13 @@ def with_loans(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan], 
                 by_field[name] = evolve(assignment, otherwise=cleared)
     form = evolve(plan.form, members=members, reserved=plan.form.reserved - members.keys())
     return evolve(plan, form=form, assignments=tuple(by_field.values()))
+
+
+def _named_in_refusals(evidence: Evidence) -> set[str]:
+    """The members that the tool was sent and that its refusal named."""
+    refusals = recorded_refusals(evidence.survey, evidence.target.tool)
+    sent = ((Message(call), pointer) for call in refusals for pointer, _ in leaves(call.request.value))
+    return {name for message, pointer in sent for name in pointer if type(name) is str and message.names(name)}
 
 
 def _takes_subsets(evidence: Evidence, plan: EntityPlan, partial: bool) -> bool:

@@ -22,6 +22,8 @@ from rea_sim.values.json import as_text
 Oddity = InForm | Duplicate
 Flaws = set[str] | None
 """The fields with no rule, and the members taken only as recorded. None when there can be no plan."""
+_ANSWER = ""
+"""The flaw that only some answers show the entity."""
 _NAMES = words.UNIQUE_NAMES | words.TITLE_NAMES
 _MOST_CALLS = 200
 _MOST_ODDITIES = 48
@@ -35,7 +37,7 @@ def set_aside(evidence: Evidence, fit: Callable[[], Fields]) -> list[Oddity]:
     """Narrow the evidence to the usual calls and the odd ones that do no harm. Gives the oddities that it left out."""
     every = evidence.survey.by_target[evidence.target]
     search = _Search(evidence, every[:_MOST_CALLS], fit)
-    if not 0 < len(search.odd) <= _MOST_ODDITIES or (flaws := _flaws(fit)) == set():
+    if not 0 < len(search.odd) <= _MOST_ODDITIES or (flaws := _flaws(evidence, fit)) == set():
         return []
     aside: list[Oddity] = []
     for group in search.groups():
@@ -48,7 +50,7 @@ def set_aside(evidence: Evidence, fit: Callable[[], Fields]) -> list[Oddity]:
 class _Search:
     def __init__(self, evidence: Evidence, calls: Sequence[Observation], fit: Callable[[], Fields]) -> None:
         self._evidence, self._calls, self._fit = evidence, calls, fit
-        self.odd = _in_form(calls, evidence.target.effect == "create") | _repeating(evidence, calls)
+        self.odd = _in_form(calls) | _repeating(evidence, calls)
 
     def groups(self) -> list[list[Oddity]]:
         """Those of each member, the last to be sent first; then all at once."""
@@ -73,7 +75,7 @@ class _Search:
 
     def _flaws_without(self, oddities: Sequence[Oddity]) -> Flaws:
         self._evidence.keep_to(self.without(oddities))
-        return _flaws(self._fit) if self._evidence.repeated else None
+        return _flaws(self._evidence, self._fit) if self._evidence.repeated else None
 
     def _is_sound(self, oddities: Sequence[Oddity]) -> bool:
         """Any two calls may agree by chance, so most must. Nor may they agree only because they all send the same."""
@@ -83,13 +85,13 @@ class _Search:
         return 2 * len(kept) > len(self._calls) and not any(name in _varied(usual[name]) for name in steady)
 
 
-def _in_form(calls: Sequence[Observation], creates: bool) -> dict[Oddity, list[Observation]]:
-    """Those that at most a third of the calls have. An update may leave out any of its members."""
+def _in_form(calls: Sequence[Observation]) -> dict[Oddity, list[Observation]]:
+    """The forms that at most a third of the calls have, other than the commonest in which a member is often sent."""
     found: dict[Oddity, list[Observation]] = defaultdict(list)
     for name in dict.fromkeys(name for call in calls for name in call.members):
-        forms = {call: form_of(call.members, name) for call in calls if creates or name in call.members}
-        counts = Counter(forms.values())
-        usual = counts.most_common(1)[0][0] if _RARE * len(forms) > len(calls) else None
+        forms = {call: form_of(call.members, name) for call in calls}
+        counts, sent = Counter(forms.values()), Counter(forms[call] for call in calls if name in call.members)
+        usual = sent.most_common(1)[0][0] if _RARE * sent.total() > len(calls) else None
         for call, form in forms.items():
             if form != usual and 3 * counts[form] <= len(calls):
                 found[InForm(name, form)].append(call)
@@ -117,13 +119,14 @@ def _varied(calls: Sequence[Observation]) -> set[str]:
     return {name for name, values in Counter(name for name, _ in sent).items() if values > 1}
 
 
-def _flaws(fit: Callable[[], Fields]) -> Flaws:
+def _flaws(evidence: Evidence, fit: Callable[[], Fields]) -> Flaws:
     try:
         fields = fit()
     except Unplannable:
         return None
     unknown = (name for name, each in fields.assignments.items() if any(isinstance(r, Assumed) for r in each.rules()))
-    return {*unknown, *(name for name, role in fields.roles.items() if role == "fixed")}
+    answers = [_ANSWER] if len({bool(call.answered) for call in evidence.observations}) > 1 else []
+    return {*unknown, *answers, *(name for name, role in fields.roles.items() if role == "fixed")}
 
 
 def declining(plan: EntityPlan, oddities: Sequence[Oddity]) -> EntityPlan:
