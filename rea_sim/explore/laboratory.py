@@ -109,15 +109,21 @@ class Laboratory:
 
     # Tidying up
 
+    def discard(self, entity: Entity) -> None:
+        self._remove(entity.key)
+
     def remove_all(self) -> None:
         """Newest first, since a later entity may refer to an earlier one. What is refused is tried once more."""
         self._tidying = True
         for key in [*reversed(self._belongings.own)] * 2:
-            for example in self._repertoire.removals(key[0]) if key in self._belongings.own else ():
-                if self._remove(example, self._belongings.own[key]):
-                    break
+            self._remove(key)
 
-    def _remove(self, example: WriteExample, entity: Entity) -> bool:
+    def _remove(self, key: Key) -> None:
+        for example in self._repertoire.removals(key[0]) if key in self._belongings.own else ():
+            if self._is_removed_by(example, self._belongings.own[key]):
+                return
+
+    def _is_removed_by(self, example: WriteExample, entity: Entity) -> bool:
         if item := witnesses.item_of(self._repertoire, entity):
             entity = self.read(item, entity) or entity
         held = sending_as_held(example.call, example.before, entity) if example.before else example.call

@@ -83,8 +83,7 @@ class Exploration:
 
     def _name(self, question: Question) -> tuple[str, Doubt, str]:
         """By its route, since a tool's name may change as the capture grows."""
-        is_of_value = question.doubt in (Doubt.DECLARED, Doubt.OTHER_WORD)
-        about = f"{question.member} {question.value}" if is_of_value else question.member
+        about = f"{question.member} {question.value}" if question.doubt is Doubt.DECLARED else question.member
         return route_of(self.environment.study.repertoire.tools[question.tool]), question.doubt, about
 
     def _laboratory(self) -> Laboratory:

@@ -48,6 +48,9 @@ class Paper:
         route = example.address.route
         return Entity((*example.key[:2], NEW), {**example.members, **route.conditions(route.values(call))})
 
+    def discard(self, entity: Entity) -> None:
+        """Whoever records by hand may leave it."""
+
     def repeat(self, example: Example) -> None:
         self._current.clear()
         self.calls.append(example.call)
@@ -76,8 +79,7 @@ def route_of(tool: Tool) -> str:
 
 def asked(repertoire: Repertoire, question: Question) -> str:
     """What is not known."""
-    call, value = route_of(repertoire.tools[question.tool]), show(question.value)
-    return question.doubt.value.format(call=call, member=f"`{question.member}`", value=value)
+    return question.doubt.value.format(call=route_of(repertoire.tools[question.tool]), member=f"`{question.member}`")
 
 
 def hint(repertoire: Repertoire, question: Question, assumable: bool) -> str:

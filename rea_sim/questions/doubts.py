@@ -107,8 +107,6 @@ def _of_members(repertoire: Repertoire, example: WriteExample, sent: list[dict[s
             and value is not None
         ):
             yield Question(tool, Doubt.WRONG_TYPE, name, _OTHER_KIND[kind(value)])
-        unsent = (word for word in fresh.choices(example.type, name) if type(value) is str and word not in values)
-        yield from (Question(tool, Doubt.OTHER_WORD, name, word) for word in list(dict.fromkeys(unsent))[:_ENOUGH])
         if _share_a_form(name, [each for each in values if each and type(each) is str]):
             yield Question(tool, Doubt.MALFORMED, name, _FORMLESS)
         if fresh.is_label(example.type, name, value):
@@ -127,19 +125,29 @@ def _share_a_form(name: str, texts: list[str]) -> bool:
 
 
 def _of_siblings(repertoire: Repertoire, example: WriteExample, sent: list[dict[str, Json]]) -> Iterator[Question]:
-    if example.holder is None or example.address.segment:
+    """The members that the type's other plain writes sent, but for its key and its version."""
+    if not _is_plain(example):
         return
     others = (each for effect in ("create", "update") for each in repertoire.examples(example.type, effect))
-    offered = {name: value for each in others if not each.address.segment for name, value in each.own_members.items()}
+    offered = {n: v for each in filter(_is_plain, others) for n, v in each.own_members.items() if not _is_held(each, n)}
     for name, value in offered.items():
         if name != repertoire.id_fields[example.type] and not any(name in body for body in sent):
             yield Question(example.call.tool.name, Doubt.SIBLING, name, value)
 
 
+def _is_plain(example: WriteExample) -> bool:
+    """Whether it sets fields of one entity, and is no action or batch."""
+    return example.holder is not None and not example.address.segment and not example.address.each
+
+
+def _is_held(example: WriteExample, name: str) -> bool:
+    return example.before is not None and equal(example.before.fields.get(name, ABSENT), example.members[name])
+
+
 def _of_fields(repertoire: Repertoire, example: WriteExample) -> Iterator[Question]:
     """The fields that no write sent, and that a user seems to have set."""
     held = repertoire.held[example.type]
-    if example.holder is None or example.address.segment or example.address.each or not held:
+    if not _is_plain(example) or not held:
         return
     writes = (each for effect in ("create", "update") for each in repertoire.examples(example.type, effect))
     taken = {repertoire.id_fields[example.type], *(name for each in writes for name in each.members)}

@@ -1,6 +1,6 @@
 """The calls that would settle a question. The same steps are printed as advice, and run on a live application."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Protocol, TypeAlias
 
@@ -36,6 +36,9 @@ class Bench(Protocol):
     def write(self, example: WriteExample, call: Call, entity: Entity | None) -> Entity | None:
         """Gives the entity that the call wrote, or None if it was refused."""
 
+    def discard(self, entity: Entity) -> None:
+        """An entity that an experiment may have left odd, and that could then confuse the next."""
+
     def repeat(self, example: Example) -> None:
         """A recorded write that cannot be aimed at a subject."""
 
@@ -43,8 +46,8 @@ class Bench(Protocol):
 class Experimenter:
     def __init__(self, repertoire: Repertoire, bench: Bench, fresh: Fresh) -> None:
         self._repertoire, self._bench, self._fresh = repertoire, bench, fresh
-        self._homebound = set(repertoire.schemaless)
-        """The types that are made under their recorded parent, which may decide what they can hold."""
+        self._homebound = {*repertoire.schemaless, *_tied_to_siblings(repertoire)}
+        """The types that are made under their recorded parent: it may decide what they hold, or hold what they name."""
 
     def settle(self, question: Question) -> None:
         repertoire = self._repertoire
@@ -134,8 +137,8 @@ class Experimenter:
             # The second call knows the entity only as it was before the first.
             if self._trial(example, entity, texts_only=True):
                 self._trial(example, entity, texts_only=True, looks_first=False)
-        else:
-            self._trial(example, entity, _setting(example, question.member, question.value), texts_only=True)
+        elif odd := self._trial(example, entity, _setting(example, question.member, question.value), texts_only=True):
+            self._bench.discard(odd)
 
     def _when_gone(self, example: WriteExample, entity: Entity | None) -> None:
         deletes = [example] if example.effect == "delete" else self._repertoire.examples(example.type, "delete")
@@ -206,6 +209,12 @@ class Experimenter:
             new = self._fresh.key(key)
             return members | {name: typed_like(new, changed[name]) for name in named}
         return {name: value for name, value in members.items() if name not in keys}
+
+
+def _tied_to_siblings(repertoire: Repertoire) -> Iterator[str]:
+    """The nested types whose entities refer to others that are nested too."""
+    nested = {link.child for link in repertoire.links if not link.pointer}
+    return (link.child for link in repertoire.links if link.pointer and {link.child, link.parent} <= nested)
 
 
 def _setting(example: WriteExample, name: str, value: Json) -> Change:

@@ -37,7 +37,7 @@ class Fresh:
 
     def is_label(self, written: str, name: str, value: Json) -> bool:
         """Whether a member holds free text, which an application may want to be unique."""
-        if type(value) is not str or self.choices(written, name) or not self._is_free(written, name, value):
+        if type(value) is not str or self._choices(written, name) or not self._is_free(written, name, value):
             return False
         # A lone word may be one of the few that the application knows, unless no two entities have the same.
         held = [each for each in self._seen[written, name] if each]
@@ -71,7 +71,7 @@ class Fresh:
             return old
         if type(old) is bool:
             return old ^ bool(serial % 2)
-        seen = self.choices(written, name) if type(old) is str else self._seen[written, name]
+        seen = self._choices(written, name) if type(old) is str else self._seen[written, name]
         others = list(dict.fromkeys(value for value in seen if type(value) is type(old) and value != old))
         return others[serial % len(others)] if others else old if type(old) is str else old + 1 + serial % 3
 
@@ -94,7 +94,7 @@ class Fresh:
         linked = any(link.child == written and name in link.pointer[:1] for link in self._repertoire.links)
         return name != self._repertoire.id_fields.get(written) and (linked or words.is_reference(name))
 
-    def choices(self, written: str, name: str) -> list[Json]:
+    def _choices(self, written: str, name: str) -> list[Json]:
         """The words that a member takes, if it takes a few over and over."""
         seen = [value for value in self._seen[written, name] if type(value) is str and value]
         return seen if seen and 2 * len(set(seen)) <= len(seen) and " " not in "".join(seen) else []

@@ -9,7 +9,7 @@ from rea_sim.values.json import ABSENT, Json
 
 
 class Doubt(Enum):
-    """Each value says what is not known, of `{call}` and perhaps of a `{member}` and its `{value}`."""
+    """Each value says what is not known, of `{call}` and perhaps of a `{member}`."""
 
     # These keep a write from being served.
     SUCCESS = "what {call} does when it succeeds"
@@ -24,7 +24,6 @@ class Doubt(Enum):
     SIBLING = "whether {call} takes {member}, which another tool sent"
     FIELD = "whether {call} takes {member}, which its entities have"
     DECLARED = "what {call} does with {member}, which its OpenAPI document declares"
-    OTHER_WORD = "what {call} does when {member} is {value}"
     WRONG_TYPE = "what {call} does when {member} has another JSON type"
     BLANK = "what {call} does when {member} is empty"
     MALFORMED = "what {call} does when {member} has another form"

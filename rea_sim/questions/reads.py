@@ -99,7 +99,7 @@ def _variants(call: Call, recorded: list[Entity], held: list[Entity]) -> Iterato
     if (field := next((name for name in fields if name in mentioned), None)) is None:
         yield call
         return
-    value = next((text for text in fields[field] if _has_word(_line(call), text)), None)
+    value = next((text for text in fields[field] if _has_word(_line(call), text)), dict(call.query).get(field))
     for name, values in _columns(held).items():
         yield _respelled(call, {field: name} | ({value: values[len(values) // 2]} if value else {}))
 
