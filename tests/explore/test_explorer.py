@@ -179,3 +179,70 @@ def test_what_cannot_be_removed_is_listed(user, tmp_path):
 
     left = result.output.partition("entities that it made:\n")[2].partition("Next")[0].split()
     assert left and all(user.app.handle("GET", path, NOTHING, 0)[0] == 200 for path in left)
+
+
+class Shelves:
+    """Shelves, with books under each. A delete only marks a shelf, and a book has a flag that no recorded call sent."""
+
+    def __init__(self):
+        self.rows, self.calls = {}, []
+        for n, name in enumerate(("Top shelf", "Low shelf"), 1):
+            self.handle("POST", "/api/shelves", {"name": name})
+            for title in "Old maps", "New maps":
+                self.handle("POST", f"/api/shelves/{3 * n - 2}/books", {"title": f"{title} {n}", "lent": title < "O"})
+
+    def handle(self, method, path, body=NOTHING, headers=None):
+        self.calls.append((method, path, body))
+        if path.endswith("s") and method == "GET":
+            return 200, [
+                dict(row) for at, row in self.rows.items() if at.rpartition("/")[0] == path and not row.get("gone")
+            ]
+        if path.endswith("s"):
+            row = {"lent": False} if path.endswith("books") else {"gone": False}
+            row |= {"id": len(self.rows) + 1, **{name: v for name, v in body.items() if name not in ("id", "gone")}}
+            return 201, dict(self.rows.setdefault(f"{path}/{row['id']}", row))
+        if (row := self.rows.get(path)) is None:
+            return 404, {"error": "no such thing"}
+        if method == "DELETE":
+            row["gone"] = True
+        return (200, dict(row)) if method == "GET" else (204, NOTHING)
+
+    def recorded(self):
+        story = Story()
+
+        def call(method, path, body=NOTHING):
+            status, answer = self.handle(method, path, body)
+            story.call(method, path, body, answer, status)
+
+        for path in "/api/shelves", "/api/shelves/1", "/api/shelves/1/books", "/api/shelves/4/books":
+            call("GET", path)
+        for word in "Side", "Back":
+            call("POST", "/api/shelves", {"name": f"{word} shelf"})
+            call("GET", shelf := f"/api/shelves/{len(self.rows)}")
+            call("POST", "/api/shelves/1/books", {"title": f"{word} roads"})
+            call("GET", "/api/shelves/1/books")
+            call("DELETE", shelf)
+            call("GET", shelf)
+            call("GET", "/api/shelves")
+        self.calls.clear()
+        return story
+
+
+def test_children_are_made_under_a_parent_of_its_own_which_a_soft_delete_then_removes(tmp_path):
+    app = Shelves()
+    story = app.recorded()
+    shelves, books = app.handle("GET", "/api/shelves"), app.handle("GET", "/api/shelves/1/books")
+
+    explore(story, app.handle, tmp_path)
+
+    assert any(method == "POST" and path.endswith("books") for method, path, _ in app.calls)
+    assert (app.handle("GET", "/api/shelves"), app.handle("GET", "/api/shelves/1/books")) == (shelves, books)
+
+
+def test_a_field_that_no_call_sent_is_tried_and_then_served(tmp_path):
+    app = Shelves()
+
+    explore(app.recorded(), app.handle, tmp_path)
+
+    episode = rea_sim.load(tmp_path / "out.har").episode()
+    assert episode.request("POST", "/api/shelves/4/books", {"title": "Sea charts", "lent": True}).body["lent"] is True

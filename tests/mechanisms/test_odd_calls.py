@@ -1,6 +1,6 @@
 """A few calls that the application treats in a way of its own are declined, and do not spoil the others."""
 
-from support.plans import NOTES, Shelf, notes, refusal, send, serving
+from support.plans import NOTES, Shelf, notes, outcome, refusal, send, serving
 
 WORDS = ("Fig", "Lime", "Plum", "Sloe", "Date", "Kiwi")
 
@@ -27,3 +27,34 @@ def test_a_create_that_found_its_entity_there_is_declined_for_a_repeat_and_serve
     episode = serving(story, "POST", NOTES)
     assert send(episode, "POST", NOTES, {"title": "Pear", "body": "Ripe"})["id"] == 14
     assert "title" in refusal(episode, "POST", NOTES, {"title": "Pear", "body": "Hard"})
+
+
+def test_a_repeated_name_that_gets_a_numbered_slug_is_declined_and_new_names_are_served():
+    story = Shelf(notes(slug=lambda n: ("pears", "apples", "quinces")[n]))
+    for id, word in enumerate(WORDS, 14):
+        story.create({"title": f"Ripe {word}"}, {"id": id, "title": f"Ripe {word}", "slug": f"ripe-{word.lower()}"})
+    story.create({"title": "Pears"}, {"id": 20, "title": "Pears", "slug": "pears-2"})
+    episode = serving(story, "POST", NOTES)
+    assert send(episode, "POST", NOTES, {"title": "Old Vine"})["slug"] == "old-vine"
+    assert "already has" in refusal(episode, "POST", NOTES, {"title": "Apples"})
+
+
+def test_a_word_that_an_update_passed_over_is_declined_and_the_usual_words_are_stored():
+    story = Shelf(notes(status="open"))
+    for id, word in zip((11, 12, 13, 11, 12), ("shut", "shut", "shut", "open", "open"), strict=True):
+        story.update(id, {"status": word})
+    story.update(13, {"status": "not a status"}, {})
+    episode = serving(story, "PATCH", f"{NOTES}/11")
+    assert send(episode, "PATCH", f"{NOTES}/12", {"status": "shut"})["status"] == "shut"
+    assert "spaces" in refusal(episode, "PATCH", f"{NOTES}/12", {"status": "half open"})
+
+
+def test_the_only_call_with_another_value_is_not_set_aside_to_make_a_constant():
+    story = Shelf(notes(body="On fruit", query="pears", hits=[3]))
+    for id, word in enumerate(WORDS, 14):
+        sent = {"title": word, "body": f"A {word.lower()} tree", "query": "pears"}
+        story.create(sent, {"id": id, **sent, "hits": [3]})
+    story.create(
+        {"title": "Yew", "query": "yews"}, {"id": 20, "title": "Yew", "body": "", "query": "yews", "hits": [8]}
+    )
+    assert outcome(story, "POST", NOTES) == "unexplained-change"

@@ -10,11 +10,11 @@ from rea_sim.learn.structure.outlets import is_usual
 from rea_sim.learn.writes.documents import holding_most
 from rea_sim.model.plans import DocumentPlan, EntityPlan, Mirror
 from rea_sim.model.rules.base import Rule
-from rea_sim.model.rules.composite import Combined
+from rea_sim.model.rules.composite import Combined, Patched
 from rea_sim.model.rules.sources import Constant, Document
 from rea_sim.model.rules.transforms import Narrowed
 from rea_sim.model.views import DocumentView, View
-from rea_sim.values.json import Object, equal, is_empty, is_key
+from rea_sim.values.json import Json, Object, equal, is_empty, is_key
 from rea_sim.values.pointers import Pointer, at
 
 
@@ -58,8 +58,8 @@ def following(plan: EntityPlan, mirrored: Sequence[tuple[Mirror, Object]]) -> En
     """A constant that is a copy of one of these documents follows it."""
 
     def rule_for(rule: Rule) -> Rule:
-        copy = rule.constant if isinstance(rule, Constant) else None
-        for mirror, held in mirrored if type(copy) is dict else ():
+        for mirror, held in mirrored:
+            copy = _recorded(rule, mirror, held)
             if (
                 isinstance(copy, dict)
                 and mirror.key
@@ -67,7 +67,14 @@ def following(plan: EntityPlan, mirrored: Sequence[tuple[Mirror, Object]]) -> En
                 and copy[mirror.key] == held[mirror.key]
             ):
                 shown = {name: None for name in sorted(mirror.members) if equal(copy[name], held[name])}
-                return Combined(rule, "merged with", Narrowed(Document(mirror.path, mirror.pointer), shown))
+                return Combined(Constant(copy), "merged with", Narrowed(Document(mirror.path, mirror.pointer), shown))
         return rule
 
     return evolve(plan, assignments=tuple(evolve(a, rule=rule_for(a.rule)) for a in plan.assignments))
+
+
+def _recorded(rule: Rule, mirror: Mirror, held: Object) -> Json:
+    """A constant; or an object that would be one, had the document not changed between the calls."""
+    if isinstance(rule, Patched) and (moved := {str(pointer[0]) for pointer, _ in rule.places}) <= mirror.members:
+        return rule.base | {name: held[name] for name in moved} if type(rule.base) is dict else None
+    return rule.constant if isinstance(rule, Constant) else None
