@@ -10,6 +10,8 @@ def test_a_member_that_every_call_leaves_as_a_mask_takes_any_value():
     story = Shelf(notes(pin="***"))
     for id, word in enumerate(WORDS, 14):
         story.create({"title": word, "pin": f"{word} {id}"}, {"id": id, "title": word, "pin": "***"})
+    for id, word in enumerate(("Oak", "Elm"), 17):
+        story.create({"title": word}, {"id": id, "title": word, "pin": None})
     assert send(serving(story, "POST", NOTES), "POST", NOTES, {"title": "Yew", "pin": "Other"})["pin"] == "***"
 
 
@@ -39,14 +41,6 @@ def test_a_stamp_may_lose_all_of_its_fraction():
     for id, word in enumerate(WORDS, 14):
         story.create({"title": word}, {"id": id, "title": word, "made": story.clock(0 if id == 15 else 6)})
     assert "." in send(serving(story, "POST", NOTES), "POST", NOTES, {"title": "Yew"})["made"]
-
-
-def test_a_counter_may_go_on_past_a_deleted_entity():
-    story = Shelf(notes(serial=lambda n: 101 + n))
-    story.create({"title": "Fig"}, {"id": 14, "title": "Fig", "serial": 104})
-    story.delete(f"{NOTES}/14").remove(14).read(14)
-    story.create({"title": "Yew"}, {"id": 15, "title": "Yew", "serial": 105})
-    assert send(serving(story, "POST", NOTES), "POST", NOTES, {"title": "Oak"})["serial"] == 104
 
 
 def test_a_sent_field_that_only_another_view_shows_is_stored():

@@ -5,6 +5,7 @@ from attrs import define
 
 import rea_sim
 from support.gate import GONE, NOTES, entities, note, reason, types, uid, view
+from support.plans import NOTES, Shelf, send, serving
 from support.story import Story
 
 TITLES = "Buy plums", "Mend the gate", "Call the vet", "Paint the shed", "Oil the hinge"
@@ -305,3 +306,14 @@ def test_a_delete_takes_the_body_that_its_recorded_calls_sent():
     story = Story().get(NOTES, [note(1), note(2), note(3)])
     story.delete(f"{NOTES}/1", {"purge": True}).get(NOTES, [note(2), note(3)])
     assert story.load().episode().request("DELETE", f"{NOTES}/3", {"purge": True}).status == 204
+
+
+def test_a_new_parent_starts_with_no_children_where_some_parent_has_none():
+    story = Shelf()
+    story.get(f"{NOTES}/11/remarks", [{"id": 1, "text": "Ripe"}, {"id": 2, "text": "Sweet"}])
+    story.get(f"{NOTES}/12/remarks", [])
+    story.create({"title": "Figs"}, {"id": 14, "title": "Figs"})
+    episode = serving(story, "POST", NOTES)
+    send(episode, "POST", NOTES, {"title": "Sloes"})
+    assert send(episode, "GET", f"{NOTES}/14/remarks") == []
+    assert episode.request("GET", f"{NOTES}/13/remarks").status == 501

@@ -116,16 +116,15 @@ class Views:
         return next(filter(None, map(self.survey.routes.item, prefixes)), None)
 
     def _cover_new_parents(self) -> None:
-        """Once the capture has listed under a parent that it made, a new parent starts with no children."""
+        """A new parent starts with no children, once the capture has listed under one, or shown one that has none."""
         lists = [
             (view, self.parent_route(self.manifest.tools[view.tool].template))
             for view in self.by_tool.values()
             if isinstance(view, ListView)
         ]
-        if not any(parent and self._lists_under_new(view, parent) for view, parent in lists):
-            return
+        is_shown = any(parent and self._lists_under_new(view, parent) for view, parent in lists)
         for view, parent in lists:
-            if parent:
+            if parent and (is_shown or any(line.whole and not line.members for line in view.lines)):
                 unlisted = frozenset(entity.key for entity in self.extraction.entities if entity.type == parent.type)
                 self.by_tool[view.tool] = evolve(view, parent=parent, unlisted=unlisted)
 

@@ -103,9 +103,8 @@ class Sequence(Rule):
         number = tokens.sequence_value(seen.removeprefix(self.prefix) if self.prefix else seen)
         if number is None or self.identity:
             return number
-        # Some applications give the number of a deleted entity out again, and some do not.
-        highest = (scope.state.highest(scope.type, collection, scope.field, ever=ever) for ever in (False, True))
-        return number if any(seen == tokens.spell_like((each or 0) + 1, self.example) for each in highest) else None
+        highest = scope.state.highest(scope.type, collection, scope.field, ever=False)
+        return number if seen == tokens.spell_like((highest or 0) + 1, self.example) else None
 
     def describe(self) -> str:
         return f"the next number in its {'collection' if self.per_collection else 'type'}"
