@@ -5,7 +5,7 @@ from attrs import define
 
 import rea_sim
 from support.gate import GONE, NOTES, entities, note, reason, types, uid, view
-from support.plans import NOTES, Shelf, send, serving
+from support.plans import Shelf, send, serving
 from support.story import Story
 
 TITLES = "Buy plums", "Mend the gate", "Call the vet", "Paint the shed", "Oil the hinge"
