@@ -98,7 +98,7 @@ def _model(capture: Capture, survey: Survey, views: Views, relations: Relations,
     return Model(
         evidence_id=capture.evidence_id,
         origin=capture.origin,
-        descriptions=descriptions_of(manifest.tools, capture.options.descriptions),
+        descriptions=descriptions_of(manifest.tools, capture.options),
         tools={name: _with_learned_names(tool, views.by_tool.get(name)) for name, tool in manifest.tools.items()},
         records={record.ordinal: record for record in manifest.recorded},
         layouts=manifest.layouts,

@@ -10,6 +10,7 @@ from rea_sim.capture.stored import write_capture
 from rea_sim.questions.doubts import untried
 from rea_sim.questions.question import Doubt
 from support.apps_scripted import POTS, Pottery, assert_declined, pots
+from support.story import Story
 
 POT = {
     "required": ["name"],
@@ -115,3 +116,12 @@ def test_a_stored_capture_keeps_what_the_document_gave(load, tmp_path):
 def test_a_file_that_cannot_be_used_is_named_with_its_fault(load, text, complaint):
     with pytest.raises(rea_sim.ReaSimError, match=complaint):
         load(text, str)
+
+
+def test_it_describes_routes_that_end_in_a_slash(tmp_path):
+    story = Story()
+    story.get("/api/pots/", [{"id": 1, "name": "Vase"}])
+    paths = {"/api/pots/": {"get": {"summary": "All the pots."}}}
+    (path := tmp_path / "openapi.json").write_text(json.dumps({"openapi": "3.1.0", "paths": paths}))
+    (tool,) = rea_sim.load(story.write(tmp_path / "capture.har"), openapi=path).tools
+    assert "All the pots." in tool.description

@@ -34,8 +34,7 @@ def with_openapi(capture: Capture, path: Path) -> Capture:
         given,
         templates=(*given.templates, *templates),
         names=dict(_names(declared, set(given.names.values()))) | given.names,
-        descriptions={each.route: each.description for each in declared if each.description} | given.descriptions,
-        declarations=tuple(evolve(each, name="", description="") for each in declared),
+        declarations=tuple(evolve(each, name="") for each in declared),
     )
     outside = [
         f"{path} has references that were not followed, such as {first}; bundle it into one file"
