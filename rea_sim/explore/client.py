@@ -17,6 +17,8 @@ PATIENCE_SECONDS: Final = 60
 FAILURES: Final = 5
 """This many answers of 500 or more in a row, or this many of 401 or 429, end the exploration."""
 LONGEST_WAIT_SECONDS: Final = 120
+_TO_REMOVE_NEXT: Final = 3
+"""The next call may make an entity, which must then be looked for, read and deleted."""
 
 
 class Halt(ReaSimError):
@@ -34,7 +36,7 @@ class Client:
 
     def send(self, request: Request, *, tidying: bool = False) -> Response:
         """Raises Halt, before anything is sent, once the exploration should end. Tidying up goes on regardless."""
-        if not tidying and self.sent + self.reserved + 1 >= self.budget:
+        if not tidying and self.sent + self.reserved + 1 + _TO_REMOVE_NEXT > self.budget:
             self.halted = self.halted or "the budget is spent"
         if self.halted and not tidying:
             raise Halt(self.halted)

@@ -110,17 +110,22 @@ class Laboratory:
     # Tidying up
 
     def discard(self, entity: Entity) -> None:
-        self._remove(entity.key)
+        self._remove(entity.key, self._repertoire.removals(entity.type)[:1])
 
     def remove_all(self) -> None:
-        """Newest first, since a later entity may refer to an earlier one. What is refused is tried once more."""
-        self._tidying = True
-        for key in [*reversed(self._belongings.own)] * 2:
-            self._remove(key)
+        """Newest first, since a later entity may refer to an earlier one.
 
-    def _remove(self, key: Key) -> None:
-        for example in self._repertoire.removals(key[0]) if key in self._belongings.own else ():
-            if self._is_removed_by(example, self._belongings.own[key]):
+        What is refused is tried once more, and in the other ways, as far as the budget goes.
+        """
+        self._tidying = True
+        for ways in 1, None:
+            for key in [*reversed(self._belongings.own)]:
+                affordable = max(self._client.budget - self._client.sent, 0) // _TO_REMOVE_ONE
+                self._remove(key, self._repertoire.removals(key[0])[:ways][:affordable])
+
+    def _remove(self, key: Key, removals: list[WriteExample]) -> None:
+        for example in removals:
+            if key not in self._belongings.own or self._is_removed_by(example, self._belongings.own[key]):
                 return
 
     def _is_removed_by(self, example: WriteExample, entity: Entity) -> bool:

@@ -7,9 +7,10 @@ from rea_sim.model.tools import Call
 from rea_sim.record.messages import Headers, Request, Response
 from rea_sim.values import paths
 from rea_sim.values.json import ABSENT, Json, Object, as_text, dumps, equal
-from rea_sim.values.pointers import at, replace_at, walk
+from rea_sim.values.pointers import Pointer, at, replace_at, walk
 
 _JSON = "application/json"
+_TELLING_LENGTH = 8
 _FORM = "application/x-www-form-urlencoded"
 
 
@@ -17,7 +18,9 @@ def request_for(call: Call, recorded: Call | None, record: Record | None) -> Req
     """None where the record's wording cannot carry the call, as when a document spells its arguments out."""
     tool, headers = call.tool, {"Accept": f"{_JSON}, */*"}
     if tool.procedure:
-        if record is None or recorded is None or (body := _carried(record.request.value, recorded, call)) is ABSENT:
+        if record is None or recorded is None or type(message := record.request.value) is not dict:
+            return None
+        if (body := _carried(message, recorded.body, call.body)) is ABSENT:
             return None
         return Request.made(record.method, record.path, Headers.of({**headers, "Content-Type": _JSON}), dumps(body))
     target = paths.with_query(call.spelled_path, urlencode(call.query, quote_via=quote))
@@ -39,23 +42,30 @@ def _encoded(fields: Object) -> str:
     return urlencode({name: v if type(v) is list else as_text(v) for name, v in fields.items()}, doseq=True)
 
 
-def _carried(message: Json, recorded: Call, call: Call) -> Json:
+def _carried(message: Json, old: Json, new: Json, name: str = "") -> Json:
     """A procedure's message, with each argument that differs put where the recorded one stood. Else ABSENT."""
-    old, new = recorded.body, call.body
-    if type(message) is not dict:
-        return ABSENT
-    if equal(old, new):
+    if message is ABSENT or equal(old, new):
         return message
+    places = [pointer for pointer, value in walk(message) if pointer and _stands_for(old, name, pointer, value)]
+    places = [pointer for pointer in places if pointer[-1] == name] or places
     if type(old) is not dict or type(new) is not dict:
-        place = next((pointer for pointer, value in walk(message) if pointer and equal(value, old)), None)
-        return ABSENT if place is None else replace_at(message, place, new)
-    holders = [pointer for pointer, value in walk(message) if len(pointer) == 1 and type(value) is dict]
-    for name in (name for name in {**old, **new} if not equal(old.get(name, ABSENT), new.get(name, ABSENT))):
-        places = [(*holder, name) for holder in holders if equal(at(message, (*holder, name)), old.get(name, ABSENT))]
-        if len(places) != 1:
-            return ABSENT
-        message = replace_at(message, places[0], new.get(name, ABSENT))
+        return replace_at(message, places[0], new) if len(places) == 1 else ABSENT
+    for member in {**old, **new}:
+        before, after = old.get(member, ABSENT), new.get(member, ABSENT)
+        if len(places) == 1:
+            message = replace_at(message, (*places[0], member), after)
+        else:
+            message = _carried(message, before, after, member)
     return message
+
+
+def _stands_for(argument: Json, name: str, pointer: Pointer, value: Json) -> bool:
+    """A short value may be another argument's by chance, and the call would then still name the recorded entity."""
+    if type(argument) is dict:
+        held = (equal(value.get(member, ABSENT), each) for member, each in argument.items())
+        return type(value) is dict and all(held) and (bool(argument) or len(pointer) == 1)
+    is_telling = pointer[-1] == name or type(argument) is list or len(as_text(value)) >= _TELLING_LENGTH
+    return is_telling and (len(pointer) > 1 or type(argument) is list) and equal(value, argument)
 
 
 def succeeded(call: Call, response: Response) -> bool:

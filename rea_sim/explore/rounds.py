@@ -44,7 +44,7 @@ def open_questions(environment: Environment, choice: Choice) -> list[Question]:
 
     untried = [list(doubts.untried(repertoire, name)) for name in study.model.plans]
     in_turn = filter(None, chain(*zip_longest(*untried)))
-    questions = [*of_reads(repertoire, is_open), *study.questions.values(), *in_turn]
+    questions = [*of_reads(repertoire, tools, is_open), *study.questions.values(), *in_turn]
     return [question for question in questions if question.tool in tools and question.recordable]
 
 

@@ -32,6 +32,11 @@ def aimed(call: Call, route: Route, entity: Entity) -> Call | None:
     return call
 
 
+def naming_values(entity: Entity) -> tuple[str, ...]:
+    """The values with which a path under an entity begins."""
+    return *paths.values_in(entity.type, entity.collection), quote(entity.id, safe="{}")
+
+
 def _parent_values(route: Route, entity: Entity) -> tuple[str, ...]:
     parent = entity.fields.get(PARENT)
     return paths.values_in(route.parent_template, parent) if route.parent_template and type(parent) is str else ()

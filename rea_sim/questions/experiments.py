@@ -10,7 +10,7 @@ from rea_sim.model.links import Link
 from rea_sim.model.state import Entity
 from rea_sim.model.tools import Call
 from rea_sim.questions import witnesses
-from rea_sim.questions.aims import aimed, sending_as_held, typed_like, with_value
+from rea_sim.questions.aims import aimed, naming_values, sending_as_held, typed_like, with_value
 from rea_sim.questions.fresh import Fresh
 from rea_sim.questions.question import Doubt, Question
 from rea_sim.questions.repertoire import Example, Repertoire, WriteExample
@@ -87,8 +87,7 @@ class Experimenter:
     def _read_under_new(self, type: str, read: Example) -> None:
         """Two, since what one new parent comes with may be chance."""
         for parent in filter(None, (self.make(type), self.make(type))):
-            values = paths.values_in(paths.join([*paths.split(type), "{id}"]), parent.path)
-            self._bench.read(evolve(read, call=evolve(read.call, values=values)))
+            self._bench.read(evolve(read, call=evolve(read.call, values=naming_values(parent))))
 
     def _repeat_between_reads(self, question: Question) -> None:
         repertoire, tool = self._repertoire, self._repertoire.tools[question.tool]
@@ -230,5 +229,5 @@ def _referring(create: WriteExample, link: Link, parent: Entity) -> Change | Non
     own, above = create.call.tool.template, paths.join([*paths.split(link.parent), "{id}"])
     if not paths.pattern(own).startswith(paths.pattern(above) + "/"):
         return None
-    values = paths.values_in(above, parent.path)
+    values = naming_values(parent)
     return lambda call: evolve(call, values=(*values, *call.values[len(values) :]))

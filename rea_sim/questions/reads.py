@@ -1,14 +1,14 @@
 """Questions about reads: entities that were never read, and arguments that were never tried."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 
 from attrs import evolve
 
 from rea_sim.model.state import Entity
 from rea_sim.model.tools import Call, Tool
-from rea_sim.questions.aims import aimed
+from rea_sim.questions.aims import aimed, naming_values
 from rea_sim.questions.question import Doubt, Question
 from rea_sim.questions.repertoire import Example, Repertoire
 from rea_sim.values import paths
@@ -21,7 +21,7 @@ _VARIANTS = 8
 """How many calls are made to learn one argument."""
 
 
-def of_reads(repertoire: Repertoire, is_open: Callable[[Call], bool]) -> Iterator[Question]:
+def of_reads(repertoire: Repertoire, tools: Collection[str], is_open: Callable[[Call], bool]) -> Iterator[Question]:
     """`is_open` says whether the simulator declines a call. Only such a call can teach it something."""
 
     def question(tool: Tool, doubt: Doubt, member: str, reads: Iterable[Example], most: int) -> list[Question]:
@@ -29,11 +29,11 @@ def of_reads(repertoire: Repertoire, is_open: Callable[[Call], bool]) -> Iterato
         return [Question(tool.name, doubt, member, reads=chosen)] if chosen else []
 
     for tool in repertoire.tools.values():
-        if not tool.writes and repertoire.successes(tool):
+        if tool.name in tools and not tool.writes and repertoire.successes(tool):
             yield from question(tool, Doubt.UNREAD, "", _for_each_entity(repertoire, tool), _ENTITIES)
             yield from _under_new_parents(repertoire, tool)
     for type, lists in repertoire.lists.items():
-        for example in lists:
+        for example in (each for each in lists if each.call.tool.name in tools):
             for name, reads in _by_argument(repertoire, type, example).items():
                 yield from question(example.call.tool, Doubt.ARGUMENT, name, reads, _VARIANTS)
 
@@ -49,7 +49,7 @@ def _for_each_entity(repertoire: Repertoire, tool: Tool) -> Iterator[Example]:
             yield from (evolve(item, call=call) for call in calls if call)
         elif _lies_just_under(tool, above):
             for entity in entities:
-                yield Example(evolve(plainest, values=paths.values_in(above, entity.path)), ordinal)
+                yield Example(evolve(plainest, values=naming_values(entity)), ordinal)
     yield Example(evolve(plainest, query=()), ordinal)
 
 
@@ -82,7 +82,7 @@ def _by_argument(repertoire: Repertoire, type: str, plainest: Example) -> dict[s
                     asked = call if other is tool else evolve(plainest.call, query=call.query)
                     like = ordinal if other is tool else plainest.ordinal
                     variants = _variants(asked, repertoire.held[asked_type], repertoire.held[type])
-                    name = ", ".join(dict(call.query)) or "its body"
+                    name = ", ".join(dict(call.query)) or "body"
                     found.setdefault(name, []).extend(Example(each, like) for each in variants)
     for parameter in repertoire.declared[tool.name].parameters if tool.name in repertoire.declared else ():
         held = _columns(repertoire.held[type]).get(parameter.name, [])[:2]

@@ -103,11 +103,12 @@ class Repertoire:
         )
 
     def removals(self, type: str) -> list[WriteExample]:
-        """Its deletes; failing those, the updates that are named as deletes, and only mark the entity."""
+        """One for each delete; failing those, the updates that are named as deletes, and only mark the entity."""
         marks = (
             each for each in self.examples(type, "update") if not each.members and is_named_as_delete(each.call.tool)
         )
-        return list(self.examples(type, "delete")) or list(marks)
+        found = list(self.examples(type, "delete")) or list(marks)
+        return list({each.call.tool: each for each in reversed(found)}.values())[::-1]
 
 
 def is_named_as_delete(tool: Tool) -> bool:

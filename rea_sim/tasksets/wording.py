@@ -1,6 +1,7 @@
 """The English of prompts. Captured text stands in quotes, and names come through only as their words."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from random import Random
 from typing import Final
 
@@ -38,7 +39,7 @@ def quoted(value: Json) -> str:
 def label_of(pointer: Pointer) -> str:
     """What a person calls a place: `address city`, `due date`."""
     found: list[str] = []
-    for step, following in zip(pointer, (*pointer[1:], ""), strict=True):
+    for step, following in pairwise((*pointer, "")):
         if found and type(step) is str and "." in step and is_sayable(step):
             found += ["entry", quoted(step)]
         elif type(step) is str and (own := words.words(step.removeprefix("(aside) "))):

@@ -9,6 +9,7 @@ import time
 import pytest
 
 import rea_sim
+from support.examples import CORPUS
 from support.exploring import answering, hasty, live
 from support.inspecting import run
 from support.story import NOTHING, Story
@@ -246,3 +247,37 @@ def test_a_field_that_no_call_sent_is_tried_and_then_served(tmp_path):
 
     episode = rea_sim.load(tmp_path / "out.har").episode()
     assert episode.request("POST", "/api/shelves/4/books", {"title": "Sea charts", "lent": True}).body["lent"] is True
+
+
+def graphql(document, variables):
+    return {"query": document, "variables": variables}
+
+
+def test_a_procedure_is_explored_through_the_variables_that_its_document_nests(tmp_path):
+    story, sent, rows = Story(), [], [{"id": n, "name": f"Author {n}"} for n in range(1, 5)]
+    create = "mutation ($author: AuthorInput!) { createAuthor(input: {author: $author}) { id name } }"
+    story.post("/graphql", graphql("{ authors { id name } }", {}), {"data": {"authors": rows[:2]}}, 200)
+    for row in rows[2:]:
+        story.post("/graphql", graphql(create, {"author": {"name": row["name"]}}), {"data": {"createAuthor": row}}, 200)
+        story.post("/graphql", graphql("{ authors { id name } }", {}), {"data": {"authors": rows[: row["id"]]}}, 200)
+        story.post(
+            "/graphql",
+            graphql("{ authors { id } }", {}),
+            {"data": {"authors": [{"id": each["id"]} for each in rows[: row["id"]]]}},
+            200,
+        )
+
+    def handle(method, target, body, headers):
+        sent.append(body["variables"])
+        return 200, {"errors": [{"message": "no"}]} if body["variables"] else {"data": {"authors": rows}}
+
+    result = explore(story, handle, tmp_path)
+
+    assert result.exit_code == 0 and {"author": {}} in sent and {"author": {"name": 7}} in sent
+
+
+@pytest.mark.parametrize("name", ["rabbitmq", "zabbix"])
+def test_a_dry_run_takes_keys_with_slashes_and_procedures_with_several_selections(name):
+    result = run("explore", CORPUS / name / "capture.har.gz", "--dry-run")
+
+    assert result.exit_code == 0 and "The first round would ask" in result.output
