@@ -50,8 +50,12 @@ class _Place:
 
     @property
     def has_schema(self) -> bool:
+        return len(self.always) >= _FEWEST_FIELDS and not self.is_mixed
+
+    @property
+    def is_mixed(self) -> bool:
         """Objects with little in common are of several kinds, or hold whatever they were sent."""
-        return len(self.always) >= _FEWEST_FIELDS and 4 * len(self.always) > len(self.ever)
+        return 4 * len(self.always) <= len(self.ever)
 
     def hides(self, name: str, other: "_Place") -> bool:
         """Whether it lacked a field of an entity at a moment at which another place showed it."""
@@ -69,7 +73,7 @@ def find_blanks(manifest: Manifest) -> dict[str, Blanks]:
     """By tool."""
     tools = [tool for tool in manifest.tools.values() if not tool.procedure]
     places = [place for tool in tools for place in _places(manifest, tool)]
-    places = [place for place in places if place.has_schema]
+    places = _with_schema(places)
     moved = {*_moved_unsent(places, sent := _sent(manifest)), *_sent_empty(manifest, places)}
     fields, unwritten = _omitted(places, moved) if moved or _fills_in(places, sent) else ({}, ())
     nulls = _null_lists(manifest, tools)
@@ -78,6 +82,13 @@ def find_blanks(manifest: Manifest) -> dict[str, Blanks]:
         for tool in tools
         if tool.name in fields or tool.name in nulls
     }
+
+
+def _with_schema(places: Sequence[_Place]) -> list[_Place]:
+    """A tool may happen to show only alike objects of a store without a schema, which another tool shows whole."""
+    mixed = {each.moment: each.fields for place in places if place.is_mixed for each in place.shown}
+    own = (place for place in places if place.has_schema)
+    return [place for place in own if not any(mixed.get(each.moment) == each.fields for each in place.shown)]
 
 
 def _answered(manifest: Manifest, tool: Tool) -> list[Operation]:
