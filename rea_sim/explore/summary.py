@@ -22,6 +22,8 @@ def ending(exploration: Exploration, halted: str | None) -> Iterator[str]:
     yield f"{len(after)} of {len(study.verdicts)} writes are served; {len(before)} were before."
     yield from (f"  gained    {route}" for route in sorted(after - before))
     yield from (f"  lost      {route}, which the new calls contradict" for route in sorted(before - after))
+    if before - after:
+        yield "  The first capture still serves what was lost. `rea-sim explain` shows the call that contradicts it."
     for name in study.questions:
         yield f"  withheld  {route_of(tools[name])} ({study.verdicts[name].reason})"
     if unasked := exploration.unasked():

@@ -58,3 +58,13 @@ def test_the_only_call_with_another_value_is_not_set_aside_to_make_a_constant():
         {"title": "Yew", "query": "yews"}, {"id": 20, "title": "Yew", "body": "", "query": "yews", "hits": [8]}
     )
     assert outcome(story, "POST", NOTES) == "unexplained-change"
+
+
+def test_a_counter_goes_on_past_the_number_that_an_odd_call_used_up():
+    story = Shelf(notes(body=lambda n: f"About {n}", serial=lambda n: 101 + n))
+    for n, word in enumerate(WORDS):
+        sent, id = {"title": word if n != 3 else "", "body": f"A {word.lower()} tree"}, 14 + n * n
+        story.create(sent, {"id": id, **sent, "title": sent["title"] or "Untitled 7f3", "serial": 104 + n})
+        if n == 3:
+            story.delete(f"{NOTES}/{id}").remove(id).read(id)
+    assert send(serving(story, "POST", NOTES), "POST", NOTES, {"title": "Pear", "body": "Ripe"})["serial"] == 104

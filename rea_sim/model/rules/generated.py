@@ -104,6 +104,8 @@ class Sequence(Rule):
         if number is None or self.identity:
             return number
         highest = scope.state.highest(scope.type, collection, scope.field, ever=False)
+        if scope.draws.is_recorded and highest is not None and number > highest and type(seen) is int:
+            return number  # A call that the gate could not model may have used up those between.
         return number if seen == tokens.spell_like((highest or 0) + 1, self.example) else None
 
     def describe(self) -> str:
