@@ -17,8 +17,8 @@ PATIENCE_SECONDS: Final = 60
 FAILURES: Final = 5
 """This many answers of 500 or more in a row, or this many of 401 or 429, end the exploration."""
 LONGEST_WAIT_SECONDS: Final = 120
-_TO_REMOVE_NEXT: Final = 3
-"""The next call may make an entity, which must then be looked for, read and deleted."""
+_TO_REMOVE_NEXT: Final = 4
+"""The next call may make an entity, which must then be looked for and removed."""
 
 
 class Halt(ReaSimError):

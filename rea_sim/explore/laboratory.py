@@ -22,8 +22,8 @@ from rea_sim.values.pointers import at, leaves, walk
 
 _SUBJECTS = 2
 """Experiments take turns on at least this many entities of a type."""
-_TO_REMOVE_ONE = 2
-"""Requests: a read for its version, and the delete."""
+_TO_REMOVE_ONE = 3
+"""Requests: a read for its version, the delete, and a read of the mark if it leaves one."""
 
 
 @define
@@ -138,6 +138,8 @@ class Laboratory:
         self._current.clear()
         if is_gone := succeeded(call, response) or response.status in (404, 410):
             self._forget(entity.key)
+            if item and example.effect != "delete":
+                self.read(item)
         return is_gone
 
     # Ownership
