@@ -73,3 +73,18 @@ def test_a_clock_that_two_updates_left_alone_is_not_stamped_by_the_next():
     story.update(12, {"title": "Sloes"}).update(13, {"title": "Figs"})
     episode = serving(story, "PATCH", f"{NOTES}/11")
     assert send(episode, "PATCH", f"{NOTES}/12", {"title": "Yews"})["closed"] == "2029-03-04T05:06:07Z"
+
+
+def test_a_cascade_is_learned_after_many_childless_deletes_and_though_the_id_is_given_out_again():
+    story, remarks = Shelf(), "/api/remarks"
+    rows = [{"id": 1 + n, "text": f"Remark {word}", "noteId": 11 + n} for n, word in enumerate(WORDS)]
+    story.get(remarks, rows)
+    for id in range(14, 34):
+        story.create({"title": f"Draft {id}"}, {"id": id, "title": f"Draft {id}"})
+        story.delete(f"{NOTES}/{id}").remove(id).read(id)
+    story.delete(f"{NOTES}/13").remove(13).read(13).get(remarks, rows[:2]).get(f"{remarks}/3", {"error": "none"}, 404)
+    again = {"id": 3, "text": "Once more", "noteId": 11}
+    story.post(remarks, {"text": "Once more", "noteId": 11}, again).get(f"{remarks}/3", again)
+    episode = serving(story, "DELETE", f"{NOTES}/11")
+    send(episode, "DELETE", f"{NOTES}/12")
+    assert [row["id"] for row in send(episode, "GET", remarks)] == [1, 3]

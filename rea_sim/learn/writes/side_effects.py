@@ -54,9 +54,13 @@ class SideEffects:
         if len(deletes) < 2:
             return None
         fates: dict[str, list[int]] = {}
-        for delete in deletes[:_MOST_DELETES]:
+        before = self.survey.history.before
+        families = (
+            (each, link.children(before(each.step), each.before)) for each in deletes[:POOLED_WRITES] if each.before
+        )
+        for delete, children in islice((family for family in families if family[1]), _MOST_DELETES):
             assert delete.before is not None
-            for child in link.children(self.survey.history.before(delete.step), delete.before)[:_MOST_CHILDREN]:
+            for child in children[:_MOST_CHILDREN]:
                 if fate := self._next_known(link, child, delete.before, delete.step):
                     fates.setdefault(fate, []).append(delete.record.ordinal)
         if not fates:
@@ -65,13 +69,15 @@ class SideEffects:
         return ChildrenEffect(link, action, tuple(dict.fromkeys(fates.get(action, ()))))
 
     def _next_known(self, link: Link, child: Entity, parent: Entity, step: int) -> str | None:
-        if seen := next(self.survey.extraction.sightings.after(child.key, step), None):
+        """Once a child is gone, another may be given its id, and says nothing of it."""
+        gone = next((when for when, held in self.survey.history.versions[child.key] if when > step and not held), None)
+        seen = next(self.survey.extraction.sightings.after(child.key, step), None)
+        if seen and (gone is None or seen.step < gone):
             if link.is_many and link.pointer[0] in seen.shown:
                 return "keep" if parent.fields.get(link.field) in each_at(seen.shown, link.pointer) else "clear"
             return "clear" if at(seen.shown, link.pointer) is None else "keep"
-        writes = self.survey.by_type[link.child]
-        deleted_itself = any(write.key == child.key and write.target.effect == "delete" for write in writes)
-        return "delete" if self.survey.history.latest(child.key) is None and not deleted_itself else None
+        deleted_itself = any(write.key == child.key and write.step == gone for write in self.survey.by_type[link.child])
+        return "delete" if gone is not None and not deleted_itself else None
 
     @cached_property
     def _referred_ones_go(self) -> bool:
