@@ -2,6 +2,7 @@
 
 from urllib.parse import quote, urlencode
 
+from rea_sim.dialects.forms import URL_ENCODED
 from rea_sim.events.recorded import Record
 from rea_sim.model.tools import Call
 from rea_sim.record.messages import Headers, Request, Response
@@ -11,7 +12,6 @@ from rea_sim.values.pointers import Pointer, at, replace_at, walk
 
 _JSON = "application/json"
 _TELLING_LENGTH = 8
-_FORM = "application/x-www-form-urlencoded"
 
 
 def request_for(call: Call, recorded: Call | None, record: Record | None) -> Request | None:
@@ -31,7 +31,7 @@ def request_for(call: Call, recorded: Call | None, record: Record | None) -> Req
     media_type = (record.request.media_type if record else "") or _JSON
     if record and record.request.kind == "json":
         data = dumps(call.body)
-    elif media_type == _FORM and type(call.body) is dict:
+    elif media_type == URL_ENCODED and type(call.body) is dict:
         data = _encoded(call.body).encode()
     else:
         return None

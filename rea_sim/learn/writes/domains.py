@@ -119,7 +119,7 @@ def _suggested(name: str, is_identity: bool, values: Sequence[Json], every: Sequ
         yield UNSIGNED
     if texts.total() < _FEWEST_VALUES:
         return
-    if words.STATE_WORDS.intersection(noun) and all(map(is_word, known)):
+    if words.names_a_state(name) and all(map(is_word, known)):
         if texts.total() >= _VALUES_PER_WORD * len(known) > _VALUES_PER_WORD:
             yield one_of(known)
     elif is_identity or (words.is_key_name(name) and not words.TITLE_NAMES.intersection(noun)):

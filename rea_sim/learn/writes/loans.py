@@ -62,8 +62,8 @@ def with_loans(evidence: Evidence, plan: EntityPlan, kin: Sequence[EntityPlan], 
 
 def _named_in_refusals(evidence: Evidence) -> set[str]:
     """The members that the tool was sent and that its refusal named."""
-    refusals = recorded_refusals(evidence.survey, evidence.target.tool)
-    sent = ((Message(call), pointer) for call in refusals for pointer, _ in leaves(call.request.value))
+    refusals = [(call, Message(call)) for call in recorded_refusals(evidence.survey, evidence.target.tool)]
+    sent = ((message, pointer) for call, message in refusals for pointer, _ in leaves(call.request.value))
     return {name for message, pointer in sent for name in pointer if type(name) is str and message.names(name)}
 
 
